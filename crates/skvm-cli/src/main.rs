@@ -1,0 +1,3 @@
+//! The `skvm` command.
+
+fn main() {}

@@ -1,0 +1,88 @@
+//! What can go wrong while a program is recorded.
+
+use crate::ir::{PARAM_COUNT, Val};
+
+/// The first mistake made with a [`Builder`](crate::Builder).
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("at instruction v{position}: {mistake}")]
+pub struct BuildError {
+    position: usize,
+    mistake: Mistake,
+}
+
+impl BuildError {
+    pub(super) fn new(position: Val, mistake: Mistake) -> Self {
+        BuildError { position: position.index(), mistake }
+    }
+
+    /// Where it was made, as an index into the Builder's listing.
+    pub fn position(&self) -> usize {
+        self.position
+    }
+
+    /// What it was.
+    pub fn mistake(&self) -> &Mistake {
+        &self.mistake
+    }
+}
+
+/// A way to misuse a [`Builder`](crate::Builder).
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Mistake {
+    /// An operand was made by another Builder.
+    #[error("an operand belongs to another Builder")]
+    OtherBuilder,
+    /// A value or variable was used after the end of the block or loop that made it.
+    #[error("v{defined_at} belongs to a region that has closed; carry it out in a variable declared outside")]
+    ClosedRegion {
+        /// The instruction that made it.
+        defined_at: usize,
+    },
+    /// A break names a block that doesn't enclose it.
+    #[error("a break names a block that has closed")]
+    BreakToClosedBlock,
+    /// A region was ended while one inside it was open, or twice.
+    #[error("only the innermost open region can be ended")]
+    EndOutOfOrder,
+    /// A region was begun and never ended.
+    #[error("this region is never ended")]
+    RegionLeftOpen,
+    /// The lane count was constrained too late.
+    #[error("the lane count must be required before anything is recorded")]
+    LateRequirement,
+    /// There are only [`PARAM_COUNT`] parameters.
+    #[error("there is no parameter {index}; a run has {PARAM_COUNT}")]
+    NoSuchParam {
+        /// The one asked for.
+        index: usize,
+    },
+    /// Uniforms and constants can't be stored to.
+    #[error("a store to uniforms or constants; declare a buffer instead")]
+    WriteToReadOnly,
+    /// An access is malformed.
+    #[error("{reason}")]
+    BadAccess {
+        /// What it breaks.
+        reason: &'static str,
+    },
+    /// A cluster must have 1, 2, 4 or 8 lanes.
+    #[error("a cluster has 1, 2, 4 or 8 lanes, not {lanes}")]
+    BadClusterSize {
+        /// The size asked for.
+        lanes: u32,
+    },
+    /// A barrier was recorded inside [`BufferTable::with`](crate::BufferTable::with).
+    #[error("a barrier while a buffer of a table is selected")]
+    BarrierInTable,
+    /// The program declares too much memory of its own.
+    #[error("{bytes} bytes of {what} exceed the limit of {limit}")]
+    TooMuchMemory {
+        /// Which kind.
+        what: &'static str,
+        /// How much was declared in all.
+        bytes: u64,
+        /// The most that can be.
+        limit: u32,
+    },
+}

@@ -1,0 +1,134 @@
+//! Operations between the lanes of a subgroup, and barriers between the subgroups of a run.
+
+use super::{Builder, Mask, Mistake, U32, Value};
+use crate::ir::{LaneOp, Logical, SUBGROUP_SIZE, Span};
+
+/// How [`Builder::reduce`] combines two lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Reduction {
+    /// Wrapping integer sum.
+    AddI32,
+    /// Wrapping integer product.
+    MulI32,
+    /// Signed minimum.
+    MinI32,
+    /// Signed maximum.
+    MaxI32,
+    /// Unsigned minimum.
+    MinU32,
+    /// Unsigned maximum.
+    MaxU32,
+    /// Float sum.
+    AddF32,
+    /// Float product.
+    MulF32,
+    /// Float minimum, which ignores NaNs.
+    MinF32,
+    /// Float maximum, which ignores NaNs.
+    MaxF32,
+    /// Bitwise and.
+    And,
+    /// Bitwise or.
+    Or,
+    /// Bitwise exclusive or.
+    Xor,
+}
+
+impl Reduction {
+    fn op_and_identity(self) -> (LaneOp, u32) {
+        match self {
+            Reduction::AddI32 => (LaneOp::AddI32, 0),
+            Reduction::MulI32 => (LaneOp::MulI32, 1),
+            Reduction::MinI32 => (LaneOp::MinI32, i32::MAX.cast_unsigned()),
+            Reduction::MaxI32 => (LaneOp::MaxI32, i32::MIN.cast_unsigned()),
+            Reduction::MinU32 => (LaneOp::MinU32, u32::MAX),
+            Reduction::MaxU32 => (LaneOp::MaxU32, 0),
+            Reduction::AddF32 => (LaneOp::AddF32, 0),
+            Reduction::MulF32 => (LaneOp::MulF32, 1f32.to_bits()),
+            Reduction::MinF32 => (LaneOp::MinF32, f32::INFINITY.to_bits()),
+            Reduction::MaxF32 => (LaneOp::MaxF32, f32::NEG_INFINITY.to_bits()),
+            Reduction::And => (LaneOp::BitAnd, u32::MAX),
+            Reduction::Or => (LaneOp::BitOr, 0),
+            Reduction::Xor => (LaneOp::BitXor, 0),
+        }
+    }
+}
+
+/// Which lanes [`Builder::reduce`] combines for each lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Scope {
+    /// All of them.
+    Subgroup,
+    /// The aligned run of 1, 2, 4 or 8 lanes that it is in.
+    Cluster(u32),
+    /// Itself and those below it.
+    Inclusive,
+    /// Those below it.
+    Exclusive,
+}
+
+impl Builder {
+    /// The lane's position in its subgroup.
+    pub fn subgroup_lane(&self) -> U32<'_> {
+        self.lane_id() % SUBGROUP_SIZE
+    }
+
+    /// A bit for each active lane of the subgroup where `condition` is true.
+    pub fn ballot<'b>(&'b self, condition: Mask<'b>) -> U32<'b> {
+        U32(self.push(Logical::Ballot, [condition.0]))
+    }
+
+    /// The `x` of subgroup lane `lane % 8`, or zero if that lane is inactive.
+    pub fn shuffle<'b, T: Value<'b>>(&'b self, x: T, lane: U32<'b>) -> T {
+        T::wrap(self.push(Logical::Shuffle, [x.raw(), lane.0]))
+    }
+
+    /// The position in its subgroup of the lowest active lane.
+    pub fn first_active_lane(&self) -> U32<'_> {
+        let active = self.ballot(self.mask(true)).as_i32();
+        // The lowest set bit, as a float, has its position in the exponent.
+        ((active & -active).to_f32().as_u32() >> 23) - 127
+    }
+
+    /// Combines the `x` of the active lanes in `scope`; if there are none, gives the identity.
+    ///
+    /// Neighbours are combined first, then pairs, then fours, so floats round alike on every back end.
+    pub fn reduce<'b>(&'b self, reduction: Reduction, scope: Scope, x: U32<'b>) -> U32<'b> {
+        let span = match scope {
+            Scope::Subgroup => Span::Cluster(SUBGROUP_SIZE as u8),
+            Scope::Cluster(lanes @ (1 | 2 | 4 | 8)) => Span::Cluster(lanes as u8),
+            Scope::Cluster(lanes) => {
+                self.fail(Mistake::BadClusterSize { lanes });
+                return x;
+            }
+            Scope::Inclusive => Span::Inclusive,
+            Scope::Exclusive => Span::Exclusive,
+        };
+        let (op, identity) = reduction.op_and_identity();
+        let identity = self.u32(identity);
+        let x = match reduction {
+            Reduction::MinF32 | Reduction::MaxF32 => x.as_f32().is_nan().select(identity, x),
+            _ => x,
+        };
+        U32(self.push(Logical::Combine(op, span), [x.0, identity.0]))
+    }
+
+    /// Waits until every subgroup of the run has reached a barrier or ended, and makes their stores visible.
+    ///
+    /// A run is a workgroup. Any active lane brings its whole subgroup to the barrier.
+    pub fn barrier(&self) {
+        if self.state.borrow().memory.windows_in_use > 0 {
+            self.fail(Mistake::BarrierInTable);
+        }
+        self.push(Logical::Barrier, []);
+    }
+
+    /// Keeps loads and stores of shared memory from moving past this point or merging across it.
+    ///
+    /// It orders nothing between threads; atomics do, since each one both acquires and releases.
+    pub fn fence(&self) {
+        self.push(Logical::Fence, []);
+    }
+}

@@ -1,0 +1,235 @@
+//! A growing list of instructions that hands back an existing value instead of repeating it.
+//!
+//! The Builder and each pass that rewrites a program record through a `Graph`, so they all share one
+//! hash-consing table design, one notion of what a store invalidates, and the rules in `fold`.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use super::{
+    Class, Code, Effect, Instruction, Logical, Machine, MemoryId, MemoryKind, Op, Signature, Spread, Table,
+    Val,
+};
+
+#[derive(Clone, Copy, Debug)]
+struct Facts {
+    /// No lane's bits, read as unsigned, are higher.
+    max: u32,
+    /// Its definition dominates the end of the list.
+    visible: bool,
+    /// It will be moved to the top of the program, so it stays visible for good.
+    floats: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Bucket {
+    hash: u32,
+    val: Val,
+}
+
+const EMPTY: Bucket = Bucket { hash: 0, val: Val::NONE };
+
+/// The table is never iterated, so its keys don't affect the code.
+const HASHER: ahash::RandomState = ahash::RandomState::with_seeds(1, 2, 3, 4);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Graph {
+    pub code: Code,
+    pub signature: Signature,
+    /// Lets everything that is fixed for a run float, not only constants. Hoisting must come next.
+    pub floats_fixed_values: bool,
+    facts: Table<Val, Facts>,
+    /// The visible values that don't float, oldest first.
+    in_scope: Vec<Val>,
+    /// Open addressing. The length is a power of two, and at least twice `occupied`.
+    buckets: Vec<Bucket>,
+    occupied: usize,
+    /// For each alias class, the position before which its loads are stale.
+    fresh_from: Vec<Val>,
+    /// Likewise for all shared memory, and for all mutable memory.
+    shared_fresh_from: Val,
+    mutable_fresh_from: Val,
+}
+
+impl Graph {
+    pub fn new(signature: Signature, expected_len: usize) -> Self {
+        Graph {
+            code: Code { instructions: Table::with_capacity(expected_len), ..Code::default() },
+            signature,
+            floats_fixed_values: false,
+            facts: Table::with_capacity(expected_len),
+            in_scope: Vec::with_capacity(expected_len),
+            buckets: vec![EMPTY; (2 * expected_len).next_power_of_two()],
+            occupied: 0,
+            fresh_from: Vec::new(),
+            shared_fresh_from: Val(0),
+            mutable_fresh_from: Val(0),
+        }
+    }
+
+    /// The position of the next instruction.
+    pub fn position(&self) -> Val {
+        self.code.instructions.next_id()
+    }
+
+    /// An unsigned upper bound, which holds in inactive lanes too.
+    #[inline]
+    pub fn max(&self, val: Val) -> u32 {
+        self.facts[val].max
+    }
+
+    #[inline]
+    pub fn is_visible(&self, val: Val) -> bool {
+        self.facts[val].visible
+    }
+
+    pub fn floats(&self, val: Val) -> bool {
+        self.facts[val].floats
+    }
+
+    #[inline]
+    pub fn constant(&mut self, class: Class, bits: u32) -> Val {
+        self.intern(Instruction::new(Op::Const(class, bits), &[]))
+    }
+
+    /// Records an instruction as it is, unless an equal one can stand for it. [`Graph::push`] folds first.
+    pub fn record(&mut self, instruction: Instruction) -> Val {
+        let next = Val(self.position().0 + 1);
+        match instruction.op.effect() {
+            Effect::Pure | Effect::Reads(_) => return self.intern(instruction),
+            Effect::Pinned | Effect::Ordered => {}
+            Effect::Writes(memory) => {
+                self.fresh_from.resize(self.signature.memories.len(), Val(0));
+                self.fresh_from[self.signature.memories[memory].alias_class.index()] = next;
+            }
+            Effect::Synchronizes => self.shared_fresh_from = next,
+        }
+        self.append(instruction, false)
+    }
+
+    /// Makes all earlier loads of mutable memory stale, as a loop's later stores may.
+    pub fn forget_loads(&mut self) {
+        self.mutable_fresh_from = self.position();
+    }
+
+    /// Hides the values from `start` on, which don't dominate what follows.
+    pub fn close_scope(&mut self, start: Val) {
+        while let Some(val) = self.in_scope.pop_if(|val| *val >= start) {
+            self.facts[val].visible = false;
+        }
+    }
+
+    /// The visible value that a pure `instruction` computes, which is recorded if there is none.
+    pub fn intern(&mut self, instruction: Instruction) -> Val {
+        let hash = hash(&instruction);
+        let mask = self.buckets.len() - 1;
+        let mut index = hash as usize & mask;
+        loop {
+            let bucket = self.buckets[index];
+            if !bucket.val.is_some() {
+                self.occupied += 1;
+                break;
+            }
+            if bucket.hash == hash && self.code[bucket.val] == instruction {
+                if self.is_reusable(bucket.val) {
+                    return bucket.val;
+                }
+                break;
+            }
+            index = (index + 1) & mask;
+        }
+        let val = self.append(instruction, self.will_float(&instruction));
+        self.buckets[index] = Bucket { hash, val };
+        if 2 * self.occupied > mask {
+            self.grow();
+        }
+        val
+    }
+
+    #[inline]
+    fn is_reusable(&self, val: Val) -> bool {
+        let facts = self.facts[val];
+        facts.floats
+            || facts.visible
+                && match self.code[val].op.effect() {
+                    Effect::Reads(memory) => val >= self.loads_fresh_from(memory),
+                    _ => true,
+                }
+    }
+
+    fn loads_fresh_from(&self, memory: MemoryId) -> Val {
+        let memory = &self.signature.memories[memory];
+        if !memory.is_mutable() {
+            return Val(0);
+        }
+        let own = self.fresh_from.get(memory.alias_class.index()).copied().unwrap_or_default();
+        let shared = if memory.is_shared() { self.shared_fresh_from } else { Val(0) };
+        own.max(shared).max(self.mutable_fresh_from)
+    }
+
+    #[inline]
+    fn will_float(&self, instruction: &Instruction) -> bool {
+        match instruction.op {
+            Op::Const(..) | Op::Undefined => true,
+            op => {
+                self.floats_fixed_values
+                    && instruction.operands().all(|arg| self.facts[arg].floats)
+                    && self.signature.is_fixed(op)
+            }
+        }
+    }
+
+    #[inline]
+    fn append(&mut self, instruction: Instruction, floats: bool) -> Val {
+        self.facts.push(Facts { max: self.bound(&instruction), visible: true, floats });
+        let val = self.code.instructions.push(instruction);
+        if !floats {
+            self.in_scope.push(val);
+        }
+        val
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let mut buckets = vec![EMPTY; 4 * self.buckets.len()];
+        let mask = buckets.len() - 1;
+        for &bucket in self.buckets.iter().filter(|bucket| bucket.val.is_some()) {
+            let mut index = bucket.hash as usize & mask;
+            while buckets[index].val.is_some() {
+                index = (index + 1) & mask;
+            }
+            buckets[index] = bucket;
+        }
+        self.buckets = buckets;
+    }
+}
+
+impl Signature {
+    /// Whether `op` gives the same result throughout a run, provided that its operands do.
+    pub fn is_fixed(&self, op: Op) -> bool {
+        match op {
+            Op::Logical(Logical::LaneId) | Op::Machine(Machine::FirstLane) => false,
+            Op::Machine(Machine::Read(_, Spread::Own) | Machine::ReadRecord(_, Spread::Own)) => false,
+            Op::Logical(Logical::Length(memory)) | Op::Machine(Machine::Length(memory)) => {
+                !matches!(self.memories[memory].kind, MemoryKind::Window { .. })
+            }
+            _ => match op.effect() {
+                Effect::Pure => true,
+                Effect::Reads(memory) => !self.memories[memory].is_mutable(),
+                _ => false,
+            },
+        }
+    }
+}
+
+#[inline]
+fn hash(instruction: &Instruction) -> u32 {
+    let mut hasher = HASHER.build_hasher();
+    let [x, y, z, ..] = instruction.args.map(|arg| u64::from(arg.0));
+    match instruction.op {
+        // The common cases take one round of the hash function.
+        Op::Const(class, bits) => hasher.write_u64(u64::from(bits) << 8 | class as u64),
+        Op::Lane(_, op) => hasher.write_u128(u128::from(x << 32 | y) << 64 | u128::from(z << 8 | op as u64)),
+        op => (op, x << 32 | y, z).hash(&mut hasher),
+    }
+    hasher.finish() as u32
+}
