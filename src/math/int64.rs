@@ -1,0 +1,346 @@
+//! 64-bit integers, as pairs of words.
+
+use std::ops;
+
+use super::{bits, double};
+use crate::ir::SIGN_BIT;
+use crate::{Builder, F32, F64, I32, Mask, Operand, U32};
+
+const TWO_TO_THE_32: f64 = (1u64 << 32) as f64;
+
+/// A 64-bit integer in each lane. Operators treat it as unsigned; methods that end in `_signed` don't.
+///
+/// As with [`U32`], arithmetic wraps, shifts count modulo the width, `x / 0` is `x` and `x % 0` is 0.
+///
+/// ```
+/// use skvm::{Arg, Builder, math::U64};
+///
+/// let b = Builder::new();
+/// let io = b.varying(8);
+/// let x = U64::from_words(io.load_words());
+/// io.store_words(&(x * x % U64::constant(&b, 1_000_000_007)).to_words());
+///
+/// let mut data = [1u64 << 31];
+/// b.done()?.eval(1, &[Arg::write(&mut data)])?;
+/// assert_eq!(data, [(1 << 62) % 1_000_000_007]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct U64<'b> {
+    low: U32<'b>,
+    high: U32<'b>,
+}
+
+impl<'b> U64<'b> {
+    /// A constant.
+    pub fn constant(builder: &'b Builder, x: u64) -> Self {
+        U64 { low: builder.u32(x as u32), high: builder.u32((x >> 32) as u32) }
+    }
+
+    /// The integer with these bits, low word first.
+    pub fn from_words([low, high]: [U32<'b>; 2]) -> Self {
+        U64 { low, high }
+    }
+
+    /// Its bits, low word first.
+    pub fn to_words(self) -> [U32<'b>; 2] {
+        [self.low, self.high]
+    }
+
+    /// Extends with zeros.
+    pub fn from_u32(x: U32<'b>) -> Self {
+        U64 { low: x, high: x.builder().u32(0) }
+    }
+
+    /// Extends with copies of the sign.
+    pub fn from_i32(x: I32<'b>) -> Self {
+        U64 { low: x.as_u32(), high: (x >> 31).as_u32() }
+    }
+
+    /// `x` where `mask` is true, and `y` elsewhere.
+    pub fn select(mask: Mask<'b>, x: Self, y: Self) -> Self {
+        x.zip(y, |x, y| mask.select(x, y))
+    }
+
+    fn zip(self, y: Self, op: impl Fn(U32<'b>, U32<'b>) -> U32<'b>) -> Self {
+        U64 { low: op(self.low, y.low), high: op(self.high, y.high) }
+    }
+
+    fn with_value(self, x: u64) -> Self {
+        U64::constant(self.low.builder(), x)
+    }
+
+    /// All ones if it is negative, and otherwise zero.
+    fn sign(self) -> Self {
+        U64::from_words([(self.high.as_i32() >> 31).as_u32(); 2])
+    }
+
+    fn times_sign_of(self, y: Self) -> Self {
+        (self ^ y.sign()) - y.sign()
+    }
+
+    /// The magnitude, if it is read as signed.
+    pub fn abs(self) -> Self {
+        self.times_sign_of(self)
+    }
+
+    /// The whole product.
+    pub fn widening_mul(x: U32<'b>, y: U32<'b>) -> Self {
+        U64 { low: x * y, high: x.mul_high(y) }
+    }
+
+    /// The whole product.
+    pub fn widening_mul_signed(x: I32<'b>, y: I32<'b>) -> Self {
+        let U64 { low, high } = U64::widening_mul(x.as_u32(), y.as_u32());
+        U64 { low, high: high - ((x >> 31 & y) + (y >> 31 & x)).as_u32() }
+    }
+
+    /// The high 64 bits of the 128-bit product.
+    pub fn mul_high(self, y: Self) -> Self {
+        let first = U64::widening_mul(self.high, y.low) + U64::from_u32(self.low.mul_high(y.low));
+        let second = U64::widening_mul(self.low, y.high) + U64::from_u32(first.low);
+        U64::widening_mul(self.high, y.high) + U64::from_u32(first.high) + U64::from_u32(second.high)
+    }
+
+    /// The high 64 bits of the signed 128-bit product.
+    pub fn mul_high_signed(self, y: Self) -> Self {
+        self.mul_high(y) - (self.sign() & y) - (y.sign() & self)
+    }
+
+    /// The signed quotient, rounded toward zero.
+    pub fn div_signed(self, y: Self) -> Self {
+        (self.abs() / y.abs()).times_sign_of(self ^ y)
+    }
+
+    /// The signed remainder, which has the sign of `self`.
+    pub fn rem_signed(self, y: Self) -> Self {
+        (self.abs() % y.abs()).times_sign_of(self)
+    }
+
+    /// Long division in two digits, each estimated from below in floating point.
+    fn quotient_and_remainder(self, y: Self) -> (Self, Self) {
+        let y = U64 { low: y.low | y.eq(y.with_value(0)).as_u32() & 1, ..y };
+        // Four roundings can't make up for this shortfall, so no estimate is too high.
+        let reciprocal = (1.0 - 4.0 * f64::EPSILON) / y.to_f64();
+        let coarse = U64::from_integer((self.to_f64() * reciprocal).trunc());
+        let rest = self - coarse * y;
+        // At most 2¹⁶ multiples of y are left, so this estimate is short by one at worst.
+        let fine = U64::from_u32(double::low_word_of((rest.to_f64() * reciprocal).trunc()));
+        let rest = rest - fine * y;
+        let is_short = rest.ge(y);
+        (coarse + U64::from_u32(fine.low - is_short.as_u32()), U64::select(is_short, rest - y, rest))
+    }
+
+    /// Shifts right, copying the sign.
+    pub fn shr_signed(self, count: impl Operand<'b, U32<'b>>) -> Self {
+        (self ^ self.sign()) >> count ^ self.sign()
+    }
+
+    /// How many bits are set.
+    pub fn count_ones(self) -> U32<'b> {
+        bits::count_ones(self.low) + bits::count_ones(self.high)
+    }
+
+    /// How many zeros are above the highest one; 64 if there is none.
+    pub fn leading_zeros(self) -> U32<'b> {
+        zeros_before_a_one(self.high, self.low, bits::leading_zeros)
+    }
+
+    /// How many zeros are below the lowest one; 64 if there is none.
+    pub fn trailing_zeros(self) -> U32<'b> {
+        zeros_before_a_one(self.low, self.high, bits::trailing_zeros)
+    }
+
+    /// The bits in the opposite order.
+    pub fn reverse_bits(self) -> Self {
+        U64::from_words([self.high, self.low].map(bits::reverse_bits))
+    }
+}
+
+fn zeros_before_a_one<'b>(first: U32<'b>, second: U32<'b>, count: fn(U32<'b>) -> U32<'b>) -> U32<'b> {
+    let is_empty = first.eq(0);
+    count(is_empty.select(second, first)) + (is_empty.as_u32() & 32)
+}
+
+/// Comparisons.
+impl<'b> U64<'b> {
+    /// `self == y`
+    pub fn eq(self, y: Self) -> Mask<'b> {
+        self.low.eq(y.low) & self.high.eq(y.high)
+    }
+
+    /// `self != y`
+    pub fn ne(self, y: Self) -> Mask<'b> {
+        !self.eq(y)
+    }
+
+    /// `self <= y`
+    pub fn le(self, y: Self) -> Mask<'b> {
+        self.high.eq(y.high).select(self.low.le(y.low), self.high.le(y.high))
+    }
+
+    /// `self <= y`
+    pub fn le_signed(self, y: Self) -> Mask<'b> {
+        self.high.eq(y.high).select(self.low.le(y.low), self.high.as_i32().lt(y.high.as_i32()))
+    }
+}
+
+/// Declares the rest of an ordering, given its `<=`.
+macro_rules! ordering {
+    ($le:ident: $lt:ident $gt:ident $ge:ident $min:ident $max:ident) => {
+        impl<'b> U64<'b> {
+            /// `self < y`
+            pub fn $lt(self, y: Self) -> Mask<'b> {
+                !y.$le(self)
+            }
+
+            /// `self > y`
+            pub fn $gt(self, y: Self) -> Mask<'b> {
+                !self.$le(y)
+            }
+
+            /// `self >= y`
+            pub fn $ge(self, y: Self) -> Mask<'b> {
+                y.$le(self)
+            }
+
+            /// The lesser.
+            pub fn $min(self, y: Self) -> Self {
+                U64::select(self.$le(y), self, y)
+            }
+
+            /// The greater.
+            pub fn $max(self, y: Self) -> Self {
+                U64::select(self.$le(y), y, self)
+            }
+        }
+    };
+}
+
+ordering!(le: lt gt ge min max);
+ordering!(le_signed: lt_signed gt_signed ge_signed min_signed max_signed);
+
+/// Conversions to and from floats.
+impl<'b> U64<'b> {
+    /// The nearest float.
+    pub fn to_f64(self) -> F64<'b> {
+        double::from_u32(self.high).mul_add(TWO_TO_THE_32, double::from_u32(self.low))
+    }
+
+    /// The nearest float.
+    pub fn to_f64_signed(self) -> F64<'b> {
+        double::from_i32(self.high.as_i32()).mul_add(TWO_TO_THE_32, double::from_u32(self.low))
+    }
+
+    /// The nearest float.
+    pub fn to_f32(self) -> F32<'b> {
+        // Dropping what a double can't hold makes the first conversion exact, so only the second rounds.
+        let spare_bits = 64 - f64::MANTISSA_DIGITS;
+        let fits = (self.high >> (32 - spare_bits)).eq(0);
+        let low = fits.select(self.low, double::round_to_odd(self.low, spare_bits));
+        U64 { low, ..self }.to_f64().to_f32()
+    }
+
+    /// The nearest float.
+    pub fn to_f32_signed(self) -> F32<'b> {
+        (self.abs().to_f32().as_u32() | self.high & SIGN_BIT).as_f32()
+    }
+
+    /// Converts as Rust's `as` does: toward zero, saturating, and with NaN as zero.
+    pub fn from_f64(x: F64<'b>) -> Self {
+        let (is_positive, is_too_big) = (x.gt(0.0), x.ge(u64::MAX as f64));
+        let words = U64::from_integer(x.trunc()).to_words();
+        U64::from_words(words.map(|word| word & is_positive.as_u32() | is_too_big.as_u32()))
+    }
+
+    /// Converts as Rust's `as` does: toward zero, saturating, and with NaN as zero.
+    pub fn from_f64_signed(x: F64<'b>) -> Self {
+        let bits = U64::from_words(x.to_words());
+        let limit = U64::select(x.eq(x), bits.sign() ^ bits.with_value(u64::MAX >> 1), bits.with_value(0));
+        U64::select(x.abs().lt(i64::MAX as f64), U64::from_integer(x.trunc()), limit)
+    }
+
+    /// An integer under 2⁶⁴ in magnitude, modulo 2⁶⁴.
+    fn from_integer(x: F64<'b>) -> Self {
+        let high = (x * TWO_TO_THE_32.recip()).floor();
+        U64::from_words([high.mul_add(-TWO_TO_THE_32, x), high].map(double::low_word_of))
+    }
+}
+
+macro_rules! operators {
+    ($($trait:ident $method:ident => $body:expr;)*) => {$(
+        impl ops::$trait for U64<'_> {
+            type Output = Self;
+
+            fn $method(self, y: Self) -> Self {
+                let apply: fn(Self, Self) -> Self = $body;
+                apply(self, y)
+            }
+        }
+    )*};
+}
+
+// A true mask is -1, so subtracting one carries and adding one borrows.
+operators! {
+    Add add => |x, y| U64 { low: x.low + y.low, high: x.high + y.high - (x.low + y.low).lt(x.low).as_u32() };
+    Sub sub => |x, y| U64 { low: x.low - y.low, high: x.high - y.high + x.low.lt(y.low).as_u32() };
+    Mul mul => |x, y| U64 { low: x.low * y.low, high: x.low.mul_high(y.low) + x.low * y.high + x.high * y.low };
+    Div div => |x, y| x.quotient_and_remainder(y).0;
+    Rem rem => |x, y| x.quotient_and_remainder(y).1;
+    BitAnd bitand => |x, y| x.zip(y, |x, y| x & y);
+    BitOr bitor => |x, y| x.zip(y, |x, y| x | y);
+    BitXor bitxor => |x, y| x.zip(y, |x, y| x ^ y);
+}
+
+impl ops::Not for U64<'_> {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        self ^ self.with_value(u64::MAX)
+    }
+}
+
+impl ops::Neg for U64<'_> {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        self.with_value(0) - self
+    }
+}
+
+impl<'b, T: Operand<'b, U32<'b>>> ops::Shl<T> for U64<'b> {
+    type Output = Self;
+
+    fn shl(self, count: T) -> Self {
+        let count = count.into_value(self.low.builder());
+        let [low, high] = shift([self.low, self.high], count, ops::Shl::shl, ops::Shr::shr);
+        U64 { low, high }
+    }
+}
+
+impl<'b, T: Operand<'b, U32<'b>>> ops::Shr<T> for U64<'b> {
+    type Output = Self;
+
+    fn shr(self, count: T) -> Self {
+        let count = count.into_value(self.low.builder());
+        let [high, low] = shift([self.high, self.low], count, ops::Shr::shr, ops::Shl::shl);
+        U64 { low, high }
+    }
+}
+
+type Shift<'b> = fn(U32<'b>, U32<'b>) -> U32<'b>;
+
+/// Shifts two words `onward`, so that bits leave `giver` and enter `taker`.
+fn shift<'b>(
+    [giver, taker]: [U32<'b>; 2],
+    count: U32<'b>,
+    onward: Shift<'b>,
+    back: Shift<'b>,
+) -> [U32<'b>; 2] {
+    // Two steps, because one of 32 would count as none.
+    let crossing = back(back(giver, count.builder().u32(1)), !count);
+    let (giver, taker) = (onward(giver, count), onward(taker, count) | crossing);
+    let is_short = (count & 32).eq(0);
+    [is_short.select(giver, 0), is_short.select(taker, giver)]
+}
