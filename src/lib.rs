@@ -5,6 +5,7 @@ mod float_mode;
 mod fold;
 mod ir;
 pub mod math;
+pub mod pixel;
 
 pub use builder::{
     Block, BufferTable, BuildError, Builder, F32, F64, I16x2, I32, Loop, Mask, Memory, Mistake, Operand,
