@@ -99,7 +99,9 @@ impl Graph {
         let max = self.max(x);
         let is_positive = max < SIGN_BIT;
         let (op, x, c) = match (op, c) {
-            (AddI32 | BitOr | BitXor | MaxU32 | AddI16x2 | SubI16x2 | AddSatU8x4, 0) => return Some(x),
+            (AddI32 | BitOr | BitXor | MaxU32 | AddI16x2 | SubI16x2 | AddSatU16x2 | AddSatU8x4, 0) => {
+                return Some(x);
+            }
             (MulI32, 1) | (DivU32, 0 | 1) | (MulI16x2, 0x0001_0001) | (Bytes, 0x4321) => return Some(x),
             (_, 0) if op.is_shift() => return Some(x),
             (BitAnd, _) if self.possible_bits(x) & !c == 0 => return Some(x),

@@ -7,12 +7,14 @@
 //! a whole subgroup, and exist from then on. Constants, arithmetic and [`Flow`] serve both.
 
 mod bounds;
+mod code;
 mod graph;
 mod lane_op;
 mod memory;
 mod print;
 mod table;
 
+pub(crate) use code::Code;
 pub(crate) use graph::Graph;
 pub(crate) use lane_op::{LaneOp, WideOp};
 pub use memory::AtomicOp;
@@ -213,6 +215,7 @@ pub(crate) enum Machine {
     /// `(record)`
     Field(u8),
     /// `(indices, mask)`: the only access that doesn't check its bounds; the mask does. Other lanes are zero.
+    /// It sees private memory as plain bytes.
     Gather(Access),
     /// `(index, mask, values…)`: up to four neighbouring words for each lane, in lane order.
     Write(Access, Spread),
@@ -360,80 +363,5 @@ impl Instruction {
         // Without a third there are no more, which saves most ops four tests.
         let count = if self.args[2].is_some() { MAX_OPERANDS } else { 2 };
         self.args[..count].iter().copied().filter(|arg| arg.is_some())
-    }
-}
-
-/// A list of instructions.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Code {
-    pub instructions: Table<Val, Instruction>,
-    pub phi_inputs: Vec<Val>,
-    pub label_count: usize,
-}
-
-impl Code {
-    pub fn len(&self) -> usize {
-        self.instructions.len()
-    }
-
-    pub fn new_label(&mut self) -> Label {
-        self.label_count += 1;
-        Label::new(self.label_count - 1)
-    }
-
-    /// A phi's input on each edge. Other values have none.
-    #[inline]
-    pub fn inputs(&self, val: Val) -> &[Val] {
-        match self[val].op {
-            Op::Flow(Flow::Phi { first_input, input_count, .. }) => {
-                &self.phi_inputs[first_input as usize..][..input_count as usize]
-            }
-            _ => &[],
-        }
-    }
-
-    /// The phis of the `End` or `Loop` at `marker`.
-    pub fn phis(&self, marker: Val) -> impl Iterator<Item = Val> + '_ {
-        (marker.index() + 1..self.len())
-            .map(Val::new)
-            .take_while(|&val| matches!(self[val].op, Op::Flow(Flow::Phi { .. })))
-    }
-
-    #[inline]
-    pub fn constant_bits(&self, val: Val) -> Option<u32> {
-        match self.instructions.get(val)?.op {
-            Op::Const(_, bits) => Some(bits),
-            _ => None,
-        }
-    }
-
-    /// The operands of `val`, if `op` computes it.
-    #[inline]
-    pub fn operands_of(&self, val: Val, op: LaneOp) -> Option<(Val, Val)> {
-        let instruction = self.instructions.get(val)?;
-        matches!(instruction.op, Op::Lane(_, found) if found == op)
-            .then(|| (instruction.args[0], instruction.args[1]))
-    }
-
-    /// `(x, c)`, if `val` is `op(x, c)` for a constant `c`.
-    #[inline]
-    pub fn with_constant(&self, val: Val, op: LaneOp) -> Option<(Val, u32)> {
-        let (x, y) = self.operands_of(val, op)?;
-        Some((x, self.constant_bits(y)?))
-    }
-
-    /// `x`, if `val` is `!x`.
-    #[inline]
-    pub fn complement_of(&self, val: Val) -> Option<Val> {
-        self.with_constant(val, LaneOp::BitXor).filter(|&(_, bits)| bits == TRUE).map(|(x, _)| x)
-    }
-}
-
-impl std::ops::Index<Val> for Code {
-    type Output = Instruction;
-
-    #[inline]
-    fn index(&self, val: Val) -> &Instruction {
-        &self.instructions[val]
     }
 }

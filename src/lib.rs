@@ -3,12 +3,19 @@
 mod builder;
 mod float_mode;
 mod fold;
+mod interp;
 mod ir;
 pub mod math;
+mod optimize;
 pub mod pixel;
+mod program;
 
 pub use builder::{
     Block, BufferTable, BuildError, Builder, F32, F64, I16x2, I32, Loop, Mask, Memory, Mistake, Operand,
     Place, Reduction, Scope, U32, Value, Var,
 };
 pub use ir::{AtomicOp, PARAM_COUNT, SUBGROUP_SIZE};
+pub use optimize::{Optimized, OptimizedInstruction, Target};
+pub use program::{
+    Arg, Backend, BackendChoice, CompileError, EvalError, Fallback, Options, Program, Runner, Stage,
+};

@@ -58,7 +58,12 @@ impl Builder {
 
     /// Declares the next argument: memory that can be written, and may overlap other buffers.
     pub fn buffer(&self) -> Memory<'_> {
-        self.declare(MemoryKind::Buffer, 0)
+        self.buffer_with_min_size(0)
+    }
+
+    /// Declares a [`buffer`](Self::buffer) that must have at least `min_size` bytes, which saves checks within them.
+    pub fn buffer_with_min_size(&self, min_size: u32) -> Memory<'_> {
+        self.declare(MemoryKind::Buffer, min_size)
     }
 
     /// Declares the next argument: a list of buffers.

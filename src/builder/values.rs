@@ -296,6 +296,8 @@ methods! { U32:
 methods! { I16x2:
     /// The high 16 bits of each unsigned product.
     mul_high_unsigned(y) -> I16x2 = MulHighU16x2(this, y);
+    /// Adds each half, stopping at 65535.
+    saturating_add_unsigned(y) -> I16x2 = AddSatU16x2(this, y);
     /// The unsigned lesser in each half.
     min_unsigned(y) -> I16x2 = MinU16x2(this, y);
     /// The unsigned greater in each half.

@@ -53,7 +53,7 @@ pub(crate) struct Graph {
 impl Graph {
     pub fn new(signature: Signature, expected_len: usize) -> Self {
         Graph {
-            code: Code { instructions: Table::with_capacity(expected_len), ..Code::default() },
+            code: Code::with_capacity(expected_len),
             signature,
             floats_fixed_values: false,
             facts: Table::with_capacity(expected_len),
@@ -80,10 +80,6 @@ impl Graph {
     #[inline]
     pub fn is_visible(&self, val: Val) -> bool {
         self.facts[val].visible
-    }
-
-    pub fn floats(&self, val: Val) -> bool {
-        self.facts[val].floats
     }
 
     #[inline]

@@ -170,6 +170,7 @@ ops! {
     MulI16x2 "mul_i16x2" (x: u32, y: u32) -> u32 [COMMUTES] => halves(x, y, u16::wrapping_mul);
     MulHighU16x2 "mul_high_u16x2" (x: u32, y: u32) -> u32 [COMMUTES] =>
         halves(x, y, |x, y| mul_high(x.into(), y.into(), 16) as u16);
+    AddSatU16x2 "add_sat_u16x2" (x: u32, y: u32) -> u32 [COMMUTES] => halves(x, y, u16::saturating_add);
     MinU16x2 "min_u16x2" (x: u32, y: u32) -> u32 [COMMUTES] => halves(x, y, u16::min);
     MaxU16x2 "max_u16x2" (x: u32, y: u32) -> u32 [COMMUTES] => halves(x, y, u16::max);
     ShlI16x2 "shl_i16x2" (x: u32, shift: u32) -> u32 [CONSTANT_LAST] => halves(x, x, |x, _| x.wrapping_shl(shift));

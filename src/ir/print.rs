@@ -1,10 +1,11 @@
 //! Instructions as text, in the same form at every tier.
 
+use std::borrow::Borrow;
 use std::fmt::{self, Display, Formatter};
 
 use super::{
-    Access, Class, Code, Flow, LaneOp, Logical, Machine, MemoryId, MemoryKind, Op, Signature, Span, Spread,
-    Test, Val,
+    Access, Class, Code, Flow, Instruction, LaneOp, Logical, Machine, MemoryId, MemoryKind, Op, Signature,
+    Span, Spread, Test, Val,
 };
 
 /// An instruction with its result and operands already named.
@@ -16,7 +17,7 @@ pub(crate) struct Printed<'a> {
 }
 
 impl<'a> Printed<'a> {
-    pub fn value(code: &Code, signature: &'a Signature, val: Val) -> Self {
+    pub fn value(code: &Code<impl Borrow<Instruction>>, signature: &'a Signature, val: Val) -> Self {
         let op = code[val].op;
         let operands = code[val].operands().chain(code.inputs(val).iter().copied());
         let has_result = op.class().is_some() || matches!(op, Op::Machine(Machine::ReadRecord(..)));
@@ -24,7 +25,7 @@ impl<'a> Printed<'a> {
             signature,
             op,
             result: has_result.then(|| val.to_string()),
-            operands: operands.map(|operand| operand.to_string()).collect(),
+            operands: operands.map(|val| if val.is_some() { val.to_string() } else { "_".into() }).collect(),
         }
     }
 

@@ -101,8 +101,8 @@ impl<K: DenseId, V> Table<K, V> {
         self.items.iter()
     }
 
-    pub fn values_mut(&mut self) -> std::slice::IterMut<'_, V> {
-        self.items.iter_mut()
+    pub fn as_slice(&self) -> &[V] {
+        &self.items
     }
 }
 

@@ -1,0 +1,126 @@
+//! A list of instructions, and the patterns that passes look for in it.
+
+use std::borrow::Borrow;
+
+use super::{Flow, Instruction, Label, LaneOp, Machine, Op, TRUE, Table, Val};
+
+/// A list of instructions. `I` may carry more about each than its op and operands.
+#[derive(Clone, Debug)]
+pub(crate) struct Code<I = Instruction> {
+    pub instructions: Table<Val, I>,
+    pub phi_inputs: Vec<Val>,
+    pub label_count: usize,
+}
+
+impl<I: Borrow<Instruction>> Code<I> {
+    pub fn with_capacity(capacity: usize) -> Self {
+        Code { instructions: Table::with_capacity(capacity), phi_inputs: Vec::new(), label_count: 0 }
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.instructions.len()
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (Val, &Instruction)> {
+        self.instructions.iter().map(|(val, instruction)| (val, instruction.borrow()))
+    }
+
+    pub fn new_label(&mut self) -> Label {
+        self.label_count += 1;
+        Label::new(self.label_count - 1)
+    }
+
+    /// Where each block or loop ends.
+    pub fn region_ends(&self) -> Table<Label, Val> {
+        let mut ends = Table::filled(self.label_count, Val::NONE);
+        if self.label_count > 0 {
+            for (val, instruction) in self.iter() {
+                if let Op::Flow(Flow::End(label) | Flow::Repeat(label)) = instruction.op {
+                    ends[label] = val;
+                }
+            }
+        }
+        ends
+    }
+
+    /// A phi's input on each edge. Other values have none.
+    #[inline]
+    pub fn inputs(&self, val: Val) -> &[Val] {
+        match self[val].op {
+            Op::Flow(Flow::Phi { first_input, input_count, .. }) => {
+                &self.phi_inputs[first_input as usize..][..input_count as usize]
+            }
+            _ => &[],
+        }
+    }
+
+    /// The phis of the `End` or `Loop` at `marker`.
+    pub fn phis(&self, marker: Val) -> impl Iterator<Item = Val> + '_ {
+        (marker.index() + 1..self.len())
+            .map(Val::new)
+            .take_while(|&val| matches!(self[val].op, Op::Flow(Flow::Phi { .. })))
+    }
+
+    /// The fields that follow a scheduled record, and which word each is.
+    #[inline]
+    pub fn fields(&self, record: Val) -> impl Iterator<Item = (Val, u8)> + '_ {
+        (record.index() + 1..self.len()).map(Val::new).map_while(|val| match self[val].op {
+            Op::Machine(Machine::Field(index)) => Some((val, index)),
+            _ => None,
+        })
+    }
+
+    /// Calls `visit(position, value)` for each read, in order. A phi reads each input where that edge leaves from.
+    #[inline]
+    pub fn for_each_read(&self, mut visit: impl FnMut(Val, Val)) {
+        // Where each label's phis are, and how many of its edges have been seen.
+        let mut joins: Table<Label, (Val, usize)> =
+            self.region_ends().values().map(|&end| (end, 0)).collect();
+        for (position, instruction) in self.iter() {
+            instruction.operands().for_each(|operand| visit(position, operand));
+            let label = match instruction.op {
+                Op::Flow(Flow::Break(label, _) | Flow::End(label) | Flow::Repeat(label)) => label,
+                Op::Flow(Flow::Loop(label)) => {
+                    joins[label].0 = position;
+                    label
+                }
+                _ => continue,
+            };
+            let (marker, edge) = joins[label];
+            joins[label].1 += 1;
+            let inputs = self.phis(marker).filter_map(|phi| self.inputs(phi).get(edge));
+            inputs.filter(|input| input.is_some()).for_each(|&input| visit(position, input));
+        }
+    }
+
+    #[inline]
+    pub fn constant_bits(&self, val: Val) -> Option<u32> {
+        match self.instructions.get(val)?.borrow().op {
+            Op::Const(_, bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// `(x, c)`, if `val` is `op(x, c)` for a constant `c`.
+    #[inline]
+    pub fn with_constant(&self, val: Val, op: LaneOp) -> Option<(Val, u32)> {
+        let Instruction { op: found, args: [x, y, ..] } = *self.instructions.get(val)?.borrow();
+        matches!(found, Op::Lane(_, found) if found == op).then(|| Some((x, self.constant_bits(y)?)))?
+    }
+
+    /// `x`, if `val` is `!x`.
+    #[inline]
+    pub fn complement_of(&self, val: Val) -> Option<Val> {
+        self.with_constant(val, LaneOp::BitXor).filter(|&(_, bits)| bits == TRUE).map(|(x, _)| x)
+    }
+}
+
+impl<I: Borrow<Instruction>> std::ops::Index<Val> for Code<I> {
+    type Output = Instruction;
+
+    #[inline]
+    fn index(&self, val: Val) -> &Instruction {
+        self.instructions[val].borrow()
+    }
+}

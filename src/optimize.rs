@@ -1,0 +1,126 @@
+//! Tier 2: turns what one lane does into what a subgroup does on a given target.
+//!
+//! The result depends only on the Builder and the [`Target`], never on the host. Each pass takes time in
+//! proportion to the code that it reads and writes, and none recurses on the program's depth.
+
+mod demand;
+mod lifetimes;
+mod lower;
+mod schedule;
+mod shapes;
+mod simplify;
+mod specialize;
+mod ssa;
+mod unroll;
+mod verify;
+
+use std::borrow::Borrow;
+use std::fmt;
+
+use crate::builder::{BuildError, Builder};
+use crate::ir::{Code, Instruction, Printed, Signature, Val};
+use verify::verify;
+
+/// The kind of machine that a program is specialized for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Target {
+    /// x86-64 with AVX2 and FMA.
+    X86_64,
+    /// AArch64 with NEON.
+    Aarch64,
+    /// The interpreter.
+    Portable,
+}
+
+impl Builder {
+    /// Optimizes the program for `target`, on any host.
+    pub fn optimize(&self, target: Target) -> Result<Optimized, BuildError> {
+        let recorded = self.finished()?;
+
+        let simplified = simplify::run(&recorded.code, &recorded.signature);
+        let logical = simplified.as_ref().unwrap_or(&recorded);
+        verify("simplify", &logical.code, &logical.signature);
+
+        let shapes = shapes::analyze(&logical.code, &logical.signature);
+        let demand = demand::analyze(&logical.code, &logical.signature, &shapes);
+        let (mut code, signature) = lower::run(&logical.code, &logical.signature, &shapes, &demand, target);
+        verify("lower", &code, &signature);
+
+        specialize::run(&mut code, target);
+        verify("specialize", &code, &signature);
+
+        let (code, loop_start) = schedule::run(&code, &signature);
+        verify("schedule", &code, &signature);
+
+        let code = lifetimes::annotate(code, loop_start);
+        Ok(Optimized { code, signature, loop_start, recorded_len: recorded.code.len() })
+    }
+}
+
+/// A program after optimization. It prints as a listing.
+///
+/// The instructions that can be hoisted come first, and run once. The rest are the lane loop, and run once
+/// for each subgroup.
+#[derive(Clone, Debug)]
+pub struct Optimized {
+    pub(crate) code: Code<OptimizedInstruction>,
+    pub(crate) signature: Signature,
+    pub(crate) loop_start: Val,
+    recorded_len: usize,
+}
+
+impl Optimized {
+    /// The instructions, in the order that they run.
+    pub fn instructions(&self) -> &[OptimizedInstruction] {
+        self.code.instructions.as_slice()
+    }
+}
+
+/// An instruction for a whole subgroup, and the lifetime of its value.
+#[derive(Clone, Copy, Debug)]
+pub struct OptimizedInstruction {
+    instruction: Instruction,
+    death: Val,
+    can_hoist: bool,
+    used_in_loop: bool,
+}
+
+impl OptimizedInstruction {
+    /// The position of the last instruction that needs the value, or its own if none does.
+    ///
+    /// A loop needs the values from outside it until its end.
+    pub fn death(&self) -> usize {
+        self.death.index()
+    }
+
+    /// Whether it is the same for every subgroup, and so runs before the lane loop.
+    pub fn can_hoist(&self) -> bool {
+        self.can_hoist
+    }
+
+    /// Whether the lane loop reads the value. If it is hoisted, it then outlives its `death`, to the last subgroup.
+    pub fn used_in_loop(&self) -> bool {
+        self.used_in_loop
+    }
+}
+
+impl Borrow<Instruction> for OptimizedInstruction {
+    fn borrow(&self) -> &Instruction {
+        &self.instruction
+    }
+}
+
+impl fmt::Display for Optimized {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{} values (originally {}):", self.code.len(), self.recorded_len)?;
+        self.code.instructions.iter().try_for_each(|(val, instruction)| {
+            let mark = match (instruction.can_hoist, instruction.used_in_loop) {
+                (true, true) => '↑',
+                (true, false) => '↟',
+                (false, _) => ' ',
+            };
+            writeln!(f, "{mark} {}", Printed::value(&self.code, &self.signature, val))
+        })
+    }
+}

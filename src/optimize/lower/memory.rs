@@ -1,0 +1,249 @@
+//! Chooses each memory access's form by the shape of its index.
+//!
+//! A uniform index is one load and an affine one a vector load. Words at neighbouring offsets become one
+//! record, which a back end checks once and transposes. Only what is left goes lane by lane.
+//!
+//! Loads take no mask: they are total, and what an inactive lane reads is never seen.
+
+use super::Lowering;
+use crate::ir::LaneOp::*;
+use crate::ir::{
+    Access, AtomicOp, Class, Machine, MemoryId, MemoryKind, RECORD_WORDS, SUBGROUP_SIZE, Spread, TRUE, Test,
+    Val, Width,
+};
+use crate::optimize::Target;
+use crate::optimize::demand::spread;
+
+const RECORD_BYTES: u32 = 4 * RECORD_WORDS as u32;
+
+/// The bytes of one word of private memory, for all lanes.
+const PRIVATE_STRIDE: u32 = 4 * SUBGROUP_SIZE;
+
+/// Private memory with more words is zeroed by a loop.
+const MAX_UNROLLED_ZEROING: u32 = 16;
+
+/// A store that is held back in case the next one continues its record.
+pub(super) struct PendingWrite {
+    address: Address,
+    mask: Val,
+    values: smallvec::SmallVec<[Val; RECORD_WORDS]>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Address {
+    access: Access,
+    spread: Spread,
+    index: Val,
+}
+
+impl Address {
+    /// The least distance in bytes between two lanes whose indices differ, or zero if none do.
+    fn pitch(self) -> u64 {
+        let step = if let Spread::Step(step) = self.spread { step.unsigned_abs().into() } else { 1 };
+        step * u64::from(self.access.stride)
+    }
+}
+
+impl Lowering<'_> {
+    fn is_private(&self, memory: MemoryId) -> bool {
+        self.ssa.graph.signature.memories[memory].kind == MemoryKind::Private
+    }
+
+    fn address(&mut self, mut access: Access, index: Val) -> Address {
+        let spread = spread(access, self.shapes.values[index], &self.ssa.graph.signature);
+        let index = match spread {
+            Spread::Own => Val::NONE,
+            Spread::Step(_) if access.stride == 0 => Val::NONE,
+            Spread::Step(_) => self.scalar(index),
+            Spread::Any | Spread::LikelyConsecutive => self.vector(index),
+        };
+        access.in_bounds = self.is_in_bounds(access, spread, index);
+        if self.is_private(access.memory) {
+            // Anything beyond the memory is as good as anything else beyond it, and this much can't overflow.
+            let size = self.graph().signature.memories[access.memory].min_size;
+            let scale = |bytes: u32| bytes.min(size.max(4)) * SUBGROUP_SIZE;
+            (access.stride, access.offset) = (scale(access.stride), scale(access.offset));
+        }
+        Address { access, spread, index }
+    }
+
+    fn is_in_bounds(&self, access: Access, spread: Spread, index: Val) -> bool {
+        let graph = &self.ssa.graph;
+        let first = if index.is_some() { graph.max(index) } else { 0 };
+        let last = match spread {
+            Spread::Own => return graph.signature.lane_count.fills_subgroups(),
+            Spread::Step(step) => {
+                u32::try_from(step).ok().and_then(|step| first.checked_add(step * (SUBGROUP_SIZE - 1)))
+            }
+            Spread::Any | Spread::LikelyConsecutive => Some(first),
+        };
+        let size = u64::from(graph.signature.memories[access.memory].min_size);
+        last.is_some_and(|last| access.address(last) + u64::from(access.width.bytes()) <= size)
+    }
+
+    pub(super) fn load(&mut self, position: Val, access: Access, index: Val) -> Val {
+        let memories = &self.ssa.graph.signature.memories;
+        let may_alias = |write: &PendingWrite| {
+            memories[write.address.access.memory].alias_class == memories[access.memory].alias_class
+        };
+        if self.pending_write.as_ref().is_some_and(may_alias) {
+            self.flush_write();
+        }
+
+        let address = self.address(access, index);
+        let Address { access, spread, mut index } = address;
+        if self.class(position) == Class::Scalar {
+            return self.push(Machine::ReadScalar(access), &[index]);
+        }
+        if spread == Spread::Any {
+            if let Some(gathered) = self.hardware_gather(access, index) {
+                return gathered;
+            }
+            if !access.in_bounds {
+                // What inactive lanes hold would often be out of bounds, which is the slow path.
+                index = self.binary(BitAnd, index, self.active());
+            }
+        }
+        let shares_a_check = spread == Spread::Step(0) && index.is_some() && !access.in_bounds;
+        let has_neighbours = address.pitch() > 4 || shares_a_check;
+        if access.width != Width::Word
+            || access.offset % 4 != 0
+            || self.is_private(access.memory)
+            || !has_neighbours
+        {
+            return self.push(Machine::Read(access, spread), &[index]);
+        }
+        // Loads from the same record are equal instructions, so they merge.
+        let record = Access { offset: access.offset / RECORD_BYTES * RECORD_BYTES, ..access };
+        let record = self.push(Machine::ReadRecord(record, spread), &[index]);
+        self.push(Machine::Field((access.offset % RECORD_BYTES / 4) as u8), &[record])
+    }
+
+    /// Uses x86's gather instruction, which only loads words and checks nothing.
+    fn hardware_gather(&mut self, access: Access, index: Val) -> Option<Val> {
+        let memory = &self.graph().signature.memories[access.memory];
+        // Reading more than the byte is fine only where no other thread writes.
+        let has_a_word = !memory.is_mutable() && u64::from(memory.min_size) >= u64::from(access.offset) + 4;
+        let words = Access { width: Width::Word, in_bounds: true, ..access };
+        match (self.target, access.width, access.stride) {
+            (Target::X86_64, Width::Word, 4) if !self.is_private(access.memory) => {
+                let count = self.element_count(access);
+                let mask = self.active_below(index, count);
+                Some(self.push(Machine::Gather(words), &[index, mask]))
+            }
+            // Each byte comes from the word that starts with it, or else from the memory's last word.
+            (Target::X86_64, Width::Byte, 1) if has_a_word => {
+                let count = self.element_count(access);
+                let (mask, last_word) =
+                    (self.active_below(index, count), self.with_constant(SubI32, count, 4));
+                let start = self.binary(MinU32, index, last_word);
+                let word = self.push(Machine::Gather(words), &[start, mask]);
+                let skipped = self.binary(SubI32, index, start);
+                let shift = self.with_constant(ShlI32, skipped, 3);
+                let shift = self.with_constant(BitAnd, shift, 31);
+                let shifted = self.binary(ShrI32, word, shift);
+                Some(self.with_constant(BitAnd, shifted, 0xFF))
+            }
+            _ => None,
+        }
+    }
+
+    /// How many elements of a packed array are in bounds.
+    fn element_count(&mut self, access: Access) -> Val {
+        let graph = self.graph();
+        let size = match graph.signature.memories[access.memory].fixed_size() {
+            Some(size) => graph.constant(Class::Scalar, size),
+            None => graph.push(Machine::Length(access.memory), &[]),
+        };
+        let room = graph.with_constant(Class::Scalar, SubI32, size, access.offset);
+        let room = graph.with_constant(Class::Scalar, MaxI32, room, 0);
+        let count = graph.with_constant(Class::Scalar, DivU32, room, access.stride);
+        graph.push(Machine::Splat, &[count])
+    }
+
+    fn active_below(&mut self, index: Val, count: Val) -> Val {
+        let is_outside = self.binary(LeU32, count, index);
+        self.binary(BitClear, self.active(), is_outside)
+    }
+
+    /// The mask operand of a write.
+    fn write_mask(&mut self, spread: Spread) -> Val {
+        let active = self.active();
+        // A varying argument ends where the run does, so its bounds do the entry mask's work.
+        let is_implied = spread == Spread::Own && active == self.entry_mask;
+        if is_implied || self.graph().code.constant_bits(active) == Some(TRUE) { Val::NONE } else { active }
+    }
+
+    pub(super) fn store(&mut self, access: Access, index: Val, value: Val) -> Val {
+        let address = self.address(access, index);
+        let (mut value, mut mask) = (self.vector(value), self.write_mask(address.spread));
+        let is_private = self.is_private(access.memory);
+        if let Some(write) = &mut self.pending_write {
+            let length = 4 * write.values.len() as u32;
+            let first = write.address;
+            let next = Access { offset: first.access.offset + length, ..first.access };
+            // While lanes' records don't overlap, the order between lanes doesn't matter.
+            let fits = u64::from(length) + 4 <= address.pitch().min(RECORD_BYTES.into());
+            let continues = address == Address { access: next, ..first } && mask == write.mask;
+            if continues && fits && access.width == Width::Word && !is_private {
+                write.values.push(value);
+                return Val::NONE;
+            }
+        }
+        self.flush_write();
+        if is_private && address.spread == Spread::Step(0) && mask.is_some() {
+            // No other thread sees these bytes, so inactive lanes' can be rewritten.
+            let old = self.push(Machine::Read(address.access, address.spread), &[address.index]);
+            (value, mask) = (self.select(mask, value, old), Val::NONE);
+        }
+        self.pending_write = Some(PendingWrite { address, mask, values: smallvec::smallvec![value] });
+        Val::NONE
+    }
+
+    pub(super) fn flush_write(&mut self) {
+        if let Some(PendingWrite { address, mask, values }) = self.pending_write.take() {
+            let mut args = [address.index, mask, Val::NONE, Val::NONE, Val::NONE, Val::NONE];
+            args[2..][..values.len()].copy_from_slice(&values);
+            self.push(Machine::Write(address.access, address.spread), &args);
+        }
+    }
+
+    pub(super) fn atomic(&mut self, op: AtomicOp, mut access: Access, operands: [Val; 3]) -> Val {
+        let [index, value, expected] = operands.map(|operand| self.vector(operand));
+        let expected = if op == AtomicOp::CompareExchange { expected } else { Val::NONE };
+        access.in_bounds = self.is_in_bounds(access, Spread::Any, index);
+        let mask = self.write_mask(Spread::Any);
+        self.push(Machine::Atomic(op, access), &[index, mask, value, expected])
+    }
+
+    pub(super) fn zero_private_memory(&mut self) {
+        for memory in self.graph().signature.memories.ids() {
+            if self.is_private(memory) {
+                let words = self.graph().signature.memories[memory].min_size / 4;
+                self.zero(memory, words);
+            }
+        }
+    }
+
+    fn zero(&mut self, memory: MemoryId, words: u32) {
+        let write = |lowering: &mut Self, index: Val, stride: u32, offset: u32| {
+            let access = Access { memory, stride, offset, width: Width::Word, in_bounds: true };
+            let zero = lowering.constant(0);
+            lowering.push(Machine::Write(access, Spread::Step(0)), &[index, Val::NONE, zero]);
+        };
+        if words <= MAX_UNROLLED_ZEROING {
+            return (0..words).for_each(|word| write(self, Val::NONE, 0, word * PRIVATE_STRIDE));
+        }
+        let [zero, words] = [0, words].map(|bits| self.graph().constant(Class::Scalar, bits));
+        let counter = self.ssa.declare(Class::Scalar, zero, Val(0));
+        let done = self.ssa.begin_block(Val::NONE);
+        self.ssa.begin_loop(vec![counter]);
+        let word = self.ssa.get(counter);
+        self.ssa.break_to(done, Test::Compare(EqI32, true), &[word, words], &[]);
+        write(self, word, PRIVATE_STRIDE, 0);
+        let next = self.graph().with_constant(Class::Scalar, AddI32, word, 1);
+        self.ssa.set(counter, next);
+        self.ssa.end_loop();
+        self.ssa.end_block();
+    }
+}

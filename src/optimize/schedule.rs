@@ -1,0 +1,251 @@
+//! Removes dead code, hoists what loops don't change, and puts the rest in its final order.
+//!
+//! Requires: lowered code.
+//! Keeps: the order of effects, and each load on its side of the stores that may change it.
+//! Leaves: first the instructions that are fixed for a run, then the lane loop. There is no `Block`, `Nop` or
+//! `Undefined` (a phi's undefined input is absent), and a record's fields follow it. Values are renumbered.
+//!
+//! An instruction with at most one operand from its own loop waits until it is needed. That trades its
+//! result's register for its operand's at worst, so it never raises the pressure. The others keep their
+//! order: issuing everything on demand would finish one channel of a sum before starting the next, and hold
+//! all their common inputs meanwhile.
+
+use crate::ir::{
+    Class, Code, Effect, Flow, Instruction, Label, Machine, MemoryId, Op, Signature, Table, Val,
+};
+
+/// How many loops enclose a place. Zero is before the lane loop, and one is its body.
+type LoopDepth = u32;
+
+/// A load is hoisted out of no more loops than this, which bounds the search.
+const MAX_LOAD_HOIST: usize = 4;
+
+/// Returns the new code, and where its lane loop starts.
+pub(super) fn run(source: &Code, signature: &Signature) -> (Code, Val) {
+    let live = find_live(source);
+    let placement = Placement::find(source, signature, &live);
+    let mut scheduler = Scheduler {
+        source,
+        placement: &placement,
+        code: Code { label_count: source.label_count, ..Code::with_capacity(source.len()) },
+        renamed: Table::filled(source.len(), Val::NONE),
+        waiting: Vec::new(),
+        waiting_loads: Vec::new(),
+        stack: Vec::new(),
+    };
+    placement.fixed.iter().for_each(|&val| scheduler.place(val, 0));
+    scheduler.issue_waiting();
+    let loop_start = scheduler.code.instructions.next_id();
+    placement.in_place.iter().for_each(|&val| scheduler.place(val, placement.depths[val]));
+    scheduler.issue_waiting();
+
+    let Scheduler { mut code, renamed, .. } = scheduler;
+    let rename = |input: Val| if source[input].op == Op::Undefined { Val::NONE } else { renamed[input] };
+    code.phi_inputs.iter_mut().for_each(|input| *input = rename(*input));
+    (code, loop_start)
+}
+
+fn find_live(code: &Code) -> Table<Val, bool> {
+    let mut live = Table::filled(code.len(), false);
+    let mut revisit = Vec::new();
+    for (position, instruction) in code.iter().rev() {
+        live[position] |=
+            instruction.op.effect().is_observable() && !matches!(instruction.op, Op::Flow(Flow::Block(_)));
+        revisit.extend(live[position].then_some(position));
+        while let Some(user) = revisit.pop() {
+            let inputs = code.inputs(user).iter().copied().filter(|&input| code[input].op != Op::Undefined);
+            for operand in code[user].operands().chain(inputs) {
+                // Only what a loop carries lies ahead of the sweep.
+                if !std::mem::replace(&mut live[operand], true) && operand > position {
+                    revisit.push(operand);
+                }
+            }
+        }
+    }
+    live
+}
+
+/// Where each live instruction goes.
+struct Placement {
+    depths: Table<Val, LoopDepth>,
+    fixed: Vec<Val>,
+    /// What is hoisted to just before each loop.
+    hoisted: Table<Label, Vec<Val>>,
+    in_place: Vec<Val>,
+    /// `(record, index, field)`, sorted.
+    fields: Vec<(Val, u8, Val)>,
+}
+
+impl Placement {
+    fn find(code: &Code, signature: &Signature, live: &Table<Val, bool>) -> Self {
+        let writes = LoopWrites::find(code, signature);
+        let mut placement = Placement {
+            depths: Table::filled(code.len(), 0),
+            fixed: Vec::new(),
+            hoisted: Table::filled(code.label_count, Vec::new()),
+            in_place: Vec::with_capacity(code.len()),
+            fields: Vec::new(),
+        };
+        let mut loops: Vec<Label> = Vec::new();
+        for (val, instruction) in code.iter().filter(|&(val, _)| live[val]) {
+            let here = loops.len() as LoopDepth + 1;
+            let lowest = match instruction.op.effect() {
+                _ if signature.is_fixed(instruction.op) => 0,
+                Effect::Pure => 1,
+                Effect::Reads(memory) => {
+                    let unchanged =
+                        loops.iter().rev().take_while(|&&label| !writes.may_change(label, memory));
+                    here - unchanged.take(MAX_LOAD_HOIST).count() as LoopDepth
+                }
+                _ => here,
+            };
+            let depth =
+                instruction.operands().map(|operand| placement.depths[operand]).fold(lowest, LoopDepth::max);
+            placement.depths[val] = depth;
+            match instruction.op {
+                Op::Machine(Machine::Field(index)) => {
+                    placement.fields.push((instruction.args[0], index, val))
+                }
+                _ if depth == 0 => placement.fixed.push(val),
+                _ if depth < here => placement.hoisted[loops[depth as usize - 1]].push(val),
+                _ => placement.in_place.push(val),
+            }
+            match instruction.op {
+                Op::Flow(Flow::Loop(label)) => loops.push(label),
+                Op::Flow(Flow::Repeat(_)) => drop(loops.pop()),
+                _ => {}
+            }
+        }
+        placement.fields.sort_unstable();
+        placement
+    }
+
+    fn fields_of(&self, record: Val) -> &[(Val, u8, Val)] {
+        let from = |record: Val| self.fields.partition_point(|field| field.0 < record);
+        &self.fields[from(record)..from(Val(record.0 + 1))]
+    }
+}
+
+/// The memory that each loop may change, as a bit for each alias class. Classes may share a bit.
+struct LoopWrites<'a> {
+    signature: &'a Signature,
+    classes: Table<Label, u64>,
+}
+
+impl<'a> LoopWrites<'a> {
+    fn find(code: &Code, signature: &'a Signature) -> Self {
+        let mut writes = LoopWrites { signature, classes: Table::filled(code.label_count, 0) };
+        let shared = signature.memories.iter().filter(|(_, memory)| memory.is_shared());
+        let shared = shared.fold(0, |bits, (id, _)| bits | writes.bit(id));
+        let (mut written, mut outer) = (0, Vec::new());
+        for (_, instruction) in code.iter() {
+            match (instruction.op, instruction.op.effect()) {
+                (Op::Flow(Flow::Loop(_)), _) => outer.push(std::mem::take(&mut written)),
+                (Op::Flow(Flow::Repeat(label)), _) => {
+                    writes.classes[label] = written;
+                    written |= outer.pop().unwrap_or(0);
+                }
+                (_, Effect::Writes(memory)) => written |= writes.bit(memory),
+                (_, Effect::Synchronizes) => written |= shared,
+                _ => {}
+            }
+        }
+        writes
+    }
+
+    fn bit(&self, memory: MemoryId) -> u64 {
+        1 << (self.signature.memories[memory].alias_class.0 % u64::BITS)
+    }
+
+    fn may_change(&self, label: Label, memory: MemoryId) -> bool {
+        self.classes[label] & self.bit(memory) != 0
+    }
+}
+
+struct Scheduler<'a> {
+    source: &'a Code,
+    placement: &'a Placement,
+    code: Code,
+    renamed: Table<Val, Val>,
+    /// Instructions that may not have been issued yet, and must be before the next branch or join.
+    waiting: Vec<Val>,
+    /// Those that must also be issued before the next effect.
+    waiting_loads: Vec<Val>,
+    stack: Vec<Val>,
+}
+
+impl Scheduler<'_> {
+    fn place(&mut self, val: Val, depth: LoopDepth) {
+        let instruction = &self.source[val];
+        let local_operands =
+            || instruction.operands().filter(|&arg| self.placement.depths[arg] == depth).count();
+        match (instruction.op, instruction.op.effect()) {
+            (Op::Flow(Flow::Phi { .. }), _) => {}
+            (Op::Flow(flow), _) => {
+                if let Flow::Loop(label) = flow {
+                    self.placement.hoisted[label].iter().for_each(|&hoisted| self.place(hoisted, depth));
+                }
+                self.issue_waiting();
+            }
+            (Op::Machine(Machine::ReadRecord(..)), _) => {}
+            (_, effect @ (Effect::Pure | Effect::Reads(_))) if local_operands() <= 1 => {
+                self.waiting.push(val);
+                return self.waiting_loads.extend((effect != Effect::Pure).then_some(val));
+            }
+            (_, Effect::Pure | Effect::Reads(_)) => {}
+            _ => {
+                instruction.operands().for_each(|operand| self.issue(operand));
+                std::mem::take(&mut self.waiting_loads).into_iter().for_each(|load| self.issue(load));
+            }
+        }
+        self.issue(val);
+    }
+
+    fn issue_waiting(&mut self) {
+        for i in 0..self.waiting.len() {
+            self.issue(self.waiting[i]);
+        }
+        self.waiting.clear();
+        self.waiting_loads.clear();
+    }
+
+    /// Issues `val` if it hasn't been, after whatever it is waiting on.
+    fn issue(&mut self, val: Val) {
+        self.stack.push(val);
+        while let Some(&val) = self.stack.last() {
+            if self.renamed[val].is_some() {
+                self.stack.pop();
+            } else if let Some(missing) =
+                self.source[val].operands().find(|&arg| !self.renamed[arg].is_some())
+            {
+                self.stack.push(missing);
+            } else {
+                self.append(val);
+                self.stack.pop();
+            }
+        }
+    }
+
+    fn append(&mut self, val: Val) {
+        let Instruction { mut op, args } = self.source[val];
+        match &mut op {
+            Op::Undefined => op = Op::Const(Class::Vector, 0),
+            Op::Flow(Flow::Phi { first_input, .. }) => {
+                *first_input = self.code.phi_inputs.len() as u32;
+                self.code.phi_inputs.extend(self.source.inputs(val));
+            }
+            _ => {}
+        }
+        let args = args.map(|arg| self.renamed.get(arg).copied().unwrap_or(Val::NONE));
+        let new = self.code.instructions.push(Instruction { op, args });
+        self.renamed[val] = new;
+
+        if let Op::Machine(Machine::ReadRecord(..)) = op {
+            // Branches that don't see each other's values may each have named the same field.
+            for same in self.placement.fields_of(val).chunk_by(|x, y| x.1 == y.1) {
+                let field = self.code.instructions.push(Instruction::new(Machine::Field(same[0].1), &[new]));
+                same.iter().for_each(|&(.., source)| self.renamed[source] = field);
+            }
+        }
+    }
+}

@@ -1,0 +1,42 @@
+//! Rewrites instructions into the forms that a target has, each in its place.
+//!
+//! Requires: lowered code.
+//! Leaves: operands that nothing reads any more, for `schedule` to remove.
+
+use super::Target;
+use crate::ir::LaneOp::{self, *};
+use crate::ir::{Class, Code, Instruction, Machine, Op, Val};
+
+pub(super) fn run(code: &mut Code, target: Target) {
+    // Users first, so that patterns find their operands as lowering left them.
+    for val in code.instructions.ids().rev() {
+        let Instruction { op: Op::Lane(Class::Vector, op), args } = code[val] else { continue };
+        let last = op.arity() - 1;
+        if let Some((x, control)) = byte_shuffle(code, val).filter(|_| target == Target::X86_64) {
+            code.instructions[val] = Instruction::new(Machine::LaneImm(Bytes, control), &[x]);
+        } else if let Some(bits) = code.constant_bits(args[last]).filter(|_| takes_immediate(op, target)) {
+            code.instructions[val] = Instruction::new(Machine::LaneImm(op, bits), &args[..last]);
+        }
+    }
+}
+
+fn takes_immediate(op: LaneOp, target: Target) -> bool {
+    // x86 reads the last operand from memory at no cost, which saves a register.
+    op.needs_constant() || op.is_shift() || target == Target::X86_64 && op.arity() == 2
+}
+
+/// The operand and control of a `Bytes` that does the work of several ops.
+fn byte_shuffle(code: &Code, val: Val) -> Option<(Val, u32)> {
+    let whole_bytes = |val, shift| code.with_constant(val, shift).filter(|&(_, bits)| bits % 8 == 0);
+    let Instruction { op: Op::Lane(_, op), args: [x, y, ..] } = code[val] else { return None };
+    match op {
+        BitAnd if code.constant_bits(y) == Some(0xFF) => {
+            whole_bytes(x, ShrI32).map(|(x, bits)| (x, 1 + bits / 8))
+        }
+        BitOr => [(x, y), (y, x)].into_iter().find_map(|(left, right)| {
+            let ((x, left), (same, right)) = (whole_bytes(left, ShlI32)?, whole_bytes(right, ShrI32)?);
+            (x == same && left + right == 32).then(|| (x, 0x4321u16.rotate_left(left / 2).into()))
+        }),
+        _ => None,
+    }
+}

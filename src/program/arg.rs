@@ -1,0 +1,217 @@
+//! The caller's memory, and the only way that Rust code here reads or writes it.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Bound, RangeBounds};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU8, AtomicU32};
+
+use bytemuck::{NoUninit, Pod};
+
+use crate::ir::{Lanes, Width};
+
+/// Memory lent to a program. It can have any alignment, unless the program uses atomics on it.
+///
+/// A writable `Arg` is like a slice of atomic cells: it can be copied, bound twice and shared between threads.
+/// Lanes that race on a word get one of the values that were stored there.
+#[derive(Clone, Copy)]
+// Generated code reads the first two fields of a table's entries.
+#[repr(C)]
+pub struct Arg<'a> {
+    base: *mut u8,
+    len: usize,
+    kind: Kind,
+    borrow: PhantomData<&'a [AtomicU8]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Kind {
+    ReadOnly,
+    Writable,
+    /// `base` points to `len` `Arg`s.
+    Table,
+}
+
+// SAFETY: an `Arg` stands for `&[u8]`, `&[AtomicU8]` or `&[Arg]`. Writable bytes are only accessed atomically.
+unsafe impl Send for Arg<'_> {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Arg<'_> {}
+
+impl<'a> Arg<'a> {
+    /// Memory that the program only reads.
+    #[inline]
+    pub fn read<T: NoUninit>(data: &'a [T]) -> Self {
+        Arg {
+            base: data.as_ptr().cast_mut().cast(),
+            len: size_of_val(data),
+            kind: Kind::ReadOnly,
+            borrow: PhantomData,
+        }
+    }
+
+    /// Memory that the program may read and write.
+    #[inline]
+    pub fn write<T: Pod>(data: &'a mut [T]) -> Self {
+        Arg {
+            len: size_of_val(data),
+            base: data.as_mut_ptr().cast(),
+            kind: Kind::Writable,
+            borrow: PhantomData,
+        }
+    }
+
+    /// A list of buffers, for a [`BufferTable`](crate::BufferTable).
+    pub fn table(buffers: &'a [Arg<'a>]) -> Self {
+        Arg {
+            base: buffers.as_ptr().cast_mut().cast(),
+            len: buffers.len(),
+            kind: Kind::Table,
+            borrow: PhantomData,
+        }
+    }
+
+    /// Its size in bytes, or a table's in buffers.
+    #[inline]
+    pub fn len(self) -> usize {
+        self.len
+    }
+
+    /// Whether its [`len`](Self::len) is zero.
+    pub fn is_empty(self) -> bool {
+        self.len == 0
+    }
+
+    /// Whether it was made by [`Arg::write`].
+    #[inline]
+    pub fn is_writable(self) -> bool {
+        self.kind == Kind::Writable
+    }
+
+    /// A range of its bytes, unless that is out of bounds or this is a table.
+    #[inline]
+    pub fn slice(self, range: impl RangeBounds<usize>) -> Option<Self> {
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(&before) => before.checked_add(1)?,
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&last) => last.checked_add(1)?,
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => self.len,
+        };
+        let len = end.checked_sub(start).filter(|_| end <= self.len && self.kind != Kind::Table)?;
+        Some(Arg { base: self.base.wrapping_add(start), len, ..self })
+    }
+
+    #[inline]
+    pub(crate) fn base(self) -> *mut u8 {
+        self.base
+    }
+
+    #[inline]
+    pub(crate) fn entries(self) -> Option<&'a [Arg<'a>]> {
+        // SAFETY: `Arg::table` made it from such a slice.
+        (self.kind == Kind::Table).then(|| unsafe { std::slice::from_raw_parts(self.base.cast(), self.len) })
+    }
+
+    #[inline]
+    fn bytes(self) -> Option<&'a [u8]> {
+        // SAFETY: `Arg::read` made it from a shared slice with no uninitialized bytes.
+        (self.kind == Kind::ReadOnly).then(|| unsafe { std::slice::from_raw_parts(self.base, self.len) })
+    }
+
+    /// The `count` writable cells at `address`, if they are in bounds and aligned.
+    #[inline]
+    fn cells<T: Cell>(self, address: u64, count: usize) -> Option<&'a [T]> {
+        let start = usize::try_from(address).ok()?;
+        let first = self.slice(start..start.checked_add(count * size_of::<T>())?)?.base.cast::<T>();
+        // SAFETY: the bytes are in bounds, aligned, and borrowed exclusively by `Arg::write` for `'a`; any bits
+        // are valid in them and in a `Cell`, and all copies of this `Arg` access them atomically.
+        (self.is_writable() && first.is_aligned())
+            .then(|| unsafe { std::slice::from_raw_parts(first, count) })
+    }
+
+    #[inline]
+    pub(crate) fn atomic_word(self, address: u64) -> Option<&'a AtomicU32> {
+        self.cells(address, 1)?.first()
+    }
+
+    #[inline]
+    pub(crate) fn load(self, address: u64, width: Width) -> u32 {
+        if let Some(bytes) = self.bytes() {
+            return load_from(bytes, address, width);
+        }
+        match self.atomic_word(address).filter(|_| width == Width::Word) {
+            Some(word) => u32::from_le(word.load(Relaxed)),
+            None => {
+                let bytes = self.cells::<AtomicU8>(address, width.bytes() as usize).unwrap_or_default();
+                bytes.iter().rev().fold(0, |bits, byte| bits << 8 | u32::from(byte.load(Relaxed)))
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn store(self, address: u64, width: Width, value: u32) {
+        match self.atomic_word(address).filter(|_| width == Width::Word) {
+            Some(word) => word.store(value.to_le(), Relaxed),
+            None => {
+                let bytes = self.cells::<AtomicU8>(address, width.bytes() as usize).unwrap_or_default();
+                bytes.iter().zip(value.to_le_bytes()).for_each(|(cell, byte)| cell.store(byte, Relaxed));
+            }
+        }
+    }
+
+    /// Eight consecutive words, if they can be had at once.
+    #[inline]
+    pub(crate) fn load_lanes(self, address: u64) -> Option<Lanes> {
+        if let Some(bytes) = self.bytes() {
+            return load_lanes_from(bytes, address);
+        }
+        let words = self.cells::<AtomicU32>(address, Lanes::default().len())?;
+        Some(std::array::from_fn(|lane| u32::from_le(words[lane].load(Relaxed))))
+    }
+
+    /// Stores eight consecutive words, if that can be done at once.
+    #[inline]
+    pub(crate) fn store_lanes(self, address: u64, values: Lanes) -> Option<()> {
+        let words = self.cells::<AtomicU32>(address, values.len())?;
+        words.iter().zip(values).for_each(|(word, value)| word.store(value.to_le(), Relaxed));
+        Some(())
+    }
+
+    /// Atomically replaces a word, unless `update` gives nothing, and returns what it held.
+    pub(crate) fn update(self, address: u64, update: impl Fn(u32) -> Option<u32>) -> u32 {
+        let Some(word) = self.atomic_word(address) else { return self.load(address, Width::Word) };
+        let (Ok(old) | Err(old)) =
+            word.fetch_update(SeqCst, SeqCst, |old| update(u32::from_le(old)).map(u32::to_le));
+        u32::from_le(old)
+    }
+}
+
+/// An atomic integer.
+trait Cell {}
+impl Cell for AtomicU8 {}
+impl Cell for AtomicU32 {}
+
+#[inline]
+pub(crate) fn load_from(bytes: &[u8], address: u64, width: Width) -> u32 {
+    let rest = usize::try_from(address).ok().and_then(|start| bytes.get(start..)).unwrap_or_default();
+    match width {
+        Width::Byte => rest.first().map_or(0, |&byte| byte.into()),
+        Width::Half => rest.first_chunk().map_or(0, |&half| u16::from_le_bytes(half).into()),
+        Width::Word => rest.first_chunk().map_or(0, |&word| u32::from_le_bytes(word)),
+    }
+}
+
+#[inline]
+pub(crate) fn load_lanes_from(bytes: &[u8], address: u64) -> Option<Lanes> {
+    let found = bytes.get(usize::try_from(address).ok()?..)?.get(..size_of::<Lanes>())?;
+    Some(bytemuck::pod_read_unaligned::<Lanes>(found).map(u32::from_le))
+}
+
+impl fmt::Debug for Arg<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Arg").field("kind", &self.kind).field("len", &self.len).finish_non_exhaustive()
+    }
+}
