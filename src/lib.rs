@@ -3,6 +3,7 @@
 mod builder;
 mod float_mode;
 mod fold;
+pub mod image;
 mod interp;
 mod ir;
 pub mod math;

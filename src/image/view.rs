@@ -1,0 +1,62 @@
+//! Images at run time: a checked layout, with its memory.
+
+use super::descriptor::{self, Words};
+use super::layout::byte_size;
+use super::{ImageError, ImageKind, ImageLayout};
+use crate::Arg;
+
+/// The caller's memory, seen as an image.
+#[derive(Clone, Debug)]
+pub struct ImageView<'a> {
+    kind: ImageKind,
+    descriptor: Words,
+    texels: Arg<'a>,
+}
+
+impl<'a> ImageView<'a> {
+    /// Checks that the layout is sound and that `texels` holds it. To be written, `texels` must be writable.
+    pub fn new(layout: &ImageLayout, texels: Arg<'a>) -> Result<Self, ImageError> {
+        let levels = layout.all_levels()?;
+        let (needed, given) = (byte_size(&levels), texels.len());
+        let texels = texels.slice(0..needed).ok_or(ImageError::MemoryTooSmall { needed, given })?;
+        Ok(ImageView { kind: layout.kind(), descriptor: descriptor::encode(layout, &levels), texels })
+    }
+
+    /// What a program that uses it is specialized on.
+    pub fn kind(&self) -> ImageKind {
+        self.kind
+    }
+
+    /// The two arguments that [`Image::new`](super::Image::new) declares.
+    pub fn args(&self) -> [Arg<'_>; 2] {
+        [Arg::read(&self.descriptor), self.texels]
+    }
+}
+
+/// Views that a program picks from by index. Collect them from an iterator.
+#[derive(Clone, Debug, Default)]
+pub struct ImageViews<'a> {
+    kinds: Vec<ImageKind>,
+    descriptors: Vec<Words>,
+    texels: Vec<Arg<'a>>,
+}
+
+impl ImageViews<'_> {
+    /// The kind of each view.
+    pub fn kinds(&self) -> &[ImageKind] {
+        &self.kinds
+    }
+
+    /// The two arguments that [`ImageArray::new`](super::ImageArray::new) declares.
+    pub fn args(&self) -> [Arg<'_>; 2] {
+        [Arg::read(self.descriptors.as_flattened()), Arg::table(&self.texels)]
+    }
+}
+
+impl<'a> FromIterator<ImageView<'a>> for ImageViews<'a> {
+    fn from_iter<T: IntoIterator<Item = ImageView<'a>>>(views: T) -> Self {
+        let (kinds, descriptors, texels) =
+            views.into_iter().map(|view| (view.kind, view.descriptor, view.texels)).collect();
+        ImageViews { kinds, descriptors, texels }
+    }
+}
