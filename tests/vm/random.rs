@@ -4,6 +4,7 @@
 
 mod check;
 mod generate;
+mod guard_pages;
 mod oracle;
 mod print;
 mod record;

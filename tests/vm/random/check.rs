@@ -1,9 +1,12 @@
 //! Runs a case on every back end and compares what happens with the oracle's verdict.
 
+use std::cell::RefCell;
 use std::fmt::Write;
+use std::ops::Range;
 
 use skvm::{Arg, BackendChoice, EvalError, Options, Program};
 
+use super::guard_pages::GuardedBytes;
 use super::oracle::{Verdict, judge};
 use super::record::record;
 use super::tree::{Case, Memory, Run};
@@ -26,36 +29,68 @@ fn compare(program: &Program, case: &Case, run: &Run, verdict: &Verdict) -> Resu
     if matches!(verdict, Verdict::Races | Verdict::TakesTooLong) {
         return Ok(());
     }
-    match (verdict, execute(program, case, run)) {
-        (Verdict::Leaves(expected), Ok(actual)) if *expected == actual => Ok(()),
-        (Verdict::Leaves(expected), Ok(actual)) => Err(difference(case, run, expected, &actual)),
-        (Verdict::FailsAssertion, Err(EvalError::AssertionFailed)) => Ok(()),
-        (_, Ok(_)) => Err("an assertion should have failed".into()),
-        (_, Err(error)) => Err(error.to_string()),
+    let in_arena = execute_in_arena(program, case, run);
+    for outcome in [in_arena].into_iter().chain(execute_between_guards(program, case, run)) {
+        match (verdict, outcome) {
+            (Verdict::Leaves(expected), Ok(actual)) if *expected == actual => {}
+            (Verdict::FailsAssertion, Err(EvalError::AssertionFailed)) => {}
+            (Verdict::Leaves(expected), Ok(actual)) => return Err(difference(case, run, expected, &actual)),
+            (_, Ok(_)) => return Err("an assertion should have failed".into()),
+            (_, Err(error)) => return Err(error.to_string()),
+        }
     }
+    Ok(())
 }
 
-/// The arena as the run leaves it.
-fn execute(program: &Program, case: &Case, run: &Run) -> Result<Vec<u8>, EvalError> {
+/// The arena as a run leaves it.
+type Outcome = Result<Vec<u8>, EvalError>;
+
+fn ranges(case: &Case, run: &Run) -> Vec<Range<usize>> {
+    case.memories.iter().flat_map(|(_, memory)| memory.ranges(run.lanes)).collect()
+}
+
+fn execute_in_arena(program: &Program, case: &Case, run: &Run) -> Outcome {
     let mut arena = case.arena(run);
     let whole = Arg::write(&mut arena);
-    let parts_of = |memory: &Memory| -> Vec<Arg> {
-        memory
-            .ranges(run.lanes)
-            .into_iter()
-            .map(|range| whole.slice(range).expect("it is in the arena"))
-            .collect()
-    };
-    let parts: Vec<_> = case.memories.iter().map(|(_, memory)| (memory, parts_of(memory))).collect();
-    let args: Vec<_> = parts
-        .iter()
-        .filter_map(|(memory, parts)| match memory {
-            Memory::Table(_) => Some(Arg::table(parts)),
-            _ => parts.first().copied(),
-        })
-        .collect();
-    program.bind(&args)?.run(run.lanes, run.params)?;
+    let parts: Vec<_> = ranges(case, run).into_iter().flat_map(|range| whole.slice(range)).collect();
+    execute(program, case, run, &parts)?;
     Ok(bytemuck::cast_slice(&arena).to_vec())
+}
+
+/// Runs on copies of the arguments that lie against guard pages, unless some of them overlap.
+fn execute_between_guards(program: &Program, case: &Case, run: &Run) -> Option<Outcome> {
+    thread_local!(static PAGES: RefCell<Vec<GuardedBytes>> = const { RefCell::new(Vec::new()) });
+
+    let ranges = ranges(case, run);
+    ranges.windows(2).all(|pair| pair[0].end <= pair[1].start).then_some(())?;
+    let mut arena: Vec<u8> = bytemuck::cast_slice(&case.arena(run)).to_vec();
+    Some(PAGES.with_borrow_mut(|pages| {
+        pages.resize_with(pages.len().max(ranges.len()), GuardedBytes::new);
+        let mut copies = Vec::new();
+        for (page, range) in pages.iter_mut().zip(&ranges) {
+            let alignment = if range.start % 4 == 0 { 4 } else { 1 };
+            let copy = page.beside_guard(range.len(), alignment, run.data_seed % 4 < 3);
+            copy.copy_from_slice(&arena[range.clone()]);
+            copies.push(copy);
+        }
+        execute(program, case, run, &copies.iter_mut().map(|copy| Arg::write(copy)).collect::<Vec<_>>())?;
+        ranges.into_iter().zip(copies).for_each(|(range, copy)| arena[range].copy_from_slice(copy));
+        Ok(arena)
+    }))
+}
+
+/// `parts` has an entry for each of the case's [`ranges`].
+fn execute(program: &Program, case: &Case, run: &Run, mut parts: &[Arg]) -> Result<(), EvalError> {
+    let mut args = Vec::new();
+    for (_, memory) in &case.memories {
+        let own;
+        (own, parts) = parts.split_at(memory.ranges(run.lanes).len());
+        match memory {
+            Memory::Table(_) => args.push(Arg::table(own)),
+            _ => args.extend(own),
+        }
+    }
+    program.bind(&args)?.run(run.lanes, run.params)
 }
 
 /// Lists each argument as it began, and how it should have ended if it didn't.
@@ -66,8 +101,9 @@ fn difference(case: &Case, run: &Run, expected: &[u8], actual: &[u8]) -> String 
     for (name, memory) in &case.memories {
         for range in memory.ranges(run.lanes) {
             let _ = writeln!(report, "{name} at {range:?}");
-            let mut list =
-                |title, arena: &[u8]| drop(writeln!(report, "{title:>10}: {}", words(&arena[range.clone()])));
+            let mut list = |title, arena: &[u8]| {
+                let _ = writeln!(report, "{title:>10}: {}", words(&arena[range.clone()]));
+            };
             list("before", bytemuck::cast_slice(&initial));
             if expected[range.clone()] != actual[range.clone()] {
                 list("expected", expected);

@@ -171,8 +171,8 @@ impl Generator {
         self.budget = self.budget.saturating_sub(1);
         let mix = self.mix;
         let if_roomy = |weight| if self.budget > 0 && self.labels.len() < 8 { weight } else { 0 };
-        let kinds: [(u32, fn(&mut Self)); 14] = [
-            (10, Self::new_value),
+        let kinds = [
+            (10, Self::new_value as fn(&mut Self)),
             (mix.variables.div_ceil(2), Self::new_variable),
             (mix.variables, Self::assignment),
             (mix.variables.div_ceil(6), Self::rotation),

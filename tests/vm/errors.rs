@@ -1,0 +1,226 @@
+//! Each way to misuse a Builder or a Program gets an error that says what and where.
+
+use skvm::{Arg, AtomicOp, Builder, CompileError, EvalError, Mistake, Reduction, Scope, Target};
+
+use crate::support::programs;
+
+/// The mistake that `record` makes, which every way of compiling must report.
+#[track_caller]
+fn mistake_of(record: impl FnOnce(&Builder)) -> Mistake {
+    let b = Builder::new();
+    record(&b);
+    let error = b.optimize(Target::Portable).expect_err("there is a mistake");
+    assert_eq!(b.done().unwrap_err(), CompileError::Build(error.clone()));
+    error.mistake().clone()
+}
+
+#[test]
+fn a_value_of_another_builder() {
+    let other = Builder::new();
+    // Its position is past the end of anything that the first Builder records.
+    let foreign = (0..100).fold(other.lane_id(), |x, _| x * x);
+    assert_eq!(mistake_of(|b| _ = b.lane_id() + foreign), Mistake::OtherBuilder);
+    assert_eq!(mistake_of(|b| b.varying(4).store32(foreign)), Mistake::OtherBuilder);
+    assert_eq!(mistake_of(|b| _ = b.buffer().gather32(foreign)), Mistake::OtherBuilder);
+    assert_eq!(mistake_of(|b| _ = b.var(foreign)), Mistake::OtherBuilder);
+    assert_eq!(mistake_of(|b| b.if_(foreign.eq(0), || ())), Mistake::OtherBuilder);
+    assert_eq!(mistake_of(|b| _ = b.f64(1.0) + other.f64(1.0)), Mistake::OtherBuilder);
+    assert_eq!(mistake_of(|b| b.buffer_table().with(other.u32(0), |_| ())), Mistake::OtherBuilder);
+    assert_eq!(mistake_of(|b| _ = b.reduce(Reduction::Or, Scope::Subgroup, foreign)), Mistake::OtherBuilder);
+}
+
+#[test]
+fn a_value_or_a_variable_of_a_closed_region() {
+    let value = mistake_of(|b| {
+        let block = b.begin_block();
+        let inner = b.lane_id();
+        block.end();
+        b.varying(4).store32(inner);
+    });
+    assert_eq!(value, Mistake::ClosedRegion { defined_at: 1 });
+
+    for is_set in [false, true] {
+        let variable = mistake_of(|b| {
+            let (zero, block) = (b.u32(0), b.begin_block());
+            let inner = b.var(zero);
+            block.end();
+            if is_set { inner.set(1) } else { _ = inner.get() }
+        });
+        assert_eq!(variable, Mistake::ClosedRegion { defined_at: 2 });
+    }
+}
+
+#[test]
+fn regions_that_do_not_nest() {
+    let break_to_closed = |b: &Builder| {
+        let block = b.begin_block();
+        block.end();
+        block.break_();
+    };
+    let end_outer_first = |b: &Builder| {
+        let (outer, inner) = (b.begin_block(), b.begin_loop());
+        outer.end();
+        inner.end();
+    };
+    assert_eq!(mistake_of(break_to_closed), Mistake::BreakToClosedBlock);
+    assert_eq!(mistake_of(end_outer_first), Mistake::EndOutOfOrder);
+    assert_eq!(mistake_of(|b| b.block(|block| block.end())), Mistake::EndOutOfOrder);
+    assert_eq!(mistake_of(|b| _ = b.begin_block()), Mistake::RegionLeftOpen);
+    assert_eq!(mistake_of(|b| _ = b.begin_loop()), Mistake::RegionLeftOpen);
+}
+
+#[test]
+fn what_does_not_exist() {
+    let late = |b: &Builder| {
+        _ = b.lane_id();
+        b.require_lane_count(8);
+    };
+    assert_eq!(mistake_of(late), Mistake::LateRequirement);
+    assert_eq!(mistake_of(|b| _ = b.param(4)), Mistake::NoSuchParam { index: 4 });
+    assert_eq!(mistake_of(|b| b.buffer_table().with(b.lane_id(), |_| b.barrier())), Mistake::BarrierInTable);
+    for lanes in [0, 3, 16] {
+        let reduce = |b: &Builder| _ = b.reduce(Reduction::AddI32, Scope::Cluster(lanes), b.lane_id());
+        assert_eq!(mistake_of(reduce), Mistake::BadClusterSize { lanes });
+    }
+}
+
+#[test]
+fn a_store_to_what_cannot_change() {
+    assert_eq!(mistake_of(|b| b.uniforms(4).at(0).store32(b.u32(1))), Mistake::WriteToReadOnly);
+    assert_eq!(mistake_of(|b| b.constants(&[0]).at(0).store8(b.u32(1))), Mistake::WriteToReadOnly);
+}
+
+#[test]
+fn a_malformed_access() {
+    let accesses = [
+        ("2 GiB", (|b| _ = b.buffer().at(1 << 31).load8()) as fn(&Builder)),
+        ("2 GiB", |b| _ = b.buffer().index(b.lane_id(), u32::MAX).load8()),
+        ("2 GiB", |b| _ = b.varying(4).offset(u32::MAX).offset(2).load32()),
+        ("need a buffer", |b| _ = b.varying(4).atomic(AtomicOp::Add, 1)),
+        ("multiples of 4", |b| _ = b.buffer().at(2).atomic(AtomicOp::Add, 1)),
+        ("aligned 32-bit", |b| _ = b.private_memory(4).gather8(0)),
+        ("aligned 32-bit", |b| _ = b.private_memory(4).at(2).load32()),
+        ("past the lane's element", |b| _ = b.varying(2).load32()),
+        ("past the lane's element", |b| _ = b.varying(8).load_words::<3>()),
+    ];
+    for (words, record) in accesses {
+        let mistake = mistake_of(record);
+        assert!(matches!(mistake, Mistake::BadAccess { reason } if reason.contains(words)), "{mistake}");
+    }
+}
+
+#[test]
+fn too_much_memory_in_all() {
+    let too_much = |what, bytes, limit| Mistake::TooMuchMemory { what, bytes, limit };
+    let private = mistake_of(|b| _ = [b.private_memory(1 << 18), b.private_memory(1)]);
+    assert_eq!(private, too_much("private memory", (1 << 20) + 4, 1 << 20));
+    let workgroup = mistake_of(|b| _ = b.workgroup_memory(u32::MAX));
+    assert_eq!(workgroup, too_much("workgroup memory", u32::MAX.into(), 1 << 26));
+    let constants = mistake_of(|b| _ = b.constants(&vec![0; (1 << 26) + 1]));
+    assert_eq!(constants, too_much("constants", (1 << 26) + 1, 1 << 26));
+}
+
+#[test]
+fn the_first_mistake_is_reported_with_its_position() {
+    let b = Builder::new();
+    _ = [b.lane_id(), b.lane_count(), b.param(7), b.param(8)];
+    assert_eq!(b.optimize(Target::Portable).unwrap_err().position(), 2);
+    assert_eq!(b.done().unwrap_err().to_string(), "at instruction v2: there is no parameter 7; a run has 4");
+}
+
+#[track_caller]
+fn assert_refused(b: &Builder, lanes: usize, args: &[Arg], expected: EvalError) {
+    for program in programs(b) {
+        assert_eq!(program.eval(lanes, args), Err(expected.clone()), "on {:?}", program.backend());
+    }
+}
+
+#[test]
+fn arguments_that_do_not_fit_are_refused_before_anything_is_stored() {
+    let b = Builder::new();
+    let (out, uniforms, counters) = (b.varying(4), b.uniforms(8), b.buffer());
+    out.store32(counters.at(0).atomic(AtomicOp::Add, uniforms.at(4).load32()));
+
+    let mut words = [[1u32; 4]; 2];
+    let [out, counters] = words.each_mut().map(|words| Arg::write(words));
+    let (uniforms, skewed) = (Arg::read(&[2u32; 4]), counters.slice(2..).unwrap());
+    let too_short = |argument, needed, given| EvalError::TooShort { argument, needed, given };
+    assert_refused(&b, 4, &[out, uniforms], EvalError::ArgumentCount { expected: 3, given: 2 });
+    assert_refused(&b, 4, &[out; 4], EvalError::ArgumentCount { expected: 3, given: 4 });
+    assert_refused(&b, 5, &[out, uniforms, counters], too_short(0, 20, 16));
+    assert_refused(&b, 1 << 30, &[out, uniforms, counters], too_short(0, 1 << 32, 16));
+    assert_refused(&b, 4, &[out, uniforms.slice(..7).unwrap(), counters], too_short(1, 8, 7));
+    assert_refused(&b, 4, &[uniforms, uniforms, counters], EvalError::ReadOnly { argument: 0 });
+    assert_refused(&b, 4, &[out, uniforms, uniforms], EvalError::ReadOnly { argument: 2 });
+    assert_refused(&b, 4, &[out, uniforms, skewed], EvalError::Misaligned { argument: 2 });
+    let expected = "plain memory, not a table";
+    assert_refused(
+        &b,
+        4,
+        &[out, uniforms, Arg::table(&[counters])],
+        EvalError::WrongKind { argument: 2, expected },
+    );
+    assert_eq!(words, [[1; 4]; 2]);
+}
+
+#[test]
+fn every_buffer_of_a_table_is_checked() {
+    let b = Builder::new();
+    b.buffer_table().with(b.lane_id(), |buffer| _ = buffer.at(0).atomic(AtomicOp::Or, 1));
+
+    let mut words = [0u32; 2];
+    let good = Arg::write(&mut words);
+    let wrong_kind = |expected| EvalError::WrongKind { argument: 0, expected };
+    assert_refused(&b, 1, &[good], wrong_kind("a table of buffers"));
+    assert_refused(&b, 1, &[Arg::table(&[good, Arg::table(&[])])], wrong_kind("plain memory, not a table"));
+    assert_refused(&b, 1, &[Arg::table(&[good, Arg::read(&[0u32])])], EvalError::ReadOnly { argument: 0 });
+    assert_refused(
+        &b,
+        1,
+        &[Arg::table(&[good, good.slice(1..).unwrap()])],
+        EvalError::Misaligned { argument: 0 },
+    );
+}
+
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn an_argument_of_2_gib_is_refused() {
+    let b = Builder::new();
+    _ = b.buffer();
+    // The zeros are never touched, so they take no memory.
+    let huge = vec![0u8; 1 << 31];
+    assert_refused(&b, 1, &[Arg::read(&huge)], EvalError::TooLong { argument: 0, given: 1 << 31 });
+}
+
+#[test]
+fn a_lane_count_that_the_program_does_not_allow_is_refused() {
+    let refusal = |given, requirement: &str| EvalError::LaneCount { given, requirement: requirement.into() };
+    let (exact, whole, any) = (Builder::new(), Builder::new(), Builder::new());
+    exact.require_lane_count(12);
+    whole.require_whole_subgroups();
+    assert_refused(&exact, 16, &[], refusal(16, "exactly 12"));
+    assert_refused(&whole, 12, &[], refusal(12, "a multiple of 8"));
+    assert_refused(&any, 1 << 31, &[], refusal(1 << 31, "at most 2147483640"));
+    assert_refused(&any, usize::MAX, &[], refusal(usize::MAX, "at most 2147483640"));
+}
+
+#[test]
+fn an_assertion_fails_only_in_an_active_lane() {
+    let b = Builder::new();
+    let x = b.varying(4).load32();
+    b.if_(x.ne(7), || b.assert_true(x.eq(1)));
+    let data = [1u32, 7, 1, 1, 1, 1, 1, 1, 7, 1, 2];
+    assert_refused(&b, 11, &[Arg::read(&data)], EvalError::AssertionFailed);
+    for program in programs(&b) {
+        assert_eq!(program.eval(10, &[Arg::read(&data)]), Ok(()), "on {:?}", program.backend());
+    }
+}
+
+#[test]
+fn a_slice_stays_inside_its_argument() {
+    let arg = Arg::read(&[0u16; 4]);
+    assert_eq!(arg.slice(2..=5).map(Arg::len), Some(4));
+    assert_eq!(arg.slice(8..).map(Arg::len), Some(0));
+    assert!(arg.slice(..9).is_none() && arg.slice(9..).is_none() && arg.slice(..=usize::MAX).is_none());
+    assert!(Arg::table(&[arg]).slice(..).is_none());
+}
