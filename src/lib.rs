@@ -13,7 +13,7 @@ mod program;
 
 pub use builder::{
     Block, BufferTable, BuildError, Builder, F32, F64, I16x2, I32, Loop, Mask, Memory, Mistake, Operand,
-    Place, Reduction, Scope, U32, Value, Var,
+    Place, Reduction, Routine, Scope, U32, Value, Var,
 };
 pub use ir::{AtomicOp, PARAM_COUNT, SUBGROUP_SIZE};
 pub use optimize::{Optimized, OptimizedInstruction, Target};

@@ -95,7 +95,7 @@ impl Builder {
 }
 
 impl State {
-    fn declare(&mut self, kind: MemoryKind, min_size: u32) -> MemoryId {
+    pub(super) fn declare(&mut self, kind: MemoryKind, min_size: u32) -> MemoryId {
         let min_size = self.within_limit(&kind, min_size);
         let signature = &mut self.graph.signature;
         let id = signature.memories.next_id();
