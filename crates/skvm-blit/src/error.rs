@@ -1,0 +1,64 @@
+//! What can go wrong.
+
+use skvm::pixel::Format;
+
+/// Why something could not be described or drawn.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The format holds something other than unsigned-normalized, sRGB or float colour.
+    #[error("cannot blit with {0}; use a UNORM, SRGB or float colour format")]
+    UnsupportedFormat(Format),
+    /// Rows would overlap.
+    #[error("a stride of {stride} bytes is less than a row of {row}")]
+    ShortStride {
+        /// The bytes from one row to the next.
+        stride: usize,
+        /// The bytes in a row.
+        row: usize,
+    },
+    /// The memory ends before the last pixel does.
+    #[error("the pixels need {needed} bytes, and the slice has {given}")]
+    ShortSlice {
+        /// Where the last pixel ends.
+        needed: u128,
+        /// The size of the slice.
+        given: usize,
+    },
+    /// A size is past a limit.
+    #[error("{what} is {size}, and the limit is {limit}")]
+    TooLarge {
+        /// Which size.
+        what: &'static str,
+        /// What it is.
+        size: usize,
+        /// The most that it can be.
+        limit: usize,
+    },
+    /// The thing named holds a NaN or an infinity.
+    #[error("{0} is not finite")]
+    NotFinite(&'static str),
+    /// A transform has no inverse that floats can hold.
+    #[error("the transform has no inverse")]
+    SingularTransform,
+    /// A source has no colours to give, for the reason named.
+    #[error("{0}")]
+    Degenerate(&'static str),
+    /// A shader's closure misused its Builder.
+    #[error("the shader is malformed: {0}")]
+    Build(#[from] skvm::BuildError),
+    /// The paint's program could not be compiled.
+    #[error("cannot compile the paint: {0}")]
+    Compile(#[from] skvm::CompileError),
+    /// A shader's arguments don't fit it, or one of its assertions failed.
+    #[error("cannot run the paint: {0}")]
+    Eval(#[from] skvm::EvalError),
+}
+
+pub(crate) fn check_finite(what: &'static str, values: &[f32]) -> Result<(), Error> {
+    values.iter().all(|x| x.is_finite()).then_some(()).ok_or(Error::NotFinite(what))
+}
+
+pub(crate) fn check_limit(what: &'static str, size: usize, limit: usize) -> Result<(), Error> {
+    if size <= limit { Ok(()) } else { Err(Error::TooLarge { what, size, limit }) }
+}

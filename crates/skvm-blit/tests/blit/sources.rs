@@ -1,0 +1,190 @@
+//! Gradients and images against their definitions, evaluated in `f64`.
+
+use skvm_blit::{Filter, Image, Layout, Paint, Source, Stop, Tile, Transform};
+
+use crate::{RGBA, STOPS, draw, noise, noisy_pixels, render, worst_difference};
+
+const SIDE: u32 = 29;
+const TILES: [Tile; 4] = [Tile::Pad, Tile::Repeat, Tile::Reflect, Tile::Decal];
+
+type Map = fn(f64, f64) -> [f64; 2];
+
+/// Each with its inverse, which was worked out apart from `Transform`.
+fn transforms() -> [(Transform, Map); 4] {
+    let perspective = Transform::from_rows([[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.01, -0.02, 1.0]]);
+    [
+        (Transform::IDENTITY, |x, y| [x, y]),
+        (Transform::translate(5.0, -2.0), |x, y| [x - 5.0, y + 2.0]),
+        (
+            Transform::scale(2.5, 1.25).then(Transform::rotate(30.0)).then(Transform::translate(9.0, 3.0)),
+            |x, y| {
+                let (x, y, cos) = (x - 9.0, y - 3.0, 0.75f64.sqrt());
+                [(x * cos + y * 0.5) / 2.5, (y * cos - x * 0.5) / 1.25]
+            },
+        ),
+        (perspective, |x, y| [x, y].map(|v| v / (1.0 - 0.01 * x + 0.02 * y))),
+    ]
+}
+
+/// Checks a source under each transform, on floats and on bytes.
+fn check(what: &str, source: &Source, want: impl Fn(f64, f64) -> [f64; 4]) {
+    for (transform, inverse) in transforms() {
+        let paint = Paint::new(source.clone().transform(transform).unwrap());
+        let floats = render(&paint, SIDE);
+        for (i, got) in (0..).zip(&floats) {
+            let [x, y] = inverse(f64::from(i % SIDE) + 0.5, f64::from(i / SIDE) + 0.5);
+            // On an edge, rounding may choose either side.
+            let is_close = [(0.0, 0.0), (1e-4, 1e-4), (-1e-4, 1e-4), (1e-4, -1e-4), (-1e-4, -1e-4)]
+                .iter()
+                .any(|(dx, dy)| {
+                    want(x + dx, y + dy)
+                        .iter()
+                        .zip(got)
+                        .all(|(want, &got)| (want - f64::from(got)).abs() < 5e-4)
+                });
+            assert!(is_close, "{what} under {transform:?}, at {x}, {y}: {got:?}, not {:?}", want(x, y));
+        }
+        let blank = vec![[0u8; 4]; floats.len()];
+        let bytes = draw(&blank, Layout::new(RGBA, SIDE, SIDE), |mut blitter, surface| {
+            blitter.fill(surface, &paint).unwrap()
+        });
+        let rounded: Vec<_> = floats.iter().map(|color| color.map(|x| (x * 255.0).round() as u8)).collect();
+        assert!(worst_difference(&bytes, &rounded) <= 1, "{what} under {transform:?}, on bytes");
+    }
+}
+
+fn gradient(stops: &[Stop], tile: Tile, t: f64) -> [f64; 4] {
+    let t = match tile {
+        Tile::Repeat => t.rem_euclid(1.0),
+        Tile::Reflect => 1.0 - (t.rem_euclid(2.0) - 1.0).abs(),
+        Tile::Decal if !(0.0..=1.0).contains(&t) => return [0.0; 4],
+        _ => t,
+    };
+    let passed = stops.iter().take_while(|stop| f64::from(stop.position) <= t).count();
+    let (from, to) = (stops[passed.max(1) - 1], stops[passed.min(stops.len() - 1)]);
+    let share = if from == to {
+        0.0
+    } else {
+        (t - f64::from(from.position)) / f64::from(to.position - from.position)
+    };
+    let [r, g, b, a] =
+        [0, 1, 2, 3].map(|i| f64::from(from.color[i]) * (1.0 - share) + f64::from(to.color[i]) * share);
+    [r * a, g * a, b * a, a]
+}
+
+#[test]
+fn linear_radial_and_sweep_gradients() {
+    let opaque = STOPS.map(|Stop { position, color: [r, g, b, _] }| Stop::new(position, [r, g, b, 1.0]));
+    for (tile, stops) in TILES.into_iter().flat_map(|tile| [(tile, STOPS), (tile, opaque)]) {
+        let color = |t| gradient(&stops, tile, t);
+        let linear = Source::linear([4.0, 2.0], [10.0, 10.0], &stops, tile).unwrap();
+        check("linear", &linear, |x, y| color(((x - 4.0) * 6.0 + (y - 2.0) * 8.0) / 100.0));
+        let radial = Source::radial([8.0, 6.0], 7.0, &stops, tile).unwrap();
+        check("radial", &radial, |x, y| color((x - 8.0).hypot(y - 6.0) / 7.0));
+        let sweep = Source::sweep([8.0, 6.0], [40.0, 170.0], &stops, tile).unwrap();
+        check("sweep", &sweep, |x, y| {
+            color(((y - 6.0).atan2(x - 8.0).to_degrees().rem_euclid(360.0) - 40.0) / 130.0)
+        });
+    }
+}
+
+#[test]
+fn conical_gradients_of_every_kind() {
+    for (what, start, end) in [
+        ("nested", ([9.0, 8.0], 2.0), ([11.0, 9.0], 9.0)),
+        ("shrinking", ([11.0, 9.0], 9.0), ([9.0, 8.0], 2.0)),
+        ("concentric", ([9.0, 8.0], 2.0), ([9.0, 8.0], 6.0)),
+        ("apart", ([4.0, 5.0], 1.0), ([14.0, 9.0], 4.0)),
+        ("touching", ([6.0, 5.0], 0.0), ([9.0, 9.0], 5.0)),
+        ("a strip", ([4.0, 5.0], 3.0), ([14.0, 9.0], 3.0f32)),
+    ] {
+        let [x0, y0, r0, x1, y1, r1] =
+            [start.0[0], start.0[1], start.1, end.0[0], end.0[1], end.1].map(f64::from);
+        for tile in [Tile::Pad, Tile::Reflect] {
+            check(what, &Source::conical(start, end, &STOPS, tile).unwrap(), |x, y| {
+                let (x, y, dx, dy, dr) = (x - x0, y - y0, x1 - x0, y1 - y0, r1 - r0);
+                let (a, b, c) =
+                    (dx * dx + dy * dy - dr * dr, x * dx + y * dy + r0 * dr, x * x + y * y - r0 * r0);
+                let roots = [1.0, -1.0].map(|sign| {
+                    if a == 0.0 { c / (2.0 * b) } else { (b + sign * (b * b - a * c).sqrt()) / a }
+                });
+                let t = roots.into_iter().filter(|t| r0 + t * dr >= 0.0).reduce(f64::max);
+                t.map_or([0.0; 4], |t| gradient(&STOPS, tile, t))
+            });
+        }
+    }
+}
+
+#[test]
+fn any_number_of_stops_with_hard_edges() {
+    for count in [1, 2, 5, 17, 18, 33, 34, 200] {
+        let bytes = noise(count as u64, 5 * count);
+        let stop = |bytes: &[u8]| {
+            Stop::new(f32::from(bytes[0] / 8) / 31.0, [1, 2, 3, 4].map(|i| f32::from(bytes[i]) / 255.0))
+        };
+        let mut stops: Vec<_> = bytes.chunks(5).map(stop).collect();
+        stops.sort_by(|x, y| x.position.total_cmp(&y.position));
+        let source = Source::linear([2.0, 0.0], [18.0, 0.0], &stops, Tile::Pad).unwrap();
+        check(&format!("{count} stops"), &source, |x, _| gradient(&stops, Tile::Pad, (x - 2.0) / 16.0));
+    }
+}
+
+#[test]
+fn unsorted_stops_are_raised_and_a_hard_edge_takes_the_later_colour() {
+    let [red, green, blue] = [[1.0, 0.0, 0.0, 1.0], [0.0, 1.0, 0.0, 1.0], [0.0, 0.0, 1.0, 1.0]];
+    let stops = [Stop::new(-3.0, red), Stop::new(0.5, red), Stop::new(0.2, green), Stop::new(7.0, blue)];
+    let source = Source::linear([0.5, 0.0], [4.5, 0.0], &stops, Tile::Pad).unwrap();
+    assert_eq!(render(&Paint::new(source), 5)[..5], [red, red, green, [0.0, 0.5, 0.5, 1.0], blue]);
+}
+
+/// The pixel that an index names, and its weight for a point.
+fn taps(filter: Filter, tile: Tile, size: i64, position: f64) -> impl Iterator<Item = (usize, f64)> {
+    (-2..=2).filter_map(move |offset| {
+        let i = position.floor() as i64 + offset;
+        let d = (i as f64 + 0.5 - position).abs();
+        let weight = match filter {
+            Filter::Nearest => f64::from(offset == 0),
+            Filter::Bilinear => (1.0 - d).max(0.0),
+            _ if d < 1.0 => (7.0 * d.powi(3) - 12.0 * d * d + 16.0 / 3.0) / 6.0,
+            _ if d < 2.0 => (-7.0 / 3.0 * d.powi(3) + 12.0 * d * d - 20.0 * d + 32.0 / 3.0) / 6.0,
+            _ => 0.0,
+        };
+        let i = match tile {
+            Tile::Pad => i.clamp(0, size - 1),
+            Tile::Repeat => i.rem_euclid(size),
+            Tile::Reflect => i.rem_euclid(2 * size).min((-1 - i).rem_euclid(2 * size)),
+            _ => (0..size).contains(&i).then_some(i)?,
+        };
+        Some((i as usize, weight))
+    })
+}
+
+#[test]
+fn images_with_every_filter_and_tile() {
+    for (width, height) in [(7, 5), (1, 2), (40, 40)] {
+        let stride = width as usize + 3;
+        let pixels = noisy_pixels(1, stride * (height as usize - 1) + width as usize);
+        let image = Image::new(&pixels, Layout::new(RGBA, width, height).stride(4 * stride)).unwrap();
+        for filter in [Filter::Nearest, Filter::Bilinear, Filter::Bicubic] {
+            for tiles in [[0, 0], [1, 2], [2, 3], [3, 0], [0, 1]].map(|pair| pair.map(|i| TILES[i])) {
+                check(
+                    &format!("{width}×{height} {filter:?} {tiles:?}"),
+                    &Source::image(image, filter, tiles).unwrap(),
+                    |x, y| {
+                        let mut sum = [0.0; 4];
+                        for (row, row_weight) in taps(filter, tiles[1], height.into(), y) {
+                            for (column, weight) in taps(filter, tiles[0], width.into(), x) {
+                                (0..4).for_each(|i| {
+                                    sum[i] += f64::from(pixels[row * stride + column][i]) / 255.0
+                                        * weight
+                                        * row_weight
+                                });
+                            }
+                        }
+                        sum.map(|x| x.min(sum[3]).clamp(0.0, 1.0))
+                    },
+                );
+            }
+        }
+    }
+}
