@@ -10,6 +10,8 @@ pub mod math;
 mod optimize;
 pub mod pixel;
 mod program;
+#[cfg(feature = "spirv")]
+pub mod spirv;
 
 pub use builder::{
     Block, BufferTable, BuildError, Builder, F32, F64, I16x2, I32, Loop, Mask, Memory, Mistake, Operand,

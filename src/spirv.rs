@@ -1,0 +1,55 @@
+//! Runs SPIR-V shaders, as Vulkan defines them, on top of the [`Builder`](crate::Builder).
+//!
+//! A [`Module`] is a parsed file. A [`Shader`] is one of its entry points, with the specialization constants
+//! fixed, and its [`Interface`] says what it reads and writes. A [`ComputePipeline`] is a compiled shader,
+//! which runs on the buffers in a set of [`Bindings`].
+//!
+//! ```
+//! use skvm::Arg;
+//! use skvm::spirv::{Bindings, ComputePipeline, Module, Shader};
+//!
+//! // `y[i] += a * x[i]`, in workgroups of four.
+//! # let bytes = include_bytes!("../tests/spirv/shaders/api/saxpy.spv");
+//! let pipeline = ComputePipeline::new(&Shader::new(&Module::parse(bytes)?)?)?;
+//!
+//! let (x, mut y) = ([1.0f32, 2.0, 3.0, 4.0], [0.5f32; 4]);
+//! let mut bindings = Bindings::new();
+//! bindings.buffer(0, 0, Arg::read(&x)).buffer(0, 1, Arg::write(&mut y)).push_constants(&10.0f32);
+//! pipeline.dispatch([1, 1, 1], &bindings)?;
+//! assert_eq!(y, [10.5, 20.5, 30.5, 40.5]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod bindings;
+mod compute;
+mod decorations;
+mod dispatch;
+mod emit;
+mod error;
+mod globals;
+mod instruction;
+mod interface;
+mod layout;
+mod limits;
+mod module;
+mod plan;
+mod reflect;
+mod resources;
+mod shader;
+mod specialization;
+mod support;
+mod types;
+mod usage;
+
+pub use bindings::{Bindings, Bytes};
+pub use compute::ComputePipeline;
+pub use dispatch::Dispatch;
+pub use error::{DispatchError, Error, ErrorKind};
+pub use interface::{Binding, Interface, StageVariable};
+pub use limits::Limits;
+pub use module::{EntryPoint, Module, ShaderStage};
+pub use reflect::{DataKind, DataType, Field};
+pub use resources::{BindingCount, BindingKind};
+pub use shader::Shader;
+pub use specialization::{SpecValue, Specialization};
+pub use support::{supports_capability, supports_extension};

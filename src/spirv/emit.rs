@@ -1,0 +1,224 @@
+//! Records a shader on a [`Builder`], inlining its calls and splitting its composites into words.
+//!
+//! An [`Emitter`] lives for one recording. Its methods are in a file for each family of ops.
+
+mod access;
+mod arguments;
+mod atomic;
+mod composite;
+mod convert;
+mod float;
+mod flow;
+mod glsl;
+mod int;
+mod integer;
+mod linear;
+mod pack;
+mod pointer;
+mod real;
+mod subgroup;
+mod values;
+mod variables;
+
+use smallvec::SmallVec;
+use spirv::Op;
+
+pub(super) use self::arguments::{Aliasing, Arguments};
+use self::flow::Flow;
+use self::values::Values;
+use self::variables::Variables;
+use super::error::{Result, invalid, unsupported};
+use super::globals::{Globals, InstructionSet};
+use super::instruction::{Instruction, is_subgroup_op};
+use super::limits::within;
+use super::shader::Analyzed;
+use super::types::{TypeId, Types};
+use super::usage::Functions;
+use crate::{Builder, U32};
+
+/// A value on its way to or from the [`Values`], flattened as `types` describes.
+pub(super) type Words<'b> = SmallVec<[U32<'b>; 4]>;
+
+pub(super) struct Emitter<'s, 'b> {
+    builder: &'b Builder,
+    globals: &'s Globals,
+    types: &'s Types,
+    functions: &'s Functions,
+    values: Values<'b>,
+    variables: Variables<'b>,
+    flow: Flow<'s, 'b>,
+    /// Nothing may be fused.
+    is_exact: bool,
+    /// Some instructions forbid it.
+    has_exact_instructions: bool,
+    /// The work done so far, apart from the instructions recorded. See [`Limits::expanded_size`](super::Limits).
+    spent: u64,
+    /// How many instructions the Builder had to begin with.
+    first_instruction: usize,
+}
+
+impl<'s, 'b> Emitter<'s, 'b> {
+    /// Declares the shader's variables. `arguments` must come from the same shader and Builder.
+    pub fn new(shader: &'s Analyzed, builder: &'b Builder, arguments: &Arguments<'b>) -> Result<Self> {
+        let module = &shader.globals.module;
+        let mut emitter = Emitter {
+            is_exact: shader.is_exact,
+            has_exact_instructions: module.decorations.any(spirv::Decoration::NoContraction),
+            ..Emitter::bare(&shader.globals, &shader.functions, builder, Values::new(module.id_bound))
+        };
+        emitter.declare_globals(shader, arguments)?;
+        Ok(emitter)
+    }
+
+    fn bare(
+        globals: &'s Globals,
+        functions: &'s Functions,
+        builder: &'b Builder,
+        values: Values<'b>,
+    ) -> Self {
+        Emitter {
+            builder,
+            globals,
+            types: &globals.types,
+            functions,
+            values,
+            variables: Variables::default(),
+            flow: Flow::default(),
+            is_exact: true,
+            has_exact_instructions: false,
+            spent: 0,
+            first_instruction: builder.instruction_count(),
+        }
+    }
+
+    /// Accounts for work that is about to be done.
+    #[inline]
+    fn spend(&mut self, work: u64) -> Result<()> {
+        self.spent = self.spent.saturating_add(work);
+        let recorded = self.builder.instruction_count() - self.first_instruction;
+        within!(self.globals.module.limits, expanded_size, self.spent.saturating_add(recorded as u64))
+    }
+
+    /// The type of an instruction's result, whose size is charged for.
+    #[inline]
+    fn result_type(&mut self, instruction: Instruction<'_>) -> Result<TypeId> {
+        let ty = self.globals.ty(instruction.id(1))?;
+        self.spend(self.types[ty].parts.into())?;
+        Ok(ty)
+    }
+
+    /// Records any instruction that can be in the body of a block.
+    fn instruction(&mut self, instruction: Instruction<'s>) -> Result<()> {
+        use Op::*;
+        match instruction.op {
+            Load => self.load_op(instruction),
+            Store => self.store_op(instruction),
+            CopyMemory => self.copy_memory(instruction),
+            Variable => self.declare_local(instruction),
+            AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain => {
+                self.access_chain(instruction)
+            }
+            Phi => self.phi(instruction),
+            FunctionCall => self.call(instruction),
+            CopyObject | ExpectKHR => self.copy(instruction.id(2), instruction.id(3)),
+            CompositeExtract => self.extract(instruction),
+            AtomicStore => self.atomic_store(instruction),
+            ControlBarrier | MemoryBarrier => self.barrier(instruction),
+            Nop | Line | NoLine | AssumeTrueKHR => Ok(()),
+            ExtInst | ExtInstWithForwardRefsKHR
+                if self.globals.instruction_set(instruction.id(3))? == InstructionSet::NonSemantic =>
+            {
+                Ok(())
+            }
+            op if instruction.result().is_none() => unsupported!("Op{op:?}"),
+            _ => {
+                let ty = self.result_type(instruction)?;
+                let words = self.expression(instruction, ty)?;
+                self.define(instruction.id(2), ty, &words)
+            }
+        }
+    }
+
+    /// The result of an op that computes a value.
+    fn expression(&mut self, instruction: Instruction<'_>, ty: TypeId) -> Result<Words<'b>> {
+        use Op::*;
+        match instruction.op {
+            Undef => Ok(self.zeros(self.types[ty].words).collect()),
+            CompositeConstruct
+            | CompositeConstructReplicateEXT
+            | CompositeInsert
+            | CopyLogical
+            | VectorShuffle
+            | VectorExtractDynamic
+            | VectorInsertDynamic
+            | Select => self.composite(instruction, ty),
+            Any | All | LogicalEqual | LogicalNotEqual | LogicalOr | LogicalAnd | LogicalNot => {
+                self.logic(instruction)
+            }
+            op if (IEqual..=SLessThanEqual).contains(&op) => self.compare_integers(instruction),
+            op if (FOrdEqual..=FUnordGreaterThanEqual).contains(&op) => self.compare_floats(instruction),
+            IsNan | IsInf => self.classify_floats(instruction),
+            PtrEqual | PtrNotEqual => self.compare_pointers(instruction),
+            op if is_subgroup_op(op) => self.subgroup(instruction, ty),
+            // The rest make numbers, which must never be taken for masks.
+            op if self.types[ty].has_bool => invalid!("Op{op:?} can't make a boolean"),
+            _ => self.number(instruction, ty),
+        }
+    }
+
+    fn number(&mut self, instruction: Instruction<'_>, ty: TypeId) -> Result<Words<'b>> {
+        use Op::*;
+        match instruction.op {
+            FNegate | FAdd | FSub | FMul | FDiv | FRem | FMod | VectorTimesScalar | MatrixTimesScalar
+            | FmaKHR => self.float_arithmetic(instruction, ty),
+            Dot | OuterProduct | VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix | Transpose => {
+                self.linear_algebra(instruction, ty)
+            }
+            SNegate | Not | IAdd | ISub | IMul | UDiv | SDiv | UMod | SRem | SMod | ShiftRightLogical
+            | ShiftRightArithmetic | ShiftLeftLogical | BitwiseOr | BitwiseXor | BitwiseAnd | BitReverse
+            | BitCount => self.integer_arithmetic(instruction, ty),
+            IAddCarry | ISubBorrow | UMulExtended | SMulExtended => self.extended_arithmetic(instruction, ty),
+            BitFieldInsert | BitFieldSExtract | BitFieldUExtract => self.bit_field(instruction, ty),
+            op if (SDot..=SUDotAccSat).contains(&op) => self.integer_dot(instruction, ty),
+            ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF | UConvert | SConvert | FConvert
+            | QuantizeToF16 => self.convert(instruction, ty),
+            Bitcast | ConvertPtrToU | ConvertUToPtr => self.bitcast(instruction, ty),
+            ExtInst => self.glsl(instruction, ty),
+            ArrayLength => self.array_length(instruction),
+            PtrDiff => self.pointer_difference(instruction, ty),
+            op if (AtomicLoad..=AtomicXor).contains(&op) => self.atomic(instruction),
+            AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT => self.atomic(instruction),
+            op => unsupported!("Op{op:?}"),
+        }
+    }
+}
+
+/// Evaluates `OpSpecConstantOp` by recording the op on constants, which a Builder folds.
+pub(super) struct ConstantFolder<'b> {
+    builder: &'b Builder,
+    values: Values<'b>,
+    spent: u64,
+}
+
+impl<'b> ConstantFolder<'b> {
+    pub fn new(builder: &'b Builder, id_bound: u32) -> Self {
+        ConstantFolder { builder, values: Values::new(id_bound), spent: 0 }
+    }
+
+    pub fn fold(&mut self, globals: &Globals, instruction: Instruction<'_>) -> Result<Vec<u32>> {
+        let Some(op) = Op::from_u32(instruction.word(3)).filter(|&op| op != Op::FunctionCall) else {
+            invalid!("opcode {} can't make a constant", instruction.word(3))
+        };
+        let words = [&instruction.words[..3], instruction.words_from(4)].concat();
+        let functions = Functions::default();
+        let values = std::mem::take(&mut self.values);
+        let mut emitter =
+            Emitter { spent: self.spent, ..Emitter::bare(globals, &functions, self.builder, values) };
+        emitter.instruction(Instruction { op, words: &words, ..instruction })?;
+        let result = emitter.value(instruction.id(2))?;
+        let bits: Option<Vec<u32>> = emitter.words(result).iter().map(|word| word.constant()).collect();
+        (self.values, self.spent) = (emitter.values, emitter.spent);
+        let Some(bits) = bits else { invalid!("Op{op:?} can't make a constant") };
+        Ok(bits)
+    }
+}

@@ -1,0 +1,319 @@
+//! Loads and stores. Every access to memory, atomic or not, goes through [`Emitter::access`].
+
+use smallvec::{SmallVec, smallvec};
+use spirv::MemoryAccess;
+
+use super::pointer::{Pointer, Storage};
+use super::values::Value;
+use super::{Emitter, Words};
+use crate::spirv::error::{Result, invalid, unsupported};
+use crate::spirv::instruction::{Id, Instruction};
+use crate::spirv::layout::{Piece, Pieces};
+use crate::{BufferTable, Mask, Memory, Place, U32};
+
+/// No memory reaches this offset, so it stands for all that are too far.
+const LAST_OFFSET: u32 = (1 << 31) - 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Intent {
+    Read,
+    Write,
+    /// An atomic load, which must be aligned, but can be from a read-only buffer.
+    AtomicRead,
+    AtomicWrite,
+}
+
+/// An address in one memory.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Address<'b> {
+    pub memory: Memory<'b>,
+    index: U32<'b>,
+    stride: u32,
+    offset: u32,
+}
+
+impl<'b> Address<'b> {
+    pub fn place(self, offset: u32) -> Place<'b> {
+        let offset = self.offset.saturating_add(offset).min(LAST_OFFSET);
+        self.memory.index(self.index, self.stride.min(LAST_OFFSET)).offset(offset)
+    }
+}
+
+/// A memory that a pointer may refer to.
+#[derive(Clone, Copy)]
+enum Source<'b> {
+    Memory(Memory<'b>),
+    Table(BufferTable<'b>, U32<'b>),
+}
+
+/// Alternatives, each with the lanes that take it unless all do. No lane takes two.
+type Cases<'b, T = Source<'b>> = SmallVec<[(Option<Mask<'b>>, T); 1]>;
+
+impl<'b> Emitter<'_, 'b> {
+    pub(super) fn load_op(&mut self, instruction: Instruction<'_>) -> Result<()> {
+        let (ty, pointer) = (self.globals.ty(instruction.id(1))?, self.pointer(instruction.id(3))?);
+        self.expect_type(pointer.layout.ty, ty)?;
+        self.fence_if_volatile(instruction.word(4));
+        let words = self.load(&pointer)?;
+        self.define(instruction.id(2), ty, &words)
+    }
+
+    pub(super) fn store_op(&mut self, instruction: Instruction<'_>) -> Result<()> {
+        let pointer = self.pointer(instruction.id(1))?;
+        self.store_value(&pointer, instruction.id(2))
+    }
+
+    pub(super) fn copy_memory(&mut self, instruction: Instruction<'_>) -> Result<()> {
+        let (target, source) = (self.pointer(instruction.id(1))?, self.pointer(instruction.id(2))?);
+        self.fence_if_volatile(instruction.word(3));
+        let mut words = self.load(&source)?;
+        self.retype(&mut words, source.layout.ty, target.layout.ty)?;
+        let value = self.new_value(target.layout.ty, &words)?;
+        self.store(&target, value)
+    }
+
+    pub(super) fn array_length(&mut self, instruction: Instruction<'_>) -> Result<Words<'b>> {
+        let pointer = self.pointer(instruction.id(3))?;
+        let (array, offset) = pointer.layout.member(self.types, instruction.word(4))?;
+        let (stride, start) = (array.elements(self.types)?.stride, pointer.offset.saturating_add(offset));
+        self.access(&pointer, Intent::Read, 1, &|address| {
+            smallvec![(address.memory.size().max(start) - start) / stride]
+        })
+    }
+
+    fn fence_if_volatile(&self, memory_operands: u32) {
+        if memory_operands & MemoryAccess::VOLATILE.bits() != 0 {
+            self.builder.fence();
+        }
+    }
+
+    pub(super) fn load(&mut self, pointer: &Pointer<'b>) -> Result<Words<'b>> {
+        let ty = &self.types[pointer.layout.ty];
+        self.spend(ty.parts.into())?;
+        match pointer.storage {
+            _ if pointer.awaits_element => unsupported!("loading a whole array of descriptors"),
+            Storage::Cells { first, count } => self.load_cells(pointer, first, count),
+            Storage::Opaque => {
+                let handle =
+                    [self.builder.u32(pointer.variable.0), pointer.element.unwrap_or(self.builder.u32(0))];
+                Ok(handle.into_iter().cycle().take(ty.words as usize).collect())
+            }
+            _ => {
+                let pieces = self.pieces(pointer)?;
+                // Others can put any bits in shared memory.
+                let is_shared = pointer.layout.is_explicit || pointer.class == spirv::StorageClass::Workgroup;
+                self.access(pointer, Intent::Read, ty.words, &|address| {
+                    let load = |&piece: &Piece| match load_piece(address, piece) {
+                        word if piece.is_bool && is_shared => word.ne(0).as_u32(),
+                        word => word,
+                    };
+                    pieces.iter().map(load).collect()
+                })
+            }
+        }
+    }
+
+    pub(super) fn store_value(&mut self, pointer: &Pointer<'b>, value: Id) -> Result<()> {
+        if matches!(pointer.storage, Storage::Constant(_)) {
+            return Ok(());
+        }
+        let value = self.value_as(value, pointer.layout.ty)?;
+        self.store(pointer, value)
+    }
+
+    /// `value` must have the type that `pointer` points to.
+    pub(super) fn store(&mut self, pointer: &Pointer<'b>, value: Value) -> Result<()> {
+        self.spend(self.types[value.ty].parts.into())?;
+        if let Storage::Cells { first, count } = pointer.storage {
+            return self.store_cells(pointer, first, count, value);
+        }
+        let (pieces, words) = (self.pieces(pointer)?, Words::from_slice(self.words(value)));
+        let store = |address| {
+            pieces.iter().zip(&words).for_each(|(&piece, &word)| store_piece(address, piece, word));
+            Words::new()
+        };
+        self.access(pointer, Intent::Write, 0, &store).map(drop)
+    }
+
+    fn pieces(&self, pointer: &Pointer<'b>) -> Result<Pieces> {
+        let mut pieces = Pieces::new();
+        pointer.layout.pieces(self.types, 0, &mut pieces)?;
+        Ok(pieces)
+    }
+
+    /// Records `body` for each memory that `pointer` may refer to, and joins the `results` words that it returns.
+    ///
+    /// In a lane whose pointer is out of range they are zero, and nothing is written.
+    pub(super) fn access(
+        &mut self,
+        pointer: &Pointer<'b>,
+        intent: Intent,
+        results: u32,
+        body: &dyn Fn(Address<'b>) -> Words<'b>,
+    ) -> Result<Words<'b>> {
+        let builder = self.builder;
+        let writes = matches!(intent, Intent::Write | Intent::AtomicWrite);
+        if writes && pointer.is_read_only {
+            invalid!("a write to {}, which is read-only", pointer.variable);
+        }
+        let (index, stride, offset) = self.index_stride_offset(pointer, intent);
+        let address = |memory| Address { memory, index, stride, offset };
+        let cases = self.cases(pointer, writes)?;
+        if let [(None, Source::Memory(memory))] = cases[..] {
+            match pointer.is_valid {
+                None => return Ok(body(address(memory))),
+                Some(is_valid) if intent == Intent::Read => {
+                    return Ok(body(address(memory))
+                        .into_iter()
+                        .map(|word| word & is_valid.as_u32())
+                        .collect());
+                }
+                Some(_) => {}
+            }
+        }
+
+        let results: Vec<_> = self.zeros(results).map(|zero| builder.var(zero)).collect();
+        let visit =
+            |memory| results.iter().zip(body(address(memory))).for_each(|(result, word)| result.set(word));
+        let done = builder.begin_block();
+        done.break_if(!pointer.is_valid.unwrap_or(builder.mask(true)));
+        for (condition, source) in cases {
+            builder.if_(condition.unwrap_or(builder.mask(true)), || {
+                match source {
+                    Source::Memory(memory) => visit(memory),
+                    Source::Table(table, element) => table.with(element, visit),
+                }
+                done.break_();
+            });
+            self.spend(results.len() as u64)?;
+        }
+        done.end();
+        Ok(results.iter().map(|result| result.get()).collect())
+    }
+
+    fn index_stride_offset(&self, pointer: &Pointer<'b>, intent: Intent) -> (U32<'b>, u32, u32) {
+        let (index, stride) =
+            pointer.index.map_or_else(|| (self.builder.u32(0), 0), |index| (index.value, index.stride));
+        if matches!(intent, Intent::AtomicRead | Intent::AtomicWrite)
+            && !(stride | pointer.offset).is_multiple_of(4)
+        {
+            return (pointer.byte_offset(self.builder) >> 2, 4, 0);
+        }
+        (index, stride, pointer.offset)
+    }
+
+    fn cases(&mut self, pointer: &Pointer<'b>, writes: bool) -> Result<Cases<'b>> {
+        let mut cases = Cases::new();
+        if let Storage::Chosen(variable) = pointer.storage {
+            self.spend(self.variables.pointees.len() as u64)?;
+            for pointee in &self.variables.pointees {
+                if pointee.class == pointer.class && !(writes && pointee.is_read_only) {
+                    let condition = variable.eq(pointee.variable.0);
+                    self.add_cases(pointee.storage, pointer.element, Some(condition), &mut cases)?;
+                }
+            }
+        } else {
+            self.add_cases(pointer.storage, pointer.element, None, &mut cases)?;
+        }
+        Ok(cases)
+    }
+
+    fn add_cases(
+        &self,
+        storage: Storage<'b>,
+        element: Option<U32<'b>>,
+        outer: Option<Mask<'b>>,
+        cases: &mut Cases<'b>,
+    ) -> Result<()> {
+        let mut add = |inner: Option<Mask<'b>>, source| {
+            let condition = outer.into_iter().chain(inner).reduce(|outer, inner| outer & inner);
+            match condition.and_then(Mask::constant) {
+                Some(false) => {}
+                Some(true) => cases.push((None, source)),
+                None => cases.push((condition, source)),
+            }
+        };
+        match (storage, element) {
+            (Storage::Memory(memory) | Storage::Constant(memory), _) => add(None, Source::Memory(memory)),
+            (Storage::Buffers { first, count }, _) => {
+                for (case, &memory) in (0..count).zip(&self.variables.buffers[first as usize..]) {
+                    if element.is_some() || case == 0 {
+                        add(element.map(|element| element.eq(case)), Source::Memory(memory));
+                    }
+                }
+            }
+            (Storage::Table(table), Some(element)) => add(None, Source::Table(table, element)),
+            _ => invalid!("the pointer is not into memory that allows this"),
+        }
+        Ok(())
+    }
+
+    /// Each place in `count` cells where `pointer` may point.
+    fn cell_cases(&mut self, pointer: &Pointer<'b>, count: u32) -> Result<Cases<'b, usize>> {
+        let words = self.types[pointer.layout.ty].words;
+        let fits = |cell: &u32| cell.saturating_add(words) <= count;
+        let Some(index) = pointer.index else {
+            return Ok(Some(pointer.offset / 4)
+                .filter(fits)
+                .map(|cell| (pointer.is_valid, cell as usize))
+                .into_iter()
+                .collect());
+        };
+        self.spend(u64::from(index.count) * u64::from(words))?;
+        let cells =
+            (0..index.count).map(|case| (pointer.offset / 4).saturating_add(case * (index.stride / 4)));
+        let is_valid = pointer.is_valid.unwrap_or(self.builder.mask(true));
+        let to_case = |(case, cell): (u32, u32)| (Some(index.value.eq(case) & is_valid), cell as usize);
+        Ok((0..).zip(cells.take_while(fits)).map(to_case).collect())
+    }
+
+    fn load_cells(&mut self, pointer: &Pointer<'b>, first: u32, count: u32) -> Result<Words<'b>> {
+        let (cases, words) = (self.cell_cases(pointer, count)?, self.types[pointer.layout.ty].words);
+        let cells = &self.values.cells[first as usize..];
+        if let [(None, cell)] = cases[..] {
+            return Ok(cells[cell..][..words as usize].iter().map(|cell| cell.get()).collect());
+        }
+        let mut result: Words<'b> = self.zeros(words).collect();
+        for (condition, cell) in cases {
+            let condition = condition.unwrap_or(self.builder.mask(true));
+            result
+                .iter_mut()
+                .zip(&cells[cell..])
+                .for_each(|(word, cell)| *word = condition.select(cell.get(), *word));
+        }
+        Ok(result)
+    }
+
+    fn store_cells(&mut self, pointer: &Pointer<'b>, first: u32, count: u32, value: Value) -> Result<()> {
+        for (condition, cell) in self.cell_cases(pointer, count)? {
+            let first = first as usize + cell;
+            let Some(condition) = condition else {
+                self.set_cells(first, value);
+                continue;
+            };
+            let words = Words::from_slice(self.words(value));
+            for (cell, word) in self.values.cells[first..].iter_mut().zip(words) {
+                cell.set(condition.select(word, cell.get()));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn load_piece(address: Address<'_>, piece: Piece) -> U32<'_> {
+    let place = address.place(piece.offset);
+    match piece.bytes {
+        1 => place.load8(),
+        2 => place.load16(),
+        _ => place.load32(),
+    }
+}
+
+fn store_piece<'b>(address: Address<'b>, piece: Piece, word: U32<'b>) {
+    let place = address.place(piece.offset);
+    match piece.bytes {
+        1 => place.store8(word),
+        2 => place.store16(word),
+        _ => place.store32(word),
+    }
+}

@@ -1,0 +1,65 @@
+//! Declares the program arguments through which a shader reaches the caller's memory.
+
+use spirv::StorageClass;
+
+use super::pointer::Storage;
+use crate::spirv::resources::{Argument, Resource};
+use crate::spirv::shader::Analyzed;
+use crate::{BufferTable, Builder, Memory};
+
+/// Which buffers may overlap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::spirv) enum Aliasing {
+    /// A read-only one overlaps nothing that is written, unless a decoration says so.
+    AsDeclared,
+    Any,
+}
+
+/// A shader's arguments on one Builder. Any number of emitters can share them.
+#[derive(Default)]
+pub(in crate::spirv) struct Arguments<'b> {
+    /// What each argument carries, in the order declared.
+    pub list: Vec<Argument>,
+    /// Where each of the shader's resources is.
+    pub(super) resources: Vec<Storage<'b>>,
+    /// What [`Storage::Buffers`] indexes.
+    pub(super) buffers: Vec<Memory<'b>>,
+    pub(super) push_constants: Option<Storage<'b>>,
+    pub(super) addressable: Option<BufferTable<'b>>,
+}
+
+impl<'b> Arguments<'b> {
+    pub fn declare(shader: &Analyzed, builder: &'b Builder, aliasing: Aliasing) -> Self {
+        let mut arguments = Arguments::default();
+        for (index, resource) in shader.resources.iter().enumerate() {
+            let is_invariant = resource.is_invariant && aliasing == Aliasing::AsDeclared;
+            let storage = arguments.declare_resource(builder, index, &Resource { is_invariant, ..*resource });
+            arguments.resources.push(storage);
+        }
+        if shader.variables_in(StorageClass::PushConstant).next().is_some() {
+            arguments.list.push(Argument::PushConstants);
+            arguments.push_constants = Some(Storage::Memory(builder.uniforms(0)));
+        }
+        if shader.globals.has_addresses {
+            arguments.list.push(Argument::Addressable);
+            arguments.addressable = Some(builder.buffer_table());
+        }
+        arguments
+    }
+
+    fn declare_resource(&mut self, builder: &'b Builder, index: usize, resource: &Resource) -> Storage<'b> {
+        if !resource.is_buffer() {
+            return Storage::Opaque;
+        }
+        let Some(count) = resource.switch_cases() else {
+            self.list.push(Argument::Table { resource: index });
+            return Storage::Table(builder.buffer_table());
+        };
+        let first = self.buffers.len() as u32;
+        for element in 0..count {
+            self.list.push(Argument::Buffer { resource: index, element });
+            self.buffers.push(if resource.is_invariant { builder.uniforms(0) } else { builder.buffer() });
+        }
+        Storage::Buffers { first, count }
+    }
+}

@@ -1,0 +1,215 @@
+//! Follows the plans of the entry point and of each function that it calls.
+
+use spirv::Op;
+
+use super::values::Cell;
+use super::{Emitter, Words};
+use crate::spirv::error::{Result, invalid};
+use crate::spirv::instruction::{Id, Instruction};
+use crate::spirv::limits::within;
+use crate::spirv::plan::{Condition, Plan, Step};
+use crate::spirv::types::TypeId;
+use crate::{Block, Loop, Mask};
+
+#[derive(Default)]
+pub(super) struct Flow<'s, 'b> {
+    /// The calls under way, outermost first.
+    frames: Vec<Frame<'s>>,
+    regions: Vec<Region<'b>>,
+    /// For each frame's [`Plan::joins`], its type and first cell.
+    joins: Vec<(TypeId, usize)>,
+    /// No lane gets here, so nothing is recorded.
+    pub is_unreachable: bool,
+}
+
+struct Frame<'s> {
+    plan: &'s Plan,
+    steps: std::slice::Iter<'s, Step>,
+    /// The id of the call's result.
+    result: Id,
+    first_region: usize,
+    first_join: usize,
+}
+
+enum Region<'b> {
+    Block { block: Block<'b>, is_target: bool },
+    Loop(Loop<'b>),
+    Unreachable,
+}
+
+impl<'s, 'b> Emitter<'s, 'b> {
+    /// Records the entry point.
+    pub fn run(&mut self) -> Result<()> {
+        let module = &self.globals.module;
+        let entry_point = self.functions.plans.last().expect("a shader has an entry point");
+        self.enter(entry_point, Id::NONE)
+            .map_err(|error| error.at(module.instruction(entry_point.function)))?;
+        while let Some(frame) = self.flow.frames.last_mut() {
+            let function = frame.plan.function;
+            let (outcome, position) = match frame.steps.next() {
+                Some(
+                    &step @ (Step::Instruction(position)
+                    | Step::Offer { to: position, .. }
+                    | Step::Break { branch: position, .. }),
+                ) => (self.step(step), position),
+                Some(&step) => (self.step(step), function),
+                None => (self.leave(), function),
+            };
+            outcome.map_err(|error| error.at(module.instruction(position)))?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn step(&mut self, step: Step) -> Result<()> {
+        let module = &self.globals.module;
+        self.spend(1)?;
+        match step {
+            Step::BeginBlock | Step::BeginLoop => self.begin(matches!(step, Step::BeginLoop)),
+            Step::End => {
+                self.end();
+                Ok(())
+            }
+            _ if self.flow.is_unreachable => Ok(()),
+            Step::Instruction(position) => {
+                let instruction = module.instruction(position);
+                self.spent += instruction.words.len() as u64;
+                self.instruction(instruction)
+            }
+            Step::Offer { to, value } => self.offer(to, value),
+            Step::Break { depth, when, branch } => {
+                let condition = self.condition(when, module.instruction(branch))?;
+                self.break_if(depth, condition);
+                Ok(())
+            }
+        }
+    }
+
+    fn check_nesting(&self) -> Result<()> {
+        within!(self.globals.module.limits, flow_nesting, self.flow.regions.len() + self.flow.frames.len())
+    }
+
+    fn begin(&mut self, is_loop: bool) -> Result<()> {
+        self.flow.regions.push(match is_loop {
+            _ if self.flow.is_unreachable => Region::Unreachable,
+            true => Region::Loop(self.builder.begin_loop()),
+            false => Region::Block { block: self.builder.begin_block(), is_target: false },
+        });
+        self.check_nesting()
+    }
+
+    fn end(&mut self) {
+        match self.flow.regions.pop().expect("a plan's regions nest") {
+            Region::Block { block, is_target } => {
+                block.end();
+                self.flow.is_unreachable &= !is_target;
+            }
+            Region::Loop(repeat) => {
+                repeat.end();
+                self.flow.is_unreachable = true;
+            }
+            Region::Unreachable => {}
+        }
+    }
+
+    fn condition(&mut self, when: Condition, branch: Instruction<'_>) -> Result<Mask<'b>> {
+        Ok(match when {
+            Condition::Always => self.builder.mask(true),
+            Condition::Is(true) => self.mask(branch.id(1))?,
+            Condition::Is(false) => !self.mask(branch.id(1))?,
+            Condition::Equals(literal) => {
+                let always = self.builder.mask(true);
+                let (scalar, selector) = self.scalars(branch.id(1))?;
+                // A narrow literal is sign-extended, and a narrow value isn't.
+                let significant = u32::MAX >> (32 - scalar.bits().min(32));
+                let words = selector.iter().zip(branch.words_from(literal.into()));
+                words.fold(always, |all, (word, literal)| all & word.eq(literal & significant))
+            }
+        })
+    }
+
+    fn break_if(&mut self, depth: u32, condition: Mask<'b>) {
+        let index = self.frame().first_region + depth as usize;
+        let Region::Block { block, is_target } = &mut self.flow.regions[index] else {
+            unreachable!("a reachable break is inside the block that it names")
+        };
+        block.break_if(condition);
+        *is_target |= condition.constant() != Some(false);
+        self.flow.is_unreachable = condition.constant() == Some(true);
+    }
+
+    fn frame(&self) -> &Frame<'s> {
+        self.flow.frames.last().expect("a function is being recorded")
+    }
+
+    /// The type and first cell of the `OpPhi` or `OpFunction` at a position.
+    fn join(&self, position: Option<u32>) -> Result<(TypeId, usize)> {
+        let frame = self.flow.frames.last();
+        let index =
+            |frame: &Frame<'_>| Some(frame.first_join + frame.plan.joins.binary_search(&position?).ok()?);
+        let Some(index) = frame.and_then(index) else {
+            invalid!("an OpPhi is misplaced, or its id is defined twice")
+        };
+        Ok(self.flow.joins[index])
+    }
+
+    fn offer(&mut self, to: u32, value: Id) -> Result<()> {
+        let (ty, first_cell) = self.join(Some(to))?;
+        self.spend(self.types[ty].parts.into())?;
+        let value = self.value_as(value, ty)?;
+        self.set_cells(first_cell, value);
+        Ok(())
+    }
+
+    fn define_join(&mut self, id: Id, position: Option<u32>) -> Result<()> {
+        let (ty, first_cell) = self.join(position)?;
+        self.spend(self.types[ty].parts.into())?;
+        let cells = &self.values.cells[first_cell..][..self.types[ty].words as usize];
+        let words: Words<'b> = cells.iter().copied().map(Cell::get).collect();
+        self.define(id, ty, &words)
+    }
+
+    pub(super) fn phi(&mut self, instruction: Instruction<'_>) -> Result<()> {
+        self.define_join(instruction.id(2), self.globals.module.position_of(instruction.id(2)))
+    }
+
+    pub(super) fn call(&mut self, call: Instruction<'_>) -> Result<()> {
+        let plan = self.functions.plan(call.id(3)).expect("every reachable callee is planned");
+        if plan.parameters.len() != call.ids_from(4).len() {
+            invalid!("function {} takes {} arguments", call.id(3), plan.parameters.len());
+        }
+        for (&parameter, argument) in plan.parameters.iter().zip(call.ids_from(4)) {
+            self.copy(parameter, argument)?;
+        }
+        self.enter(plan, call.id(2))
+    }
+
+    fn enter(&mut self, plan: &'s Plan, result: Id) -> Result<()> {
+        let (first_region, first_join) = (self.flow.regions.len(), self.flow.joins.len());
+        self.flow.frames.push(Frame { plan, steps: plan.steps.iter(), result, first_region, first_join });
+        for &position in &plan.joins {
+            let ty = self.result_type(self.globals.module.instruction(position))?;
+            let first_cell = self.new_variable_cells(self.types[ty].words);
+            self.flow.joins.push((ty, first_cell));
+        }
+        self.check_nesting()
+    }
+
+    fn leave(&mut self) -> Result<()> {
+        let &Frame { plan, result, first_join, .. } = self.frame();
+        let returns_in_cells =
+            plan.joins.first().is_some_and(|&join| self.globals.module.op(join) == Op::Function);
+        match plan.sole_result {
+            _ if self.flow.is_unreachable || result == Id::NONE => {}
+            Some(value) => self.copy(result, value)?,
+            None if returns_in_cells => self.define_join(result, Some(plan.function))?,
+            None => {
+                let ty = self.result_type(self.globals.module.instruction(plan.function))?;
+                self.define(result, ty, &self.zeros(self.types[ty].words).collect::<Words<'b>>())?;
+            }
+        }
+        self.flow.joins.truncate(first_join);
+        self.flow.frames.pop();
+        Ok(())
+    }
+}

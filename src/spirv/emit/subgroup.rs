@@ -1,0 +1,233 @@
+//! Ops between the eight lanes of a subgroup.
+
+use smallvec::smallvec;
+use spirv::{GroupOperation, Op};
+
+use super::int::{Int, Sign};
+use super::real::Real;
+use super::{Emitter, Words};
+use crate::spirv::error::{Result, invalid, unsupported};
+use crate::spirv::instruction::{Id, Instruction, is_group_arithmetic};
+use crate::spirv::types::{Scalar, TypeId};
+use crate::{Builder, F64, Mask, Reduction, SUBGROUP_SIZE, Scope, U32, math};
+
+const ALL_LANES: u32 = (1 << SUBGROUP_SIZE) - 1;
+
+impl<'b> Emitter<'_, 'b> {
+    pub(super) fn subgroup(&mut self, instruction: Instruction<'_>, ty: TypeId) -> Result<Words<'b>> {
+        use Op::*;
+        let (op, b) = (instruction.op, self.builder);
+        // The ops of the older extensions have no scope before their operands.
+        let has_scope =
+            (GroupNonUniformElect..=GroupNonUniformQuadSwap).contains(&op) || op == GroupNonUniformRotateKHR;
+        if has_scope && self.globals.integer_constant(instruction.id(3))? != spirv::Scope::Subgroup as u64 {
+            unsupported!("a group op whose scope isn't the subgroup");
+        }
+        let operands = instruction.shifted(3 + usize::from(has_scope));
+        let answer = match op {
+            GroupNonUniformElect => b.subgroup_lane().eq(b.first_active_lane()),
+            GroupNonUniformAll | SubgroupAllKHR => b.ballot(!self.mask(operands.id(0))?).eq(0),
+            GroupNonUniformAny | SubgroupAnyKHR => b.ballot(self.mask(operands.id(0))?).ne(0),
+            GroupNonUniformAllEqual | SubgroupAllEqualKHR => {
+                b.ballot(!self.equals_first(operands.id(0))?).eq(0)
+            }
+            GroupNonUniformInverseBallot => has_bit(self.ballot(operands.id(0))?, b.subgroup_lane()),
+            GroupNonUniformBallotBitExtract => {
+                has_bit(self.ballot(operands.id(0))?, self.index(operands.id(1))?)
+            }
+            GroupNonUniformBallot
+            | SubgroupBallotKHR
+            | GroupNonUniformBallotBitCount
+            | GroupNonUniformBallotFindLSB
+            | GroupNonUniformBallotFindMSB => return self.ballot_op(operands, ty),
+            op if is_group_arithmetic(op) => return self.reduce(operands, ty),
+            _ => {
+                let (value, lane) =
+                    (self.components(operands.id(0), self.scalar_of(ty)?)?, self.source_lane(operands)?);
+                return Ok(self.words(value).iter().map(|&word| b.shuffle(word, lane)).collect());
+            }
+        };
+        Ok(smallvec![answer.as_u32()])
+    }
+
+    /// The bits of a ballot that stand for lanes.
+    fn ballot(&mut self, id: Id) -> Result<U32<'b>> {
+        Ok(self.int(id, Sign::Unsigned)?.word() & ALL_LANES)
+    }
+
+    fn ballot_op(&mut self, operands: Instruction<'_>, ty: TypeId) -> Result<Words<'b>> {
+        let b = self.builder;
+        let int = |word| Int::Word(word, Sign::Unsigned);
+        let result = match operands.op {
+            Op::GroupNonUniformBallotBitCount => {
+                let counted = self.ballot(operands.id(1))? & lanes_in(b, self.scope(operands)?);
+                int(math::count_ones(counted))
+            }
+            Op::GroupNonUniformBallotFindLSB => int(self.ballot(operands.id(0))?).lowest_one(),
+            Op::GroupNonUniformBallotFindMSB => int(self.ballot(operands.id(0))?).highest_one(),
+            _ => {
+                let bits = b.ballot(self.mask(operands.id(0))?);
+                return self.int_words(ty, std::iter::once(bits).chain(self.zeros(3)).map(int));
+            }
+        };
+        self.int_words(ty, [result])
+    }
+
+    fn equals_first(&mut self, id: Id) -> Result<Mask<'b>> {
+        let b = self.builder;
+        let (first, all) = (b.first_active_lane(), b.mask(true));
+        Ok(match self.scalars(id)? {
+            (Scalar::Float { .. }, _) => {
+                self.reals(id)?.iter().fold(all, |all, &x| all & x.eq(shuffle_real(x, first)))
+            }
+            (_, words) => words.iter().fold(all, |all, &word| all & word.eq(b.shuffle(word, first))),
+        })
+    }
+
+    /// The lane that a broadcast or a shuffle reads.
+    fn source_lane(&mut self, operands: Instruction<'_>) -> Result<U32<'b>> {
+        use Op::*;
+        if matches!(operands.op, GroupNonUniformBroadcastFirst | SubgroupFirstInvocationKHR) {
+            return Ok(self.builder.first_active_lane());
+        }
+        let (own, operand) = (self.builder.subgroup_lane(), self.index(operands.id(1))?);
+        Ok(match operands.op {
+            GroupNonUniformShuffleXor => own ^ operand,
+            GroupNonUniformShuffleUp => own - operand,
+            GroupNonUniformShuffleDown => own + operand,
+            GroupNonUniformQuadBroadcast => own & !3 | operand & 3,
+            GroupNonUniformQuadSwap => own ^ (operand + 1),
+            GroupNonUniformRotateKHR => {
+                let cluster =
+                    if operands.words.len() > 2 { self.cluster_size(operands.id(2))? } else { SUBGROUP_SIZE };
+                own & !(cluster - 1) | (own + operand) & (cluster - 1)
+            }
+            _ => operand,
+        })
+    }
+
+    fn cluster_size(&self, id: Id) -> Result<u32> {
+        match self.globals.integer_constant(id)? {
+            // A shader can have code for larger subgroups, which it is up to the shader not to run.
+            size if size.is_power_of_two() => Ok(size.min(SUBGROUP_SIZE.into()) as u32),
+            size => invalid!("a cluster of {size} lanes"),
+        }
+    }
+
+    /// Reads the operands of an op that has a group operation, a value and perhaps a cluster size.
+    fn scope(&self, operands: Instruction<'_>) -> Result<Scope> {
+        Ok(match GroupOperation::from_u32(operands.word(0)) {
+            Some(GroupOperation::Reduce) => Scope::Subgroup,
+            Some(GroupOperation::InclusiveScan) => Scope::Inclusive,
+            Some(GroupOperation::ExclusiveScan) => Scope::Exclusive,
+            Some(GroupOperation::ClusteredReduce) => Scope::Cluster(self.cluster_size(operands.id(2))?),
+            _ => unsupported!("group operation {}", operands.word(0)),
+        })
+    }
+
+    fn reduce(&mut self, operands: Instruction<'_>, ty: TypeId) -> Result<Words<'b>> {
+        let (b, id) = (self.builder, operands.id(1));
+        let (reduction, scope, scalar) = (reduction(operands.op), self.scope(operands)?, self.scalar_of(ty)?);
+        match (scalar, reduction) {
+            (Scalar::Bool, Reduction::And | Reduction::Or | Reduction::Xor) => {
+                Ok(self.masks(id)?.iter().map(|x| b.reduce(reduction, scope, x.as_u32())).collect())
+            }
+            (Scalar::Float { .. }, _) => {
+                let reals = self.reals(id)?;
+                self.real_words(ty, reals.into_iter().map(|x| reduce_real(b, reduction, scope, x)))
+            }
+            _ => {
+                let ints = self
+                    .ints(id, Sign::signed_if(matches!(reduction, Reduction::MinI32 | Reduction::MaxI32)))?;
+                self.int_words(
+                    ty,
+                    ints.into_iter().map(|x| reduce_int(b, reduction, scope, x, scalar.bits())),
+                )
+            }
+        }
+    }
+}
+
+fn reduction(op: Op) -> Reduction {
+    use Op::*;
+    match op {
+        GroupNonUniformIAdd => Reduction::AddI32,
+        GroupNonUniformFAdd => Reduction::AddF32,
+        GroupNonUniformIMul => Reduction::MulI32,
+        GroupNonUniformFMul => Reduction::MulF32,
+        GroupNonUniformSMin => Reduction::MinI32,
+        GroupNonUniformUMin => Reduction::MinU32,
+        GroupNonUniformFMin => Reduction::MinF32,
+        GroupNonUniformSMax => Reduction::MaxI32,
+        GroupNonUniformUMax => Reduction::MaxU32,
+        GroupNonUniformFMax => Reduction::MaxF32,
+        GroupNonUniformBitwiseAnd | GroupNonUniformLogicalAnd => Reduction::And,
+        GroupNonUniformBitwiseOr | GroupNonUniformLogicalOr => Reduction::Or,
+        _ => Reduction::Xor,
+    }
+}
+
+fn has_bit<'b>(ballot: U32<'b>, lane: U32<'b>) -> Mask<'b> {
+    (ballot >> lane.min(SUBGROUP_SIZE) & 1).ne(0)
+}
+
+/// A bit for each lane that is in `scope` for this one, active or not.
+fn lanes_in(b: &Builder, scope: Scope) -> U32<'_> {
+    let own = b.subgroup_lane();
+    match scope {
+        Scope::Subgroup => b.u32(ALL_LANES),
+        Scope::Cluster(size) => b.u32((1 << size) - 1) << (own & !(size - 1)),
+        Scope::Inclusive => (b.u32(2) << own) - 1,
+        Scope::Exclusive => (b.u32(1) << own) - 1,
+    }
+}
+
+/// For what [`Builder::reduce`] can't do, which is 64 bits: each lane, and whether this one takes its value.
+fn contributors(b: &Builder, scope: Scope) -> impl Iterator<Item = (U32<'_>, Mask<'_>)> {
+    let lanes = b.ballot(b.mask(true)) & lanes_in(b, scope);
+    (0..SUBGROUP_SIZE).map(move |lane| (b.u32(lane), has_bit(lanes, b.u32(lane))))
+}
+
+fn shuffle_real<'b>(x: Real<'b>, lane: U32<'b>) -> Real<'b> {
+    match x {
+        Real::Single(x) => lane.builder().shuffle(x, lane).into(),
+        Real::Double(x) => {
+            F64::from_words(x.to_words().map(|word| lane.builder().shuffle(word, lane))).into()
+        }
+    }
+}
+
+fn reduce_real<'b>(b: &'b Builder, reduction: Reduction, scope: Scope, x: Real<'b>) -> Real<'b> {
+    let (identity, combine): (f64, fn(Real<'b>, Real<'b>) -> Real<'b>) = match (x, reduction) {
+        (Real::Single(x), _) => return b.reduce(reduction, scope, x.as_u32()).as_f32().into(),
+        (_, Reduction::MulF32) => (1.0, |x, y| x * y),
+        (_, Reduction::MinF32) => (f64::INFINITY, Real::min),
+        (_, Reduction::MaxF32) => (f64::NEG_INFINITY, Real::max),
+        _ => (0.0, |x, y| x + y),
+    };
+    contributors(b, scope).fold(x.like(identity), |total, (lane, contributes)| {
+        Real::select(contributes, combine(total, shuffle_real(x, lane)), total)
+    })
+}
+
+fn reduce_int<'b>(b: &'b Builder, reduction: Reduction, scope: Scope, x: Int<'b>, bits: u32) -> Int<'b> {
+    let (least, greatest) = x.range(bits);
+    let (identity, combine): (Int<'b>, fn(Int<'b>, Int<'b>) -> Int<'b>) = match (x, reduction) {
+        // The identity of a signed minimum or maximum is out of a narrow type's range.
+        (Int::Word(word, Sign::Signed), _) if bits < 32 => {
+            return Int::Word(b.reduce(reduction, scope, word), Sign::Signed).clamp(least, greatest);
+        }
+        (Int::Word(word, sign), _) => return Int::Word(b.reduce(reduction, scope, word), sign),
+        (_, Reduction::MulI32) => (x.like(1), |x, y| x * y),
+        (_, Reduction::MinI32 | Reduction::MinU32) => (greatest, Int::min),
+        (_, Reduction::MaxI32 | Reduction::MaxU32) => (least, Int::max),
+        (_, Reduction::And) => (greatest, |x, y| x & y),
+        (_, Reduction::Or) => (least, |x, y| x | y),
+        (_, Reduction::Xor) => (least, |x, y| x ^ y),
+        _ => (least, |x, y| x + y),
+    };
+    contributors(b, scope).fold(identity, |total, (lane, contributes)| {
+        let other = math::U64::from_words(x.long().to_words().map(|word| b.shuffle(word, lane)));
+        Int::select(contributes, combine(total, Int::Long(other, x.sign())), total)
+    })
+}

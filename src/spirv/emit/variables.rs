@@ -1,0 +1,211 @@
+//! Gives each variable the cheapest storage that its use allows.
+//!
+//! | Variable | Storage |
+//! |---|---|
+//! | Stored once, before every use | None: it is a name for that value |
+//! | Without arrays | A Builder variable for each word |
+//! | An array that only ever holds one constant | The program's constants |
+//! | Any other array | Private memory |
+
+use std::collections::BTreeMap;
+
+use spirv::{Decoration, StorageClass};
+
+use super::pointer::{Pointer, Storage};
+use super::values::{Cell, POINTER_COST, Value};
+use super::{Arguments, Emitter};
+use crate::spirv::BindingCount;
+use crate::spirv::error::{Result, invalid, unsupported};
+use crate::spirv::globals::Variable;
+use crate::spirv::instruction::{Id, Instruction};
+use crate::spirv::layout::Layout;
+use crate::spirv::limits::within;
+use crate::spirv::shader::Analyzed;
+use crate::{BufferTable, Memory, U32};
+
+/// An array of more words than this has the same memory in every call of its function. A smaller one has its own,
+/// so that it can live in registers in the calls where its indices are constant.
+const LARGEST_UNSHARED_ARRAY: u32 = 64;
+
+#[derive(Default)]
+pub(super) struct Variables<'b> {
+    /// What [`Storage::Buffers`] indexes.
+    pub buffers: Vec<Memory<'b>>,
+    pub addressable: Option<BufferTable<'b>>,
+    /// The variables that a variable pointer can point into.
+    pub pointees: Vec<Pointer<'b>>,
+    /// All the workgroup variables that are blocks, which alias each other.
+    pub workgroup_blocks: Option<Memory<'b>>,
+    /// By the id of the constant, or of the large array, that it holds.
+    reusable: BTreeMap<Id, Memory<'b>>,
+    private_bytes: u64,
+    workgroup_bytes: u64,
+}
+
+impl<'b> Emitter<'_, 'b> {
+    pub(super) fn declare_globals(&mut self, shader: &Analyzed, arguments: &Arguments<'b>) -> Result<()> {
+        let module = &shader.globals.module;
+        self.variables.buffers.clone_from(&arguments.buffers);
+        self.variables.addressable = arguments.addressable;
+        for (resource, &storage) in shader.resources.iter().zip(&arguments.resources) {
+            let pointer = Pointer {
+                is_read_only: resource.is_read_only,
+                awaits_element: resource.count != BindingCount::One,
+                ..Pointer::to_variable(&resource.variable, storage, true)
+            };
+            self.define_variable(&resource.variable, pointer)?;
+        }
+        self.declare_workgroup_blocks(shader)?;
+        for variable in shader.variables() {
+            self.declare_global(variable, arguments).map_err(|error| module.blame(error, variable.id))?;
+        }
+        Ok(())
+    }
+
+    fn declare_global(&mut self, variable: &Variable, arguments: &Arguments<'b>) -> Result<()> {
+        use StorageClass::*;
+        match (variable.class, arguments.push_constants) {
+            (Uniform | StorageBuffer | UniformConstant, _) => Ok(()),
+            (PushConstant, Some(storage)) => {
+                let pointer = Pointer { is_read_only: true, ..Pointer::to_variable(variable, storage, true) };
+                self.define_variable(variable, pointer)
+            }
+            (Workgroup, _) => self.declare_shared(variable),
+            (Private | Input | Output, _) => self.declare_own(variable),
+            (class, _) => invalid!("a variable outside a function can't be in storage class {class:?}"),
+        }
+    }
+
+    pub(super) fn declare_local(&mut self, instruction: Instruction<'_>) -> Result<()> {
+        let variable = self.globals.variable(instruction)?;
+        if variable.class != StorageClass::Function {
+            invalid!("a variable in a function can't be in storage class {:?}", variable.class);
+        }
+        self.declare_own(&variable)
+    }
+
+    fn define_variable(&mut self, variable: &Variable, pointer: Pointer<'b>) -> Result<()> {
+        let can_be_chosen = matches!(variable.class, StorageClass::StorageBuffer | StorageClass::Workgroup);
+        if can_be_chosen && self.functions.usage.get(variable.id).is_written() {
+            self.variables.pointees.push(pointer);
+        }
+        self.spend(POINTER_COST)?;
+        self.define_pointer(variable.id, variable.pointer_type, pointer)
+    }
+
+    fn is_block(&self, variable: &Variable) -> bool {
+        self.globals.module.decorations.has(self.types[variable.pointee].id, Decoration::Block)
+    }
+
+    fn workgroup_memory(&mut self, size: u32) -> Result<Memory<'b>> {
+        self.variables.workgroup_bytes += u64::from(size);
+        within!(self.globals.module.limits, workgroup_bytes, self.variables.workgroup_bytes)?;
+        Ok(self.builder.workgroup_memory(size))
+    }
+
+    fn declare_workgroup_blocks(&mut self, shader: &Analyzed) -> Result<()> {
+        let mut size = None;
+        for block in shader.variables_in(StorageClass::Workgroup).filter(|variable| self.is_block(variable)) {
+            let own_size = Layout::new(block.pointee, true).size(self.types);
+            size = size.max(Some(own_size.map_err(|error| self.globals.module.blame(error, block.id))?));
+        }
+        self.variables.workgroup_blocks = size.map(|size| self.workgroup_memory(size)).transpose()?;
+        Ok(())
+    }
+
+    fn declare_shared(&mut self, variable: &Variable) -> Result<()> {
+        if variable.initializer.is_some_and(|initializer| !self.is_null(initializer)) {
+            unsupported!("a workgroup variable whose initializer isn't null");
+        }
+        let is_block = self.is_block(variable);
+        let memory = match self.variables.workgroup_blocks {
+            Some(memory) if is_block => memory,
+            _ => self.workgroup_memory(Layout::new(variable.pointee, false).size(self.types)?)?,
+        };
+        self.define_variable(variable, Pointer::to_variable(variable, Storage::Memory(memory), is_block))
+    }
+
+    fn is_null(&self, id: Id) -> bool {
+        matches!(self.globals.constant(id), Some((_, None)))
+    }
+
+    /// Declares a variable that each invocation has for itself.
+    fn declare_own(&mut self, variable: &Variable) -> Result<()> {
+        let storage = self.own_storage(variable)?;
+        let pointer = Pointer::to_variable(variable, storage, false);
+        self.define_variable(variable, pointer)?;
+        match variable.initializer {
+            // Storage starts as zeros, but a function can be called again.
+            Some(null) if self.is_null(null) && variable.class != StorageClass::Function => Ok(()),
+            Some(initializer) => self.store_value(&pointer, initializer),
+            None => Ok(()),
+        }
+    }
+
+    fn own_storage(&mut self, variable: &Variable) -> Result<Storage<'b>> {
+        let (ty, usage) = (&self.types[variable.pointee], self.functions.usage.get(variable.id));
+        let is_local = variable.class == StorageClass::Function;
+        let sole_value = usage.sole_value().filter(|_| !(is_local && usage.escapes));
+        if ty.has_array && (is_local || variable.class == StorageClass::Private) {
+            return match sole_value.and_then(|id| Some((id, self.globals.constant(id)?))) {
+                Some((id, (constant_type, Some(words)))) if constant_type == variable.pointee => {
+                    let declare = || self.builder.constants(bytemuck::cast_slice(words));
+                    Ok(Storage::Constant(*self.variables.reusable.entry(id).or_insert_with(declare)))
+                }
+                _ => self.private_memory(variable.id, ty.words).map(Storage::Memory),
+            };
+        }
+        self.spend(ty.parts.into())?;
+        let mut first = self.values.cells.len();
+        if variable.class == StorageClass::Input || is_local && (sole_value.is_some() || usage.uses == 0) {
+            self.values.cells.extend(self.zeros(ty.words).map(Cell::Known));
+        } else {
+            first = self.new_variable_cells(ty.words);
+        }
+        Ok(Storage::Cells { first: first as u32, count: ty.words })
+    }
+
+    fn private_memory(&mut self, variable: Id, words: u32) -> Result<Memory<'b>> {
+        if let Some(&memory) = self.variables.reusable.get(&variable) {
+            return Ok(memory);
+        }
+        self.variables.private_bytes += 4 * u64::from(words);
+        within!(self.globals.module.limits, private_bytes, self.variables.private_bytes)?;
+        let memory = self.builder.private_memory(words);
+        if words > LARGEST_UNSHARED_ARRAY {
+            self.variables.reusable.insert(variable, memory);
+        }
+        Ok(memory)
+    }
+
+    /// Adds cells that start as zero and can be set anywhere in the current region. Returns the first.
+    pub(super) fn new_variable_cells(&mut self, count: u32) -> usize {
+        let first = self.values.cells.len();
+        self.values.cells.extend(self.zeros(count).map(|zero| Cell::Var(self.builder.var(zero))));
+        first
+    }
+
+    pub(super) fn set_cells(&mut self, first: usize, value: Value) {
+        for i in 0..self.words(value).len() {
+            let word = self.words(value)[i];
+            self.values.cells[first + i].set(word);
+        }
+    }
+
+    /// Gives an `Input` variable its value, before [`run`](Self::run). It is zero past the end of `words`.
+    pub fn set_input(&mut self, variable: &Variable, words: &[U32<'b>]) -> Result<()> {
+        let (cells, has_bool) = (self.cells_of(variable)?, self.types[variable.pointee].has_bool);
+        for (cell, &word) in self.values.cells[cells].iter_mut().zip(words) {
+            cell.set(if has_bool { word.ne(0).as_u32() } else { word });
+        }
+        Ok(())
+    }
+
+    /// Where an `Input` or `Output` variable's words are in [`Values::cells`](super::Values).
+    fn cells_of(&mut self, variable: &Variable) -> Result<std::ops::Range<usize>> {
+        match self.pointer(variable.id)?.storage {
+            Storage::Cells { first, count } => Ok(first as usize..(first + count) as usize),
+            _ => invalid!("{} is defined twice", variable.id),
+        }
+    }
+}

@@ -1,0 +1,260 @@
+//! What a module declares outside its functions, once specialization constants have their values.
+
+use std::sync::Arc;
+
+use spirv::{Decoration, Op, StorageClass};
+
+use super::emit::ConstantFolder;
+use super::error::{ErrorKind, Result, invalid, unsupported};
+use super::instruction::{Id, IdTable, Instruction};
+use super::limits::within;
+use super::module::Parsed;
+use super::types::{Kind, Scalar, TypeId, Types};
+use super::{Specialization, support};
+
+pub(super) struct Globals {
+    pub module: Arc<Parsed>,
+    pub types: Types,
+    pub variables: Vec<Variable>,
+    /// The module can make pointers from addresses.
+    pub has_addresses: bool,
+    by_id: IdTable<Global>,
+    constant_words: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+enum Global {
+    #[default]
+    Undeclared,
+    Type(TypeId),
+    /// Its words start at this index.
+    Constant(TypeId, u32),
+    /// A null or undefined constant, which takes no room until it is used.
+    Zero(TypeId),
+    InstructionSet(InstructionSet),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum InstructionSet {
+    Glsl,
+    /// It can be ignored without changing what the shader computes.
+    NonSemantic,
+}
+
+/// An `OpVariable`, in a function or outside.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Variable {
+    pub id: Id,
+    pub class: StorageClass,
+    pub pointer_type: TypeId,
+    pub pointee: TypeId,
+    pub initializer: Option<Id>,
+}
+
+/// A constant's type, and its words unless they are all zero.
+pub(super) type Constant<'a> = (TypeId, Option<&'a [u32]>);
+
+impl Globals {
+    pub fn new(module: &Arc<Parsed>, specialization: &Specialization) -> Result<Self> {
+        let mut globals = Globals {
+            module: Arc::clone(module),
+            types: Types::default(),
+            variables: Vec::new(),
+            has_addresses: false,
+            by_id: IdTable::new(module.id_bound),
+            constant_words: Vec::with_capacity(64),
+        };
+        let builder = std::cell::LazyCell::new(crate::Builder::new);
+        let mut folder = None;
+        for instruction in module.declarations() {
+            let declared = match instruction.op {
+                Op::SpecConstantOp => folder
+                    .get_or_insert_with(|| ConstantFolder::new(&builder, module.id_bound))
+                    .fold(&globals, instruction)
+                    .and_then(|words| globals.declare_constant(instruction, words)),
+                _ => globals.declare(instruction, specialization),
+            };
+            declared.map_err(|error| error.at(instruction))?;
+        }
+        Ok(globals)
+    }
+
+    #[inline]
+    pub fn ty(&self, id: Id) -> Result<TypeId> {
+        let Global::Type(ty) = self.by_id.get(id) else { invalid!("{id} is not a type") };
+        Ok(ty)
+    }
+
+    #[inline]
+    pub fn constant(&self, id: Id) -> Option<Constant<'_>> {
+        match self.by_id.get(id) {
+            Global::Constant(ty, start) => {
+                Some((ty, Some(&self.constant_words[start as usize..][..self.types[ty].words as usize])))
+            }
+            Global::Zero(ty) => Some((ty, None)),
+            _ => None,
+        }
+    }
+
+    /// The value of an integer constant, read as unsigned.
+    pub fn integer_constant(&self, id: Id) -> Result<u64> {
+        match self.constant(id) {
+            Some((ty, words)) if matches!(self.types[ty].kind, Kind::Scalar(Scalar::Int { .. })) => {
+                Ok(words.unwrap_or_default().iter().rfold(0, |bits, &word| bits << 32 | u64::from(word)))
+            }
+            _ => invalid!("{id} is not an integer constant"),
+        }
+    }
+
+    pub fn instruction_set(&self, id: Id) -> Result<InstructionSet> {
+        let Global::InstructionSet(set) = self.by_id.get(id) else {
+            invalid!("{id} is not an instruction set")
+        };
+        Ok(set)
+    }
+
+    /// The storage class and pointee of a pointer type.
+    #[inline]
+    pub fn pointee(&self, ty: TypeId) -> Result<(StorageClass, TypeId)> {
+        let Kind::Pointer { class, pointee, .. } = self.types[ty].kind else {
+            invalid!("type {} is not a pointer", self.types[ty].id)
+        };
+        Ok((class, self.ty(pointee)?))
+    }
+
+    pub fn variable(&self, instruction: Instruction<'_>) -> Result<Variable> {
+        let pointer_type = self.ty(instruction.id(1))?;
+        let (class, pointee) = self.pointee(pointer_type)?;
+        let initializer = instruction.ids_from(4).next();
+        Ok(Variable { id: instruction.id(2), class, pointer_type, pointee, initializer })
+    }
+
+    fn define(&mut self, id: Id, global: Global) -> Result<()> {
+        let entry = self.by_id.entry(id)?;
+        if !matches!(entry, Global::Undeclared) {
+            invalid!("{id} is defined twice");
+        }
+        *entry = global;
+        Ok(())
+    }
+
+    fn declare(&mut self, instruction: Instruction<'_>, specialization: &Specialization) -> Result<()> {
+        use Op::*;
+        match instruction.op {
+            Capability | Extension => support::check(instruction),
+            MemoryModel => {
+                self.has_addresses = instruction.word(1) != spirv::AddressingModel::Logical as u32;
+                support::check(instruction)
+            }
+            ExtInstImport => {
+                self.define(instruction.id(1), Global::InstructionSet(instruction_set(instruction)?))
+            }
+            // An `OpTypeForwardPointer` has declared it.
+            TypePointer if matches!(self.by_id.get(instruction.id(1)), Global::Type(_)) => Ok(()),
+            op if op.is_type() => {
+                let ty = self.declare_type(instruction)?;
+                self.define(instruction.id(1), Global::Type(ty))
+            }
+            ConstantNull | Undef => self.define(instruction.id(2), Global::Zero(self.ty(instruction.id(1))?)),
+            ConstantTrue | ConstantFalse | Constant | SpecConstantTrue | SpecConstantFalse | SpecConstant => {
+                self.declare_scalar(instruction, specialization)
+            }
+            ConstantComposite
+            | SpecConstantComposite
+            | ConstantCompositeReplicateEXT
+            | SpecConstantCompositeReplicateEXT => self.declare_composite(instruction),
+            Variable => {
+                self.variables.push(self.variable(instruction)?);
+                Ok(())
+            }
+            ExtInst | ExtInstWithForwardRefsKHR => self.instruction_set(instruction.id(3)).map(drop),
+            Nop | EntryPoint | ExecutionMode | ExecutionModeId => Ok(()),
+            op if op.is_debug() || op.is_annotation() => Ok(()),
+            op => unsupported!("Op{op:?} outside a function"),
+        }
+    }
+
+    fn declare_scalar(
+        &mut self,
+        instruction: Instruction<'_>,
+        specialization: &Specialization,
+    ) -> Result<()> {
+        let Kind::Scalar(scalar) = self.types[self.ty(instruction.id(1))?].kind else {
+            invalid!("the constant's type is not a scalar")
+        };
+        let default = match instruction.op {
+            Op::ConstantTrue | Op::SpecConstantTrue => 1,
+            _ => u64::from(instruction.word(4)) << 32 | u64::from(instruction.word(3)),
+        };
+        let is_fixed = matches!(instruction.op, Op::Constant | Op::ConstantTrue | Op::ConstantFalse);
+        let spec_id =
+            if is_fixed { None } else { self.module.decorations.get(instruction.id(2), Decoration::SpecId) };
+        let given = spec_id.and_then(|id| specialization.get(id)).unwrap_or(super::SpecValue::Bits(default));
+        let bits = given.to_bits(scalar).ok_or_else(|| ErrorKind::Specialization {
+            spec_id: spec_id.unwrap_or_default(),
+            expected: scalar.to_string(),
+            given,
+        })?;
+        self.declare_constant(instruction, (0..scalar.words()).map(|i| (bits >> (32 * i)) as u32))
+    }
+
+    fn declare_composite(&mut self, instruction: Instruction<'_>) -> Result<()> {
+        let ty = self.ty(instruction.id(1))?;
+        let start = self.constant_words.len();
+        within!(self.module.limits, expanded_size, start as u64 + u64::from(self.types[ty].parts))?;
+        let count = self.types.elements(ty).map_or(self.types.members(ty).len() as u32, |(_, count)| count);
+        let is_replicated = matches!(
+            instruction.op,
+            Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT
+        );
+        for index in 0..count {
+            let (expected, _) = self.types.part(ty, index)?;
+            let part = instruction.id(if is_replicated { 3 } else { 3 + index as usize });
+            let words = self.types[expected].words as usize;
+            match self.by_id.get(part) {
+                Global::Constant(found, start) if self.is_interchangeable(found, expected) => {
+                    self.constant_words.extend_from_within(start as usize..start as usize + words);
+                }
+                Global::Zero(_) => self.constant_words.extend(std::iter::repeat_n(0, words)),
+                _ => invalid!("part {index}, {part}, is not a constant of type {}", self.types[expected].id),
+            }
+        }
+        self.finish_constant(instruction, start)
+    }
+
+    fn declare_constant(
+        &mut self,
+        instruction: Instruction<'_>,
+        words: impl IntoIterator<Item = u32>,
+    ) -> Result<()> {
+        let start = self.constant_words.len();
+        self.constant_words.extend(words);
+        self.finish_constant(instruction, start)
+    }
+
+    fn finish_constant(&mut self, instruction: Instruction<'_>, start: usize) -> Result<()> {
+        let ty = self.ty(instruction.id(1))?;
+        if self.constant_words.len() - start != self.types[ty].words as usize {
+            invalid!("the constant doesn't have the size of its type");
+        }
+        self.define(instruction.id(2), Global::Constant(ty, start as u32))
+    }
+
+    /// Whether the words of one type are a well-formed value of the other. Only a boolean has malformed values.
+    #[inline]
+    pub fn is_interchangeable(&self, from: TypeId, to: TypeId) -> bool {
+        from == to || {
+            let (from, to) = (&self.types[from], &self.types[to]);
+            from.words == to.words && (!to.has_bool || from.scalar == Some(Scalar::Bool))
+        }
+    }
+}
+
+fn instruction_set(import: Instruction<'_>) -> Result<InstructionSet> {
+    match import.string(2).as_str() {
+        "GLSL.std.450" => Ok(InstructionSet::Glsl),
+        "DebugInfo" | "OpenCL.DebugInfo.100" => Ok(InstructionSet::NonSemantic),
+        name if name.starts_with("NonSemantic.") => Ok(InstructionSet::NonSemantic),
+        name => unsupported!("instruction set {name}"),
+    }
+}

@@ -1,0 +1,196 @@
+//! One instruction as a view of its words, and the little of SPIR-V's grammar that analyses need.
+
+use std::fmt;
+
+use spirv::Op;
+
+use super::error::{Result, invalid};
+
+/// A name in a module. Zero names nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Id(pub u32);
+
+impl Id {
+    pub const NONE: Id = Id(0);
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "%{}", self.0)
+    }
+}
+
+/// A `T` for each id below a module's bound. Any other id reads as the default.
+#[derive(Clone, Debug, Default)]
+pub(super) struct IdTable<T>(Vec<T>);
+
+impl<T: Copy + Default> IdTable<T> {
+    pub fn new(bound: u32) -> Self {
+        IdTable(vec![T::default(); bound as usize])
+    }
+
+    #[inline]
+    pub fn get(&self, id: Id) -> T {
+        self.0.get(id.0 as usize).copied().unwrap_or_default()
+    }
+
+    /// Changes the entry, if there is one.
+    #[inline]
+    pub fn update(&mut self, id: Id, change: impl FnOnce(&mut T)) {
+        if let Some(entry) = self.0.get_mut(id.0 as usize) {
+            change(entry);
+        }
+    }
+
+    #[inline]
+    pub fn entry(&mut self, id: Id) -> Result<&mut T> {
+        match self.0.get_mut(id.0 as usize) {
+            Some(entry) if id != Id::NONE => Ok(entry),
+            _ => invalid!("{id} is outside the module's bound on ids"),
+        }
+    }
+}
+
+/// Words are numbered as in the specification: word 0 has the opcode.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Instruction<'m> {
+    pub op: Op,
+    /// Where it starts in the module.
+    pub offset: usize,
+    pub words: &'m [u32],
+}
+
+impl<'m> Instruction<'m> {
+    /// Word `i`, or zero if the instruction is too short. Since zero is no id, a missing id is an undefined one.
+    #[inline]
+    pub fn word(self, i: usize) -> u32 {
+        self.words.get(i).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub fn id(self, i: usize) -> Id {
+        Id(self.word(i))
+    }
+
+    #[inline]
+    pub fn words_from(self, i: usize) -> &'m [u32] {
+        self.words.get(i..).unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn ids_from(self, i: usize) -> impl ExactSizeIterator<Item = Id> + Clone + use<'m> {
+        self.words_from(i).iter().map(|&word| Id(word))
+    }
+
+    /// The same without its first `count` words, which lines up an op's operands with those of a plainer one.
+    pub fn shifted(self, count: usize) -> Self {
+        Instruction { words: self.words_from(count), ..self }
+    }
+
+    /// The string that starts at word `i`.
+    pub fn string(self, i: usize) -> String {
+        let bytes = self.words_from(i).iter().flat_map(|word| word.to_le_bytes());
+        String::from_utf8(bytes.take_while(|&byte| byte != 0).collect())
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+    }
+
+    /// The id that it defines. Ops that aren't supported are taken to have the usual form.
+    #[inline]
+    pub fn result(self) -> Option<Id> {
+        use Op::*;
+        match self.op {
+            Nop
+            | SourceContinued
+            | Source
+            | SourceExtension
+            | Name
+            | MemberName
+            | Line
+            | NoLine
+            | ModuleProcessed
+            | Extension
+            | MemoryModel
+            | EntryPoint
+            | ExecutionMode
+            | ExecutionModeId
+            | Capability
+            | TypeForwardPointer
+            | FunctionEnd
+            | Decorate
+            | DecorateId
+            | DecorateString
+            | MemberDecorate
+            | MemberDecorateString
+            | GroupDecorate
+            | GroupMemberDecorate
+            | Store
+            | CopyMemory
+            | CopyMemorySized
+            | ImageWrite
+            | AtomicStore
+            | ControlBarrier
+            | MemoryBarrier
+            | LoopMerge
+            | SelectionMerge
+            | Branch
+            | BranchConditional
+            | Switch
+            | Kill
+            | TerminateInvocation
+            | DemoteToHelperInvocation
+            | Return
+            | ReturnValue
+            | Unreachable
+            | AssumeTrueKHR
+            | EmitVertex
+            | EndPrimitive => None,
+            Label | String | ExtInstImport | DecorationGroup => Some(self.id(1)),
+            op if op.is_type() => Some(self.id(1)),
+            _ => Some(self.id(2)),
+        }
+    }
+
+    /// The values that an instruction in a block reads, leaving out literals, which could be mistaken for ids.
+    #[inline]
+    pub fn operands(self) -> impl Iterator<Item = Id> + use<'m> {
+        use Op::*;
+        const END: usize = usize::MAX;
+        let (words, literal) = match self.op {
+            Line | Phi => (0..0, 0),
+            Store | CopyMemory => (1..3, 0),
+            Load | CompositeExtract | ArrayLength => (3..4, 0),
+            CompositeInsert | VectorShuffle => (3..5, 0),
+            Variable | FunctionCall => (4..END, 0),
+            ExtInst | ExtInstWithForwardRefsKHR => (5..END, 0),
+            ImageWrite => (1..END, 4),
+            ImageSampleImplicitLod
+            | ImageSampleExplicitLod
+            | ImageSampleProjImplicitLod
+            | ImageSampleProjExplicitLod
+            | ImageFetch
+            | ImageRead => (3..END, 5),
+            ImageSampleDrefImplicitLod
+            | ImageSampleDrefExplicitLod
+            | ImageSampleProjDrefImplicitLod
+            | ImageSampleProjDrefExplicitLod
+            | ImageGather
+            | ImageDrefGather => (3..END, 6),
+            op if op == GroupNonUniformBallotBitCount || is_group_arithmetic(op) => (3..END, 4),
+            _ if self.result().is_some() => (3..END, 0),
+            _ => (1..END, 0),
+        };
+        (words.start..words.end.min(self.words.len())).filter(move |&i| i != literal).map(move |i| self.id(i))
+    }
+}
+
+pub(super) fn is_group_arithmetic(op: Op) -> bool {
+    (Op::GroupNonUniformIAdd..=Op::GroupNonUniformLogicalXor).contains(&op)
+}
+
+/// Whether the lanes of a subgroup see each other through `op`.
+pub(super) fn is_subgroup_op(op: Op) -> bool {
+    use Op::*;
+    (GroupNonUniformElect..=GroupNonUniformQuadSwap).contains(&op)
+        || (SubgroupAllKHR..=SubgroupReadInvocationKHR).contains(&op)
+        || matches!(op, SubgroupBallotKHR | SubgroupFirstInvocationKHR)
+}

@@ -1,0 +1,183 @@
+//! What a shader reads and writes, as a caller sees it.
+
+use std::fmt;
+
+use spirv::{Decoration, StorageClass};
+
+use super::globals::Variable;
+use super::layout::Layout;
+use super::resources::Resource;
+use super::shader::Analyzed;
+use super::{BindingCount, BindingKind, DataType, ShaderStage};
+
+/// What a [`Shader`](super::Shader) reads and writes. What its entry point never uses is left out.
+///
+/// ```
+/// use skvm::spirv::{Module, Shader};
+///
+/// # let bytes = include_bytes!("../../tests/spirv/shaders/api/saxpy.spv");
+/// let shader = Shader::new(&Module::parse(bytes)?)?;
+/// let y = shader.interface().binding("Y").unwrap();
+/// assert_eq!((y.set(), y.binding(), y.is_written()), (0, 1, true));
+/// assert_eq!(y.ty().field("y").unwrap().ty().stride(), Some(4));
+/// # Ok::<(), skvm::spirv::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct Interface<'a>(pub(super) &'a Analyzed);
+
+/// A descriptor, or an array of them.
+#[derive(Clone, Copy)]
+pub struct Binding<'a> {
+    shader: &'a Analyzed,
+    resource: &'a Resource,
+}
+
+/// An input or an output.
+#[derive(Clone, Copy)]
+pub struct StageVariable<'a> {
+    shader: &'a Analyzed,
+    variable: &'a Variable,
+}
+
+impl<'a> Interface<'a> {
+    /// The invocations in a workgroup, along each axis. Outside the compute stage they are all 1.
+    pub fn workgroup_size(self) -> [u32; 3] {
+        self.0.workgroup_size
+    }
+
+    /// The descriptors, in order of set and binding.
+    pub fn bindings(self) -> impl ExactSizeIterator<Item = Binding<'a>> {
+        self.0.resources.iter().map(move |resource| Binding { shader: self.0, resource })
+    }
+
+    /// The descriptor whose variable or block has this name.
+    pub fn binding(self, name: &str) -> Option<Binding<'a>> {
+        self.bindings().find(|binding| binding.name() == name || binding.ty().name() == name)
+    }
+
+    /// The block of push constants.
+    pub fn push_constants(self) -> Option<DataType<'a>> {
+        let variable = self.0.variables_in(StorageClass::PushConstant).next()?;
+        Some(DataType::new(&self.0.globals, Layout::new(variable.pointee, true)))
+    }
+
+    /// The inputs, built-in ones included.
+    pub fn inputs(self) -> impl Iterator<Item = StageVariable<'a>> {
+        self.variables(StorageClass::Input)
+    }
+
+    /// The outputs, built-in ones included.
+    pub fn outputs(self) -> impl Iterator<Item = StageVariable<'a>> {
+        self.variables(StorageClass::Output)
+    }
+
+    fn variables(self, class: StorageClass) -> impl Iterator<Item = StageVariable<'a>> {
+        self.0.variables_in(class).map(move |variable| StageVariable { shader: self.0, variable })
+    }
+}
+
+impl<'a> Binding<'a> {
+    /// Its descriptor set.
+    pub fn set(self) -> u32 {
+        self.resource.set
+    }
+
+    /// Its number in that set.
+    pub fn binding(self) -> u32 {
+        self.resource.binding
+    }
+
+    /// The name of its variable, or else of its block. It is empty if the module has been stripped.
+    pub fn name(self) -> String {
+        self.resource.name(&self.shader.globals)
+    }
+
+    /// What it takes.
+    pub fn kind(self) -> BindingKind {
+        self.resource.kind
+    }
+
+    /// How many of those it takes.
+    pub fn count(self) -> BindingCount {
+        self.resource.count
+    }
+
+    /// Whether it is a buffer that the shader may write, and so needs [`Arg::write`](crate::Arg::write).
+    pub fn is_written(self) -> bool {
+        let Resource { variable, is_read_only, .. } = self.resource;
+        self.resource.is_buffer()
+            && !is_read_only
+            && self.shader.functions.usage.get(variable.id).is_written()
+    }
+
+    /// The type of one descriptor: for a buffer, its block.
+    pub fn ty(self) -> DataType<'a> {
+        DataType::new(&self.shader.globals, Layout::new(self.resource.element, true))
+    }
+}
+
+impl<'a> StageVariable<'a> {
+    /// Its name, which is empty if the module has been stripped.
+    pub fn name(self) -> String {
+        self.shader.globals.module.name(self.variable.id, None)
+    }
+
+    /// Its `Location`, if it has one.
+    pub fn location(self) -> Option<u32> {
+        self.shader.globals.module.decorations.get(self.variable.id, Decoration::Location)
+    }
+
+    /// SPIR-V's name for the built-in that it is, such as `GlobalInvocationId`.
+    pub fn built_in(self) -> Option<String> {
+        self.shader.built_in(self.variable).map(|built_in| format!("{built_in:?}"))
+    }
+
+    /// Its type.
+    pub fn ty(self) -> DataType<'a> {
+        DataType::new(&self.shader.globals, Layout::new(self.variable.pointee, false))
+    }
+}
+
+/// Lists everything, with the offsets of the blocks' fields.
+impl fmt::Display for Interface<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (entry_point, [x, y, z]) = (&self.0.entry_point, self.workgroup_size());
+        write!(f, "{:?} shader `{}`", entry_point.stage(), entry_point.name())?;
+        if entry_point.stage() == ShaderStage::Compute {
+            write!(f, ", in workgroups of {x}×{y}×{z}")?;
+        }
+        writeln!(f)?;
+        self.inputs().try_for_each(|input| writeln!(f, "  input {input}"))?;
+        self.outputs().try_for_each(|output| writeln!(f, "  output {output}"))?;
+        let fields = |f: &mut fmt::Formatter<'_>, block: DataType<'_>| {
+            block.fields().try_for_each(|field| writeln!(f, "    {field}"))
+        };
+        for binding in self.bindings() {
+            writeln!(f, "  {binding}")?;
+            fields(f, binding.ty())?;
+        }
+        self.push_constants()
+            .map_or(Ok(()), |block| writeln!(f, "  push constants").and_then(|()| fields(f, block)))
+    }
+}
+
+impl fmt::Display for Binding<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{} {:?} {}", self.set(), self.binding(), self.kind(), self.name())?;
+        match self.count() {
+            BindingCount::One => {}
+            BindingCount::Array(length) => write!(f, "[{length}]")?,
+            BindingCount::Runtime => write!(f, "[]")?,
+        }
+        f.write_str(if self.is_written() { ", written" } else { "" })
+    }
+}
+
+impl fmt::Display for StageVariable<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.built_in().unwrap_or_else(|| self.name()), self.ty())?;
+        self.location().map_or(Ok(()), |location| write!(f, " at location {location}"))
+    }
+}
+
+super::reflect::debug_as_display!(Interface, Binding, StageVariable);

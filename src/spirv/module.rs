@@ -1,0 +1,243 @@
+//! Splits a module into instructions, and indexes what doesn't depend on specialization.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+use spirv::{Decoration, ExecutionModel, MAGIC_NUMBER, Op};
+
+use super::Limits;
+use super::decorations::Decorations;
+use super::error::{Error, Result, invalid, unsupported};
+use super::instruction::{Id, IdTable, Instruction};
+use super::limits::within;
+
+const HEADER_WORDS: usize = 5;
+
+/// A parsed SPIR-V module, of version 1.0 to 1.6. Clones share it.
+#[derive(Clone)]
+pub struct Module(pub(super) Arc<Parsed>);
+
+pub(super) struct Parsed {
+    words: Vec<u32>,
+    /// Each instruction's op and first word. An instruction's position is its index here.
+    starts: Vec<(Op, u32)>,
+    /// One more than the position that defines each id.
+    definitions: IdTable<u32>,
+    /// The position of the first function.
+    functions_start: u32,
+    entry_points: Vec<EntryPoint>,
+    pub decorations: Decorations,
+    pub id_bound: u32,
+    pub limits: Limits,
+}
+
+/// A function of a [`Module`] that can be made into a [`Shader`](super::Shader).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EntryPoint {
+    name: String,
+    pub(super) model: ExecutionModel,
+    pub(super) function: Id,
+}
+
+/// Where in a pipeline a shader runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ShaderStage {
+    /// Over a grid of workgroups.
+    Compute,
+    /// For each vertex.
+    Vertex,
+    /// For each pixel or sample.
+    Fragment,
+    /// Somewhere that isn't supported.
+    Other,
+}
+
+impl EntryPoint {
+    /// Its name, which is `main` in most languages.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Where it runs.
+    pub fn stage(&self) -> ShaderStage {
+        match self.model {
+            ExecutionModel::GLCompute => ShaderStage::Compute,
+            ExecutionModel::Vertex => ShaderStage::Vertex,
+            ExecutionModel::Fragment => ShaderStage::Fragment,
+            _ => ShaderStage::Other,
+        }
+    }
+
+    fn parse(instruction: Instruction<'_>) -> Result<Self> {
+        let Some(model) = ExecutionModel::from_u32(instruction.word(1)) else {
+            unsupported!("execution model {}", instruction.word(1))
+        };
+        Ok(EntryPoint { name: instruction.string(3), model, function: instruction.id(2) })
+    }
+}
+
+impl Module {
+    /// Parses the contents of a `.spv` file, in either byte order, within the default [`Limits`].
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        Self::parse_within(bytes, &Limits::default())
+    }
+
+    /// Parses a module that is in memory as words, within the default [`Limits`].
+    pub fn from_words(words: &[u32]) -> Result<Self> {
+        Self::parse(bytemuck::cast_slice(words))
+    }
+
+    /// Parses a module. The limits also apply to everything that is made from it.
+    pub fn parse_within(bytes: &[u8], limits: &Limits) -> Result<Self> {
+        within!(limits, module_bytes, bytes.len())?;
+        let words = to_words(bytes)?;
+        let (major, minor, id_bound) = (words[1] >> 16, words[1] >> 8 & 0xFF, words[3]);
+        if major != 1 || minor > 6 {
+            unsupported!("SPIR-V {major}.{minor}; versions 1.0 to 1.6 are supported");
+        }
+        within!(limits, id_bound, id_bound)?;
+        let mut parsed = Parsed {
+            starts: split(&words)?,
+            words,
+            definitions: IdTable::new(id_bound),
+            functions_start: 0,
+            entry_points: Vec::new(),
+            decorations: Decorations::default(),
+            id_bound,
+            limits: limits.clone(),
+        };
+        parsed.index()?;
+        Ok(Module(Arc::new(parsed)))
+    }
+
+    /// Its entry points, in the order declared.
+    pub fn entry_points(&self) -> &[EntryPoint] {
+        &self.0.entry_points
+    }
+
+    /// The ids that a [`Specialization`](super::Specialization) can set, in increasing order.
+    pub fn spec_ids(&self) -> Vec<u32> {
+        let mut ids: Vec<u32> = self.0.decorations.values_of(Decoration::SpecId).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        ids
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Module").field("entry_points", &self.0.entry_points).finish_non_exhaustive()
+    }
+}
+
+/// At least a header's worth of words, in the host's byte order.
+fn to_words(bytes: &[u8]) -> Result<Vec<u32>> {
+    let (words, rest) = bytes.as_chunks();
+    let words: Vec<u32> = match words.first().map(|&word| u32::from_le_bytes(word)) {
+        Some(MAGIC_NUMBER) => words.iter().map(|&word| u32::from_le_bytes(word)).collect(),
+        Some(magic) if magic.swap_bytes() == MAGIC_NUMBER => {
+            words.iter().map(|&word| u32::from_be_bytes(word)).collect()
+        }
+        _ => invalid!("it doesn't start with SPIR-V's magic number"),
+    };
+    if words.len() < HEADER_WORDS || !rest.is_empty() {
+        invalid!("it is cut short, at {} bytes", bytes.len());
+    }
+    Ok(words)
+}
+
+fn split(words: &[u32]) -> Result<Vec<(Op, u32)>> {
+    let mut starts = Vec::with_capacity(words.len() / 3);
+    let mut offset = HEADER_WORDS;
+    while let Some(first) = words.get(offset) {
+        let (length, opcode) = ((first >> 16) as usize, first & 0xFFFF);
+        if length == 0 || length > words.len() - offset {
+            let left = words.len() - offset;
+            return Err(Error::invalid(format_args!("an instruction of {length} words, with {left} left"))
+                .at_word(offset));
+        }
+        let unknown = || Error::unsupported(format_args!("opcode {opcode}")).at_word(offset);
+        starts.push((Op::from_u32(opcode).ok_or_else(unknown)?, offset as u32));
+        offset += length;
+    }
+    Ok(starts)
+}
+
+impl Parsed {
+    fn index(&mut self) -> Result<()> {
+        let functions_start = self.starts.iter().position(|&(op, _)| op == Op::Function);
+        self.functions_start = functions_start.unwrap_or(self.starts.len()) as u32;
+        for position in self.positions() {
+            if let Some(id) = self.instruction(position).result() {
+                self.definitions.update(id, |definition| *definition = position + 1);
+            }
+        }
+        self.decorations = Decorations::collect(self)?;
+        let entry_points = self.declarations().filter(|instruction| instruction.op == Op::EntryPoint);
+        self.entry_points = entry_points
+            .map(|instruction| EntryPoint::parse(instruction).map_err(|error| error.at(instruction)))
+            .collect::<Result<_>>()?;
+        Ok(())
+    }
+
+    pub fn positions(&self) -> Range<u32> {
+        0..self.starts.len() as u32
+    }
+
+    pub fn word_count(&self) -> usize {
+        self.words.len()
+    }
+
+    #[inline]
+    pub fn op(&self, position: u32) -> Op {
+        self.starts[position as usize].0
+    }
+
+    #[inline]
+    pub fn instruction(&self, position: u32) -> Instruction<'_> {
+        let (op, offset) = self.starts[position as usize];
+        let offset = offset as usize;
+        Instruction { op, offset, words: &self.words[offset..][..(self.words[offset] >> 16) as usize] }
+    }
+
+    /// Everything before the first function.
+    pub fn declarations(&self) -> impl Iterator<Item = Instruction<'_>> {
+        (0..self.functions_start).map(|position| self.instruction(position))
+    }
+
+    #[inline]
+    pub fn position_of(&self, id: Id) -> Option<u32> {
+        self.definitions.get(id).checked_sub(1)
+    }
+
+    #[inline]
+    pub fn definition(&self, id: Id) -> Option<Instruction<'_>> {
+        self.position_of(id).map(|position| self.instruction(position))
+    }
+
+    /// Blames the instruction that defines `id`.
+    #[cold]
+    pub fn blame(&self, error: Error, id: Id) -> Error {
+        self.definition(id).into_iter().fold(error, Error::at)
+    }
+
+    pub fn execution_modes(&self, entry_point: &EntryPoint) -> impl Iterator<Item = Instruction<'_>> {
+        let function = entry_point.function;
+        let is_mode = |op| matches!(op, Op::ExecutionMode | Op::ExecutionModeId);
+        self.declarations()
+            .filter(move |instruction| is_mode(instruction.op) && instruction.id(1) == function)
+    }
+
+    /// The name of `id`, or of one of its members. It is empty if the module doesn't give one.
+    pub fn name(&self, id: Id, member: Option<u32>) -> String {
+        let name = |instruction: Instruction<'_>| match (instruction.op, member) {
+            _ if instruction.id(1) != id => None,
+            (Op::Name, None) => Some(instruction.string(2)),
+            (Op::MemberName, Some(member)) if instruction.word(2) == member => Some(instruction.string(3)),
+            _ => None,
+        };
+        self.declarations().find_map(name).unwrap_or_default()
+    }
+}

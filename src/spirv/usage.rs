@@ -1,0 +1,256 @@
+//! Plans the functions that an entry point reaches, and notes how each id is used in them.
+//!
+//! That tells the emitter which values outlive their region, which variables are only names for one value,
+//! and which of the module's variables the entry point needs at all.
+
+use spirv::Op;
+
+use super::error::{Error, Result, invalid};
+use super::globals::{Globals, InstructionSet};
+use super::instruction::{Id, IdTable, Instruction, is_subgroup_op};
+use super::plan::{Condition, Plan, Step};
+
+/// How one id is used.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Usage {
+    /// The variable or parameter that it points into, if it is known to.
+    root: Id,
+    /// The region that defines it. For a variable, the one that first stores to it.
+    region: u32,
+    /// What a variable's initializer or first store puts in the whole of it.
+    stored: Id,
+    /// How often it is an operand, up to 255.
+    pub uses: u8,
+    /// It is used where its region isn't open.
+    pub escapes: bool,
+    /// A variable or parameter may be written, apart from the store of `stored`.
+    pub is_modified: bool,
+}
+
+impl Usage {
+    /// The only value that a variable is ever given.
+    pub fn sole_value(self) -> Option<Id> {
+        (!self.is_modified && self.stored != Id::NONE).then_some(self.stored)
+    }
+
+    /// Whether a variable may be stored to, or be reached by an atomic or a variable pointer.
+    pub fn is_written(self) -> bool {
+        self.is_modified || self.stored != Id::NONE
+    }
+}
+
+/// The code of an entry point.
+#[derive(Debug, Default)]
+pub(super) struct Functions {
+    /// Callees come before their callers, so the entry point is last.
+    pub plans: Vec<Plan>,
+    /// One more than the index of each function's plan, or [`BEING_PLANNED`].
+    indices: IdTable<u32>,
+    pub usage: IdTable<Usage>,
+    /// There is a barrier or a subgroup op.
+    pub lanes_cooperate: bool,
+}
+
+const BEING_PLANNED: u32 = u32::MAX;
+
+impl Functions {
+    pub fn new(globals: &Globals, entry_point: Id) -> Result<Self> {
+        let bound = globals.module.id_bound;
+        let mut functions = Functions { indices: IdTable::new(bound), ..Functions::default() };
+        functions.plan_all(globals, entry_point)?;
+
+        let mut survey = Survey {
+            globals,
+            functions: &functions,
+            usage: IdTable::new(bound),
+            is_open: vec![false],
+            open: Vec::new(),
+            lanes_cooperate: false,
+        };
+        for variable in &globals.variables {
+            survey.declare_variable(variable.id, variable.initializer);
+        }
+        functions.plans.iter().for_each(|plan| survey.function(plan));
+        (functions.usage, functions.lanes_cooperate) = (survey.usage, survey.lanes_cooperate);
+        Ok(functions)
+    }
+
+    pub fn plan(&self, function: Id) -> Option<&Plan> {
+        self.plans.get((self.indices.get(function) as usize).checked_sub(1)?)
+    }
+
+    /// Walks the call graph depth first.
+    fn plan_all(&mut self, globals: &Globals, entry_point: Id) -> Result<()> {
+        let module = &globals.module;
+        let mut callers = vec![(entry_point, self.begin_plan(globals, entry_point)?, 0)];
+        while let Some((function, plan, next)) = callers.pop() {
+            let call = plan.steps[next..].iter().zip(next + 1..).find_map(|(&step, next)| match step {
+                Step::Instruction(position) if module.op(position) == Op::FunctionCall => {
+                    Some((module.instruction(position), next))
+                        .filter(|(call, _)| self.plan(call.id(3)).is_none())
+                }
+                _ => None,
+            });
+            if let Some((call, next)) = call {
+                let callee = self.begin_plan(globals, call.id(3)).map_err(|error: Error| error.at(call))?;
+                callers.extend([(function, plan, next), (call.id(3), callee, 0)]);
+            } else {
+                self.plans.push(plan);
+                *self.indices.entry(function)? = self.plans.len() as u32;
+            }
+        }
+        Ok(())
+    }
+
+    fn begin_plan(&mut self, globals: &Globals, function: Id) -> Result<Plan> {
+        if std::mem::replace(self.indices.entry(function)?, BEING_PLANNED) == BEING_PLANNED {
+            invalid!("function {function} is recursive");
+        }
+        match globals.module.position_of(function) {
+            Some(position) if globals.module.op(position) == Op::Function => Plan::new(globals, position),
+            _ => invalid!("{function} is not a function"),
+        }
+    }
+}
+
+struct Survey<'a> {
+    globals: &'a Globals,
+    functions: &'a Functions,
+    usage: IdTable<Usage>,
+    /// Regions are numbered as they begin. Region 0 is never open.
+    is_open: Vec<bool>,
+    open: Vec<u32>,
+    lanes_cooperate: bool,
+}
+
+impl Survey<'_> {
+    fn function(&mut self, plan: &Plan) {
+        let module = &self.globals.module;
+        self.begin_region();
+        for &parameter in &plan.parameters {
+            self.define(parameter, parameter);
+        }
+        for &step in &plan.steps {
+            match step {
+                Step::Instruction(position) => self.instruction(module.instruction(position)),
+                Step::Offer { value, .. } => self.expose(value),
+                Step::BeginBlock | Step::BeginLoop => self.begin_region(),
+                Step::End => self.end_region(),
+                Step::Break { when: Condition::Always, .. } => {}
+                Step::Break { branch, .. } => self.read(module.instruction(branch).id(1)),
+            }
+        }
+        plan.sole_result.into_iter().for_each(|result| self.expose(result));
+        self.end_region();
+    }
+
+    fn begin_region(&mut self) {
+        self.open.push(self.is_open.len() as u32);
+        self.is_open.push(true);
+    }
+
+    fn end_region(&mut self) {
+        let region = self.open.pop().expect("a plan's regions nest");
+        self.is_open[region as usize] = false;
+    }
+
+    fn instruction(&mut self, instruction: Instruction<'_>) {
+        let mut root = Id::NONE;
+        match instruction.op {
+            Op::Variable => return self.declare_variable(instruction.id(2), instruction.ids_from(4).next()),
+            Op::Store => return self.store(instruction.id(1), instruction.id(2)),
+            Op::CopyMemory => {
+                self.expose(instruction.id(1));
+                self.read(instruction.id(2));
+            }
+            Op::Load | Op::ArrayLength => self.read(instruction.id(3)),
+            Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => {
+                root = self.usage.get(instruction.id(3)).root;
+                instruction.operands().for_each(|id| self.read(id));
+            }
+            Op::FunctionCall => self.call(instruction),
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR if self.is_non_semantic(instruction) => {
+                instruction.operands().for_each(|id| self.keep_visible(id));
+            }
+            op => {
+                self.lanes_cooperate |= op == Op::ControlBarrier || is_subgroup_op(op);
+                instruction.operands().for_each(|id| self.expose(id));
+            }
+        }
+        if let Some(result) = instruction.result() {
+            self.define(result, root);
+        }
+    }
+
+    fn is_non_semantic(&self, instruction: Instruction<'_>) -> bool {
+        matches!(self.globals.instruction_set(instruction.id(3)), Ok(InstructionSet::NonSemantic))
+    }
+
+    fn call(&mut self, call: Instruction<'_>) {
+        let parameters = self.functions.plan(call.id(3)).map_or(&[][..], |callee| &callee.parameters);
+        for (argument, &parameter) in call.operands().zip(parameters) {
+            if self.usage.get(parameter).is_written() { self.expose(argument) } else { self.read(argument) }
+        }
+    }
+
+    fn innermost_region(&self) -> u32 {
+        self.open.last().copied().unwrap_or(0)
+    }
+
+    #[inline]
+    fn define(&mut self, id: Id, root: Id) {
+        let region = self.innermost_region();
+        self.usage.update(id, |usage| (usage.region, usage.root) = (region, root));
+    }
+
+    fn declare_variable(&mut self, variable: Id, initializer: Option<Id>) {
+        self.usage.update(variable, |usage| usage.root = variable);
+        if let Some(initializer) = initializer {
+            self.expose(initializer);
+            self.assign(variable, initializer);
+        }
+    }
+
+    fn store(&mut self, pointer: Id, value: Id) {
+        self.expose(value);
+        let usage = self.usage.get(pointer);
+        if usage.root == pointer && usage.stored == Id::NONE {
+            self.assign(pointer, value);
+            self.read(pointer);
+        } else {
+            self.expose(pointer);
+        }
+    }
+
+    fn assign(&mut self, variable: Id, value: Id) {
+        let region = self.innermost_region();
+        self.usage.update(variable, |usage| {
+            usage.stored = value;
+            // A parameter keeps the region that defines it, since its pointer must stay visible.
+            if usage.region == 0 {
+                usage.region = region;
+            }
+        });
+    }
+
+    #[inline]
+    fn keep_visible(&mut self, id: Id) {
+        let is_open = &self.is_open;
+        self.usage.update(id, |usage| usage.escapes |= !is_open[usage.region as usize]);
+    }
+
+    /// Notes a use that doesn't write through `id`.
+    #[inline]
+    fn read(&mut self, id: Id) {
+        self.keep_visible(id);
+        self.usage.update(id, |usage| usage.uses = usage.uses.saturating_add(1));
+        self.keep_visible(self.usage.get(id).root);
+    }
+
+    /// Notes a use that may write through `id`, if it is a pointer.
+    #[inline]
+    fn expose(&mut self, id: Id) {
+        self.read(id);
+        self.usage.update(self.usage.get(id).root, |usage| usage.is_modified = true);
+    }
+}
