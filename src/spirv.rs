@@ -37,6 +37,7 @@ mod reflect;
 mod resources;
 mod shader;
 mod specialization;
+mod stage;
 mod support;
 mod types;
 mod usage;
@@ -52,4 +53,7 @@ pub use reflect::{DataKind, DataType, Field};
 pub use resources::{BindingCount, BindingKind};
 pub use shader::Shader;
 pub use specialization::{SpecValue, Specialization};
+pub use stage::{
+    FragmentShader, Interpolation, MAX_DISTANCES, Outputs, Port, Resources, SamplePoint, VertexShader,
+};
 pub use support::{supports_capability, supports_extension};

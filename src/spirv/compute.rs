@@ -155,7 +155,7 @@ fn record(shader: &Analyzed, aliasing: Aliasing) -> Result<(Builder, Vec<Argumen
     let arguments = Arguments::declare(shader, &builder, aliasing);
     let group_counts = builder.uniforms(12);
 
-    let mut emitter = Emitter::new(shader, &builder, &arguments)?;
+    let mut emitter = Emitter::new(shader, &builder, &arguments, None)?;
     for input in shader.variables_in(StorageClass::Input) {
         let words = match shader.built_in(input) {
             Some(BuiltIn::NumWorkgroups) => Ok(Words::from_slice(&group_counts.at(0).load_words::<3>())),
@@ -182,8 +182,6 @@ impl<'b> Grid<'b> {
     fn built_in(self, built_in: Option<BuiltIn>) -> Result<Words<'b>> {
         use BuiltIn::*;
         let b = self.builder;
-        let below = || (b.u32(1) << b.subgroup_lane()) - 1;
-        let all_lanes = (1 << SUBGROUP_SIZE) - 1;
         let Some(built_in) = built_in else {
             unsupported!("an input to a compute shader that isn't a built-in")
         };
@@ -193,17 +191,12 @@ impl<'b> Grid<'b> {
             LocalInvocationId => (0..3).map(|axis| self.local_id(axis)).collect(),
             LocalInvocationIndex => smallvec![self.local_index()],
             WorkgroupSize => self.size.iter().map(|&size| b.u32(size)).collect(),
-            SubgroupSize => smallvec![b.u32(SUBGROUP_SIZE)],
             NumSubgroups => smallvec![b.u32(self.size.iter().product::<u32>().div_ceil(SUBGROUP_SIZE))],
             SubgroupId => smallvec![b.lane_id() / SUBGROUP_SIZE],
-            SubgroupLocalInvocationId => smallvec![b.subgroup_lane()],
-            SubgroupEqMask => smallvec![below() + 1],
-            SubgroupLtMask => smallvec![below()],
-            SubgroupLeMask => smallvec![below() * 2 + 1],
-            SubgroupGeMask => smallvec![below() ^ all_lanes],
-            SubgroupGtMask => smallvec![(below() * 2 + 1) ^ all_lanes],
-            DeviceIndex => smallvec![b.u32(0)],
-            _ => unsupported!("the built-in {built_in:?} in a compute shader"),
+            _ => match lane_built_in(b, built_in) {
+                Some(word) => smallvec![word],
+                None => unsupported!("the built-in {built_in:?} in a compute shader"),
+            },
         })
     }
 
@@ -242,6 +235,24 @@ impl<'b> Grid<'b> {
             }
         }
     }
+}
+
+/// The first word of a built-in that means the same in every stage. Its other words are zero.
+pub(super) fn lane_built_in(b: &Builder, built_in: BuiltIn) -> Option<U32<'_>> {
+    use BuiltIn::*;
+    let below = || (b.u32(1) << b.subgroup_lane()) - 1;
+    let all_lanes = (1 << SUBGROUP_SIZE) - 1;
+    Some(match built_in {
+        SubgroupSize => b.u32(SUBGROUP_SIZE),
+        SubgroupLocalInvocationId => b.subgroup_lane(),
+        SubgroupEqMask => below() + 1,
+        SubgroupLtMask => below(),
+        SubgroupLeMask => below() * 2 + 1,
+        SubgroupGeMask => below() ^ all_lanes,
+        SubgroupGtMask => (below() * 2 + 1) ^ all_lanes,
+        DeviceIndex => b.u32(0),
+        _ => return None,
+    })
 }
 
 /// Divides by the subgroup size first where it can, after which `x` is the same across a subgroup.

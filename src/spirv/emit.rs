@@ -9,6 +9,7 @@ mod composite;
 mod convert;
 mod float;
 mod flow;
+mod fragment;
 mod glsl;
 mod int;
 mod integer;
@@ -25,6 +26,7 @@ use spirv::Op;
 
 pub(super) use self::arguments::{Aliasing, Arguments};
 use self::flow::Flow;
+pub(super) use self::fragment::{Fragment, is_derivative};
 use self::values::Values;
 use self::variables::Variables;
 use super::error::{Result, invalid, unsupported};
@@ -47,6 +49,7 @@ pub(super) struct Emitter<'s, 'b> {
     values: Values<'b>,
     variables: Variables<'b>,
     flow: Flow<'s, 'b>,
+    fragment: Option<Fragment<'s, 'b>>,
     /// Nothing may be fused.
     is_exact: bool,
     /// Some instructions forbid it.
@@ -59,9 +62,15 @@ pub(super) struct Emitter<'s, 'b> {
 
 impl<'s, 'b> Emitter<'s, 'b> {
     /// Declares the shader's variables. `arguments` must come from the same shader and Builder.
-    pub fn new(shader: &'s Analyzed, builder: &'b Builder, arguments: &Arguments<'b>) -> Result<Self> {
+    pub fn new(
+        shader: &'s Analyzed,
+        builder: &'b Builder,
+        arguments: &Arguments<'b>,
+        fragment: Option<Fragment<'s, 'b>>,
+    ) -> Result<Self> {
         let module = &shader.globals.module;
         let mut emitter = Emitter {
+            fragment,
             is_exact: shader.is_exact,
             has_exact_instructions: module.decorations.any(spirv::Decoration::NoContraction),
             ..Emitter::bare(&shader.globals, &shader.functions, builder, Values::new(module.id_bound))
@@ -84,6 +93,7 @@ impl<'s, 'b> Emitter<'s, 'b> {
             values,
             variables: Variables::default(),
             flow: Flow::default(),
+            fragment: None,
             is_exact: true,
             has_exact_instructions: false,
             spent: 0,
@@ -124,6 +134,7 @@ impl<'s, 'b> Emitter<'s, 'b> {
             CompositeExtract => self.extract(instruction),
             AtomicStore => self.atomic_store(instruction),
             ControlBarrier | MemoryBarrier => self.barrier(instruction),
+            Kill | TerminateInvocation | DemoteToHelperInvocation => self.discard(instruction.op),
             Nop | Line | NoLine | AssumeTrueKHR => Ok(()),
             ExtInst | ExtInstWithForwardRefsKHR
                 if self.globals.instruction_set(instruction.id(3))? == InstructionSet::NonSemantic =>
@@ -158,6 +169,7 @@ impl<'s, 'b> Emitter<'s, 'b> {
             op if (IEqual..=SLessThanEqual).contains(&op) => self.compare_integers(instruction),
             op if (FOrdEqual..=FUnordGreaterThanEqual).contains(&op) => self.compare_floats(instruction),
             IsNan | IsInf => self.classify_floats(instruction),
+            IsHelperInvocationEXT => self.is_helper(),
             PtrEqual | PtrNotEqual => self.compare_pointers(instruction),
             op if is_subgroup_op(op) => self.subgroup(instruction, ty),
             // The rest make numbers, which must never be taken for masks.
@@ -183,6 +195,7 @@ impl<'s, 'b> Emitter<'s, 'b> {
             ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF | UConvert | SConvert | FConvert
             | QuantizeToF16 => self.convert(instruction, ty),
             Bitcast | ConvertPtrToU | ConvertUToPtr => self.bitcast(instruction, ty),
+            op if is_derivative(op) => self.derivative(instruction, ty),
             ExtInst => self.glsl(instruction, ty),
             ArrayLength => self.array_length(instruction),
             PtrDiff => self.pointer_difference(instruction, ty),

@@ -156,6 +156,7 @@ impl<'b> Emitter<'_, 'b> {
         if writes && pointer.is_read_only {
             invalid!("a write to {}, which is read-only", pointer.variable);
         }
+        let pointer = &if writes { self.without_helpers(*pointer) } else { *pointer };
         let (index, stride, offset) = self.index_stride_offset(pointer, intent);
         let address = |memory| Address { memory, index, stride, offset };
         let cases = self.cases(pointer, writes)?;

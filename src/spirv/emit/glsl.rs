@@ -33,6 +33,9 @@ impl<'b> Emitter<'_, 'b> {
             }
             PackDouble2x32 | UnpackDouble2x32 => return Ok(self.scalars(operands[0])?.1.into()),
             Modf | ModfStruct | Frexp | FrexpStruct => return self.split_floats(op, operands, ty),
+            InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => {
+                return self.interpolate(op, operands, ty);
+            }
             Determinant | MatrixInverse => self.square_matrix(op, operands[0], precision)?,
             Length | Distance | Cross | Normalize | FaceForward | Reflect | Refract => {
                 self.geometry(op, instruction.words_from(5), precision)?

@@ -13,7 +13,7 @@ use spirv::{Decoration, StorageClass};
 
 use super::pointer::{Pointer, Storage};
 use super::values::{Cell, POINTER_COST, Value};
-use super::{Arguments, Emitter};
+use super::{Arguments, Emitter, Words};
 use crate::spirv::BindingCount;
 use crate::spirv::error::{Result, invalid, unsupported};
 use crate::spirv::globals::Variable;
@@ -172,6 +172,7 @@ impl<'b> Emitter<'_, 'b> {
         self.variables.private_bytes += 4 * u64::from(words);
         within!(self.globals.module.limits, private_bytes, self.variables.private_bytes)?;
         let memory = self.builder.private_memory(words);
+        self.clear_for_fragment(memory, words);
         if words > LARGEST_UNSHARED_ARRAY {
             self.variables.reusable.insert(variable, memory);
         }
@@ -201,8 +202,14 @@ impl<'b> Emitter<'_, 'b> {
         Ok(())
     }
 
+    /// The words of an `Output` variable, after [`run`](Self::run).
+    pub fn output(&mut self, variable: &Variable) -> Result<Words<'b>> {
+        let cells = self.cells_of(variable)?;
+        Ok(self.values.cells[cells].iter().map(|cell| cell.get()).collect())
+    }
+
     /// Where an `Input` or `Output` variable's words are in [`Values::cells`](super::Values).
-    fn cells_of(&mut self, variable: &Variable) -> Result<std::ops::Range<usize>> {
+    pub(super) fn cells_of(&mut self, variable: &Variable) -> Result<std::ops::Range<usize>> {
         match self.pointer(variable.id)?.storage {
             Storage::Cells { first, count } => Ok(first as usize..(first + count) as usize),
             _ => invalid!("{} is defined twice", variable.id),

@@ -1,0 +1,156 @@
+//! What only a fragment shader can do: take derivatives, interpolate, and stop being drawn.
+//!
+//! A helper lane runs only so that its quad has derivatives. A demoted lane becomes one, and a killed lane stops.
+
+use smallvec::smallvec;
+use spirv::{GlslStd450Op, Op, StorageClass};
+
+use super::pointer::{Pointer, Storage};
+use super::real::Real;
+use super::values::Cell;
+use super::{Emitter, Words};
+use crate::spirv::SamplePoint;
+use crate::spirv::error::{Result, invalid};
+use crate::spirv::globals::Variable;
+use crate::spirv::instruction::{Id, Instruction};
+use crate::spirv::types::TypeId;
+use crate::{Block, F32, Mask, Memory, U32, Var};
+
+/// The state of a fragment shader's lanes.
+#[derive(Clone, Copy)]
+pub(in crate::spirv) struct Fragment<'s, 'b> {
+    /// The end of the shader, once it has begun.
+    pub exit: Option<Block<'b>>,
+    /// A mask, held as the word that a boolean variable would be.
+    pub is_helper: Var<'b, U32<'b>>,
+    pub is_discarded: Var<'b, Mask<'b>>,
+    /// The words of an `Input` variable at some point.
+    pub interpolate: &'s dyn Fn(Id, SamplePoint<'b>) -> Result<Vec<U32<'b>>>,
+}
+
+/// Whether `op` reads the other lanes of a quad, as a derivative.
+pub(in crate::spirv) fn is_derivative(op: Op) -> bool {
+    (Op::DPdx..=Op::FwidthCoarse).contains(&op)
+}
+
+impl<'s, 'b> Emitter<'s, 'b> {
+    fn fragment(&self) -> Result<Fragment<'s, 'b>> {
+        let Some(fragment) = self.fragment else { invalid!("this is allowed only in a fragment shader") };
+        Ok(fragment)
+    }
+
+    /// Records the entry point, for the lanes that aren't idle.
+    pub fn run_fragment(&mut self, is_idle: Mask<'b>) -> Result<()> {
+        let exit = self.builder.begin_block();
+        self.fragment = Some(Fragment { exit: Some(exit), ..self.fragment()? });
+        exit.break_if(is_idle);
+        self.run()?;
+        exit.end();
+        Ok(())
+    }
+
+    /// The lanes that may write to buffers and images.
+    pub(super) fn may_write(&self) -> Mask<'b> {
+        self.fragment
+            .map_or(self.builder.mask(true), |fragment| !Mask::from_canonical(fragment.is_helper.get()))
+    }
+
+    /// Makes a pointer into a buffer lead nowhere in a helper lane.
+    pub(super) fn without_helpers(&self, mut pointer: Pointer<'b>) -> Pointer<'b> {
+        if self.fragment.is_some() && !matches!(pointer.class, StorageClass::Function | StorageClass::Private)
+        {
+            pointer.require(self.may_write());
+        }
+        pointer
+    }
+
+    /// `OpKill`, `OpTerminateInvocation` and `OpDemoteToHelperInvocation`.
+    pub(super) fn discard(&mut self, op: Op) -> Result<()> {
+        let (fragment, always) = (self.fragment()?, self.builder.mask(true));
+        fragment.is_discarded.set(always);
+        if op == Op::DemoteToHelperInvocation {
+            fragment.is_helper.set(always.as_u32());
+        } else {
+            fragment.exit.expect("run_fragment has opened the block").break_();
+            self.flow.is_unreachable = true;
+        }
+        Ok(())
+    }
+
+    pub(super) fn is_helper(&self) -> Result<Words<'b>> {
+        Ok(smallvec![self.fragment()?.is_helper.get()])
+    }
+
+    /// Makes a word of an `Input` variable say whether the lane is a helper at the time that it is read.
+    pub fn track_helpers(&mut self, variable: &Variable, word: usize) -> Result<()> {
+        let cell = self.cells_of(variable)?.start + word;
+        self.values.cells[cell] = Cell::Var(self.fragment()?.is_helper);
+        Ok(())
+    }
+
+    /// A renderer may shade many fragments in one lane, and private memory starts as zeros only for the first.
+    pub(super) fn clear_for_fragment(&self, memory: Memory<'b>, words: u32) {
+        let b = self.builder;
+        if self.fragment.is_some() {
+            let next = b.var(b.u32(0));
+            b.loop_(|done| {
+                done.break_if(next.get().ge(words));
+                memory.scatter32(next.get(), b.u32(0));
+                next.set(next.get() + 1);
+            });
+        }
+    }
+
+    pub(super) fn derivative(&mut self, instruction: Instruction<'_>, ty: TypeId) -> Result<Words<'b>> {
+        use Op::*;
+        self.fragment()?;
+        let is_coarse = matches!(instruction.op, DPdxCoarse | DPdyCoarse | FwidthCoarse);
+        let derive = |value: Real<'b>| {
+            let along = |bit| difference(value.single(), bit, is_coarse);
+            Real::Single(match instruction.op {
+                DPdx | DPdxFine | DPdxCoarse => along(1),
+                DPdy | DPdyFine | DPdyCoarse => along(2),
+                _ => along(1).abs() + along(2).abs(),
+            })
+        };
+        let reals = self.reals(instruction.id(3))?;
+        self.real_words(ty, reals.into_iter().map(derive))
+    }
+
+    /// `InterpolateAtCentroid`, `InterpolateAtSample` and `InterpolateAtOffset`.
+    pub(super) fn interpolate(
+        &mut self,
+        op: GlslStd450Op,
+        [interpolant, operand, _]: [Id; 3],
+        ty: TypeId,
+    ) -> Result<Words<'b>> {
+        let pointer = self.pointer(interpolant)?;
+        if pointer.class != StorageClass::Input {
+            invalid!("{op:?} needs a pointer into an Input variable");
+        }
+        self.expect_type(pointer.layout.ty, ty)?;
+        let point = match op {
+            GlslStd450Op::InterpolateAtCentroid => SamplePoint::Centroid,
+            GlslStd450Op::InterpolateAtSample => SamplePoint::Sample(self.index(operand)?),
+            _ => match self.reals(operand)?[..] {
+                [x, y] => SamplePoint::Offset([x.single(), y.single()]),
+                _ => invalid!("an offset must have two components"),
+            },
+        };
+        // The pointer picks from a copy of the whole variable, of which the rest is dead code.
+        let words = (self.fragment()?.interpolate)(pointer.variable, point)?;
+        self.spend(words.len() as u64)?;
+        let storage = Storage::Cells { first: self.values.cells.len() as u32, count: words.len() as u32 };
+        self.values.cells.extend(words.into_iter().map(Cell::Known));
+        self.load(&Pointer { storage, ..pointer })
+    }
+}
+
+/// The step in `value` from the lane of a quad that lacks `bit` to the one that has it. It is zero if either is
+/// inactive, which Vulkan leaves undefined.
+fn difference(value: F32<'_>, bit: u32, is_coarse: bool) -> F32<'_> {
+    let b = value.builder();
+    let from = b.subgroup_lane() & !if is_coarse { 3 } else { bit };
+    let are_active = b.shuffle(b.mask(true), from) & b.shuffle(b.mask(true), from | bit);
+    are_active.select(b.shuffle(value, from | bit) - b.shuffle(value, from), 0.0)
+}

@@ -1,0 +1,248 @@
+//! The fragment stage.
+
+use std::sync::Arc;
+
+use spirv::{BuiltIn, ExecutionMode, Op, StorageClass};
+
+use super::{Interpolation, Link, Outputs, Port, Resources, Stage, Word, is_lane_built_in, read};
+use crate::spirv::emit::{Fragment, is_derivative};
+use crate::spirv::error::{Result, invalid};
+use crate::spirv::instruction::{Id, Instruction, is_subgroup_op};
+use crate::spirv::plan::Step;
+use crate::spirv::shader::Analyzed;
+use crate::spirv::{Bindings, DispatchError, Shader, ShaderStage};
+use crate::{Arg, Builder, F32, Mask, U32};
+
+/// Where in its pixel an input is wanted.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum SamplePoint<'b> {
+    /// At the sample that is being shaded, or at the centre if they are all shaded at once.
+    Own,
+    /// Somewhere that is inside the primitive too.
+    Centroid,
+    /// At the sample with this number.
+    Sample(U32<'b>),
+    /// This many pixels from the centre.
+    Offset([F32<'b>; 2]),
+}
+
+/// A fragment shader, which can be emitted into any number of Builders, with a pixel or a sample in each lane.
+///
+/// The renderer supplies the inputs, and does what it likes with the outputs, all in one program. Clones share it.
+///
+/// ```
+/// use skvm::spirv::{FragmentShader, Module, Port, Shader};
+/// use skvm::{Arg, Builder};
+///
+/// // `color = vec4(gl_FragCoord.x / 4)`
+/// # let bytes = include_bytes!("../../../tests/spirv/shaders/api/ramp.spv");
+/// let shader = FragmentShader::new(&Shader::new(&Module::parse(bytes)?)?)?;
+///
+/// let b = Builder::new();
+/// let gray = b.varying(1);
+/// let outputs = shader.emit(&shader.declare(&b), b.mask(true), &|port, _| match port {
+///     Port::FragCoord(0) => (b.lane_id().to_f32() + 0.5).as_u32(),
+///     _ => b.u32(0),
+/// })?;
+/// let red = outputs.get(Port::Location { location: 0, component: 0 }).ok_or("no colour")?;
+/// gray.store8(red.as_f32().to_unorm(8));
+///
+/// let mut row = [0u8; 4];
+/// b.done()?.eval(4, &[Arg::write(&mut row)])?;
+/// assert_eq!(row, [32, 96, 159, 223]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct FragmentShader {
+    stage: Arc<Stage>,
+    habits: Habits,
+}
+
+/// What a shader's code may do.
+#[derive(Clone, Copy, Debug, Default)]
+struct Habits {
+    discards: bool,
+    writes_memory: bool,
+    uses_quads: bool,
+    loops: bool,
+}
+
+impl FragmentShader {
+    /// Works out its ports, and refuses any that a fragment shader can't have.
+    pub fn new(shader: &Shader) -> Result<Self> {
+        use Port::*;
+        let stage = Stage::new(shader, ShaderStage::Fragment)?;
+        stage.check(&stage.inputs, |link| match link {
+            Link::Port(port) => !matches!(
+                port,
+                SecondColor(_)
+                    | Position(_)
+                    | PointSize
+                    | VertexIndex
+                    | InstanceIndex
+                    | BaseVertex
+                    | BaseInstance
+                    | DrawIndex
+                    | FragDepth
+            ),
+            Link::Internal(BuiltIn::HelperInvocation, 0) | Link::Nothing => true,
+            Link::Internal(..) => is_lane_built_in(link),
+        })?;
+        stage.check(&stage.outputs, |link| {
+            matches!(
+                link,
+                Link::Port(Location { .. } | SecondColor(_) | FragDepth | SampleMask) | Link::Nothing
+            )
+        })?;
+        Ok(FragmentShader { stage: Arc::new(stage), habits: Habits::of(&shader.0) })
+    }
+
+    /// The shader that it was made from.
+    pub fn shader(&self) -> &Shader {
+        &self.stage.shader
+    }
+
+    /// The ports that it may read, in order.
+    pub fn inputs(&self) -> &[Port] {
+        &self.stage.inputs.ports
+    }
+
+    /// The ports that it may write, in order.
+    pub fn outputs(&self) -> &[Port] {
+        &self.stage.outputs.ports
+    }
+
+    /// How one of its inputs is interpolated, if it has a location.
+    pub fn interpolation(&self, port: Port) -> Option<Interpolation> {
+        let word = self.stage.inputs.words().find(|word| word.port() == Some(port))?;
+        matches!(port, Port::Location { .. }).then_some(word.qualifiers.interpolation)
+    }
+
+    /// Whether it can kill or demote a lane.
+    pub fn can_discard(&self) -> bool {
+        self.habits.discards
+    }
+
+    /// Whether it can write to a buffer or an image. If so, it must run even for samples that fail a test.
+    pub fn writes_memory(&self) -> bool {
+        self.habits.writes_memory
+    }
+
+    /// Whether it needs each four lanes to be a 2×2 quad, in which bit 0 is x and bit 1 is y.
+    pub fn uses_quads(&self) -> bool {
+        self.habits.uses_quads
+    }
+
+    /// Whether it has to run once for each sample.
+    pub fn is_per_sample(&self) -> bool {
+        let is_about_sample =
+            |word: &Word| matches!(word.port(), Some(Port::SampleId | Port::SamplePosition(_)));
+        self.stage.inputs.words().any(|word| word.qualifiers.is_per_sample || is_about_sample(word))
+    }
+
+    /// Whether it asks for the depth and stencil tests to come first, whatever it does.
+    pub fn forces_early_tests(&self) -> bool {
+        let shader = &self.stage.shader.0;
+        let mut modes = shader.globals.module.execution_modes(&shader.entry_point);
+        modes.any(|mode| mode.word(2) == ExecutionMode::EarlyFragmentTests as u32)
+    }
+
+    /// Declares its descriptors and push constants as the next arguments of `builder`.
+    pub fn declare<'b>(&self, builder: &'b Builder) -> Resources<'b> {
+        self.stage.declare(builder)
+    }
+
+    /// What to pass for the arguments that [`declare`](Self::declare) made.
+    pub fn arguments<'a>(
+        &self,
+        bindings: &'a Bindings<'_>,
+    ) -> std::result::Result<Vec<Arg<'a>>, DispatchError> {
+        self.stage.arguments(bindings)
+    }
+
+    /// Records the shader on the Builder that `resources` belongs to. Nothing carries over from another call.
+    ///
+    /// `input` gives each of its [`inputs`](Self::inputs). The lanes that are not `is_covered` are helpers: they
+    /// write to no buffer or image, and their outputs mean nothing.
+    pub fn emit<'b>(
+        &self,
+        resources: &Resources<'b>,
+        is_covered: Mask<'b>,
+        input: &dyn Fn(Port, SamplePoint<'b>) -> U32<'b>,
+    ) -> Result<Outputs<'b>> {
+        let b = resources.builder;
+        let interpolate = |id: Id, point| {
+            let Some((_, words)) = self.stage.inputs.variables.iter().find(|(variable, _)| variable.id == id)
+            else {
+                invalid!("{id} is not an input")
+            };
+            Ok(read(b, words, &|port, _| input(port, point)))
+        };
+        let (is_helper, is_discarded) = (b.var((!is_covered).as_u32()), b.var(b.mask(false)));
+        let fragment = Fragment { exit: None, is_helper, is_discarded, interpolate: &interpolate };
+        let mut emitter = self.stage.prolog(resources, Some(fragment), |port, word| {
+            input(port, if word.qualifiers.is_centroid { SamplePoint::Centroid } else { SamplePoint::Own })
+        })?;
+        for (variable, words) in &self.stage.inputs.variables {
+            let is_helper = |word: &Word| matches!(word.link, Link::Internal(BuiltIn::HelperInvocation, _));
+            words.iter().position(is_helper).map_or(Ok(()), |word| emitter.track_helpers(variable, word))?;
+        }
+        // Masking idle lanes costs a little, and pays only if they could keep a loop going.
+        let is_idle = !is_covered & (self.habits.loops && !self.habits.uses_quads);
+        emitter.run_fragment(is_idle)?;
+        self.stage.epilog(&mut emitter, is_discarded.get())
+    }
+
+    /// Records it as a whole program, to be checked or [dumped](Builder::dump).
+    ///
+    /// The arguments are the words of each lane's inputs, those of its outputs, and then the resources.
+    pub fn record(&self) -> Result<Builder> {
+        self.stage.record(|resources, input| {
+            self.emit(resources, resources.builder.mask(true), &|port, _| input(port))
+        })
+    }
+}
+
+impl Habits {
+    fn of(shader: &Analyzed) -> Self {
+        let mut habits = Habits::default();
+        for &step in shader.functions.plans.iter().flat_map(|plan| &plan.steps) {
+            habits.loops |= matches!(step, Step::BeginLoop);
+            let Step::Instruction(position) = step else { continue };
+            let instruction = shader.globals.module.instruction(position);
+            habits.discards |=
+                matches!(instruction.op, Op::Kill | Op::TerminateInvocation | Op::DemoteToHelperInvocation);
+            habits.writes_memory |= writes_memory(shader, instruction);
+            habits.uses_quads |= uses_quads(instruction.op);
+        }
+        habits
+    }
+}
+
+fn writes_memory(shader: &Analyzed, instruction: Instruction<'_>) -> bool {
+    match instruction.op {
+        Op::Store | Op::CopyMemory => {
+            let module = &shader.globals.module;
+            let pointer_type =
+                module.definition(instruction.id(1)).and_then(|pointer| module.definition(pointer.id(1)));
+            let class = pointer_type.and_then(|ty| StorageClass::from_u32(ty.word(2)));
+            !matches!(class, Some(StorageClass::Function | StorageClass::Private | StorageClass::Output))
+        }
+        Op::ImageWrite | Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => true,
+        op => (Op::AtomicStore..=Op::AtomicXor).contains(&op),
+    }
+}
+
+fn uses_quads(op: Op) -> bool {
+    use Op::*;
+    let has_implicit_level = matches!(
+        op,
+        ImageSampleImplicitLod
+            | ImageSampleDrefImplicitLod
+            | ImageSampleProjImplicitLod
+            | ImageSampleProjDrefImplicitLod
+            | ImageQueryLod
+    );
+    has_implicit_level || is_derivative(op) || is_subgroup_op(op)
+}

@@ -1,0 +1,91 @@
+//! The vertex stage.
+
+use std::sync::Arc;
+
+use super::{Link, Outputs, Port, Resources, Stage, is_lane_built_in};
+use crate::spirv::error::Result;
+use crate::spirv::{Bindings, DispatchError, Shader, ShaderStage};
+use crate::{Arg, Builder, U32};
+
+/// A vertex shader, which can be emitted into any number of Builders, with a vertex in each lane.
+///
+/// It is used as a [`FragmentShader`](super::FragmentShader) is. Clones share it.
+#[derive(Clone, Debug)]
+pub struct VertexShader(Arc<Stage>);
+
+impl VertexShader {
+    /// Works out its ports, and refuses any that a vertex shader can't have.
+    pub fn new(shader: &Shader) -> Result<Self> {
+        use Port::*;
+        let stage = Stage::new(shader, ShaderStage::Vertex)?;
+        stage.check(&stage.inputs, |link| match link {
+            Link::Port(port) => {
+                matches!(
+                    port,
+                    Location { .. }
+                        | VertexIndex
+                        | InstanceIndex
+                        | BaseVertex
+                        | BaseInstance
+                        | DrawIndex
+                        | ViewIndex
+                )
+            }
+            _ => is_lane_built_in(link),
+        })?;
+        stage.check(&stage.outputs, |link| {
+            matches!(
+                link,
+                Link::Port(Location { .. } | Position(_) | PointSize | ClipDistance(_) | CullDistance(_))
+                    | Link::Nothing
+            )
+        })?;
+        Ok(VertexShader(Arc::new(stage)))
+    }
+
+    /// The shader that it was made from.
+    pub fn shader(&self) -> &Shader {
+        &self.0.shader
+    }
+
+    /// The ports that it may read, in order.
+    pub fn inputs(&self) -> &[Port] {
+        &self.0.inputs.ports
+    }
+
+    /// The ports that it may write, in order.
+    pub fn outputs(&self) -> &[Port] {
+        &self.0.outputs.ports
+    }
+
+    /// Declares its descriptors and push constants as the next arguments of `builder`.
+    pub fn declare<'b>(&self, builder: &'b Builder) -> Resources<'b> {
+        self.0.declare(builder)
+    }
+
+    /// What to pass for the arguments that [`declare`](Self::declare) made.
+    pub fn arguments<'a>(
+        &self,
+        bindings: &'a Bindings<'_>,
+    ) -> std::result::Result<Vec<Arg<'a>>, DispatchError> {
+        self.0.arguments(bindings)
+    }
+
+    /// Records the shader on the Builder that `resources` belongs to. `input` gives each of its [`inputs`](Self::inputs).
+    pub fn emit<'b>(
+        &self,
+        resources: &Resources<'b>,
+        input: &dyn Fn(Port) -> U32<'b>,
+    ) -> Result<Outputs<'b>> {
+        let mut emitter = self.0.prolog(resources, None, |port, _| input(port))?;
+        emitter.run()?;
+        self.0.epilog(&mut emitter, resources.builder.mask(false))
+    }
+
+    /// Records it as a whole program, to be checked or [dumped](Builder::dump).
+    ///
+    /// The arguments are the words of each lane's inputs, those of its outputs, and then the resources.
+    pub fn record(&self) -> Result<Builder> {
+        self.0.record(|resources, input| self.emit(resources, input))
+    }
+}
