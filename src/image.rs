@@ -46,8 +46,8 @@ pub use sampler::{AddressMode, Border, CompareOp, Filter, FilterReduction, Sampl
 pub use view::{ImageView, ImageViews};
 
 use crate::pixel::{Component, Packed, Texel};
-use crate::{Builder, Memory, U32};
-use descriptor::Descriptor;
+use crate::{Builder, Memory, Place, U32};
+use descriptor::{Descriptor, Levels};
 
 /// An image that a program reads or writes.
 #[derive(Clone, Copy, Debug)]
@@ -71,9 +71,9 @@ impl<'b> Image<'b> {
         self.kind
     }
 
-    /// The width, height and depth of a level.
+    /// The width, height and depth of a level that it has.
     pub fn size(&self, level: U32<'b>) -> [U32<'b>; 3] {
-        self.descriptor.size(level)
+        self.descriptor.grid(Levels::new(level), self.kind.format).size
     }
 
     /// How many layers it has; for a cube image, how many cubes.
@@ -93,6 +93,11 @@ impl<'b> Image<'b> {
 
     fn builder(&self) -> &'b Builder {
         self.descriptor.builder()
+    }
+
+    /// Where a [`Grid`](descriptor::Grid)'s address is.
+    fn place(&self, address: U32<'b>) -> Place<'b> {
+        self.texels.index(address, layout::unit(self.kind.format))
     }
 
     /// The values that the view takes from a stored texel, before the swizzle.

@@ -1,6 +1,7 @@
 //! Reads, writes and atomics on single texels, with no sampler.
 
 use super::branch::Results;
+use super::descriptor::Levels;
 use super::lookup::padded;
 use super::{Dim, Image};
 use crate::pixel::{Packed, Texel};
@@ -45,14 +46,14 @@ impl<'b> Image<'b> {
     pub fn fetch(&self, position: Position<'b>) -> Texel<'b> {
         let format = self.kind.format;
         let words = Results::zeros(self.builder(), 4);
-        self.if_inside(position, |address| words.set(format.load_packed(self.byte(address)).words()));
+        self.if_inside(position, |place| words.set(format.load_packed(place).words()));
         self.swizzled(self.decode(Packed::from_words(format, words.texel())))
     }
 
     /// Writes a whole texel, with no swizzle. Outside the image, it does nothing.
     pub fn write(&self, position: Position<'b>, texel: Texel<'b>) {
         let packed = self.kind.format.encode(texel);
-        self.if_inside(position, |address| packed.store(self.byte(address)));
+        self.if_inside(position, |place| packed.store(place));
     }
 
     /// What `operation` makes of a texel's first word, which can take atomics; zero outside the image.
@@ -60,21 +61,17 @@ impl<'b> Image<'b> {
     /// The format's size must be a multiple of four bytes.
     pub fn atomic(&self, position: Position<'b>, operation: impl FnOnce(Place<'b>) -> U32<'b>) -> U32<'b> {
         let result = self.builder().var(self.builder().u32(0));
-        self.if_inside(position, |address| result.set(operation(self.texels.index(address >> 2, 4))));
+        self.if_inside(position, |place| result.set(operation(place)));
         result.get()
     }
 
-    pub(super) fn byte(&self, address: U32<'b>) -> Place<'b> {
-        self.texels.index(address, 1)
-    }
-
     /// Branching, rather than choosing a harmless address, lets a row of texels stay one vector access.
-    fn if_inside(&self, position: Position<'b>, body: impl FnOnce(U32<'b>)) {
+    fn if_inside(&self, position: Position<'b>, body: impl FnOnce(Place<'b>)) {
         let b = self.builder();
         let Position { coordinates: [x, y, z], layer, level, sample } = position;
         let grid = self
             .descriptor
-            .grid(if self.kind.has_levels { level } else { b.u32(0) }, self.kind.format.size());
+            .grid(Levels::new(if self.kind.has_levels { level } else { b.u32(0) }), self.kind.format);
         let [width, height, depth] = grid.size;
         let limits = [
             (level, self.level_count()),
@@ -88,6 +85,6 @@ impl<'b> Image<'b> {
         let is_outside =
             checked.fold(b.mask(false), |is_outside, (index, limit)| is_outside | index.ge(limit));
         let plane = if self.kind.dim == Dim::D3 { z } else { layer * self.sample_count() + sample };
-        b.if_(!is_outside, || body(grid.address([x, y, plane])));
+        b.if_(!is_outside, || body(self.place(grid.address([x, y, plane]))));
     }
 }

@@ -1,7 +1,7 @@
 //! Arrays of images, of any length, that each lane indexes for itself.
 
 use super::branch::Results;
-use super::descriptor::{self, Descriptor};
+use super::descriptor::{self, Descriptor, of_first_lane};
 use super::{Image, ImageKind};
 use crate::pixel::Texel;
 use crate::{BufferTable, Builder, Memory, U32};
@@ -35,8 +35,7 @@ impl<'b> ImageArray<'b> {
             let results = Results::zeros(b, 4);
             self.texels.with(index, |texels| {
                 // The active lanes now agree on the index. Saying so makes the descriptor's loads uniform.
-                let index =
-                    if index.constant().is_some() { index } else { b.shuffle(index, b.first_active_lane()) };
+                let index = of_first_lane(index);
                 results.set(&body(Image {
                     kind,
                     descriptor: Descriptor::new(self.descriptors, index),

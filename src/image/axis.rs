@@ -61,9 +61,9 @@ impl<'b> Coordinate<'b> {
 }
 
 impl<'b> Span<'b> {
-    /// Whether both texels are inside the level, so that the address mode doesn't matter.
-    pub fn is_inside(&self) -> Mask<'b> {
-        self.first.as_u32().lt(self.size - 1)
+    /// Whether either texel is outside the level, so that the address mode matters.
+    pub fn is_at_an_edge(&self) -> Mask<'b> {
+        self.first.as_u32().ge(self.size - 1)
     }
 
     /// Both texels, brought inside the level.

@@ -32,9 +32,9 @@ impl<'b> Results<'b> {
     }
 }
 
-/// Whether `condition` holds in every active lane of the subgroup. Branching on it needs no mask.
-pub(super) fn all(condition: Mask<'_>) -> Mask<'_> {
-    condition.builder().ballot(!condition).eq(0)
+/// Whether `condition` holds in any active lane of the subgroup. Branching on it needs no mask.
+pub(super) fn any(condition: Mask<'_>) -> Mask<'_> {
+    if condition.constant().is_some() { condition } else { condition.builder().ballot(condition).ne(0) }
 }
 
 /// The `count` values of `then` where `condition` is true, and of `otherwise` elsewhere.
@@ -44,6 +44,9 @@ pub(super) fn choose<'b>(
     then: impl FnOnce() -> Words<'b>,
     otherwise: impl FnOnce() -> Words<'b>,
 ) -> Words<'b> {
+    if let Some(condition) = condition.constant() {
+        return if condition { then() } else { otherwise() };
+    }
     let results = Results::zeros(condition.builder(), count);
     condition.builder().if_else(condition, || results.set(&then()), || results.set(&otherwise()));
     results.get()

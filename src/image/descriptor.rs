@@ -1,28 +1,31 @@
 //! The words that tell a running program an image's size and arrangement: both their writer and their reader.
 //!
-//! A descriptor is a list of four-word entries: the size, the counts, and then each level's place.
+//! A descriptor is an entry of counts, and then an entry for each level. Offsets and strides are in
+//! [`unit`]s, so that the optimizer sees an array of texels.
 
-use super::branch::{all, choose};
-use super::layout::{ImageLayout, Level, MAX_LEVELS};
-use crate::{Builder, Memory, U32};
+use super::branch::{any, choose};
+use super::layout::{ImageLayout, Level, MAX_LEVELS, unit};
+use crate::pixel::Format;
+use crate::{Builder, Mask, Memory, U32};
 
-const SIZE_ENTRY: u32 = 0;
-const COUNTS_ENTRY: u32 = 1;
-const FIRST_LEVEL_ENTRY: u32 = 2;
-const ENTRIES: u32 = FIRST_LEVEL_ENTRY + MAX_LEVELS;
-const ENTRY_SIZE: u32 = size_of::<[u32; 4]>() as u32;
+const ENTRY_WORDS: usize = 6;
+const ENTRY_SIZE: u32 = 4 * ENTRY_WORDS as u32;
+const ENTRIES: u32 = 1 + MAX_LEVELS;
 
 /// The bytes in a descriptor.
 pub(super) const SIZE: u32 = ENTRIES * ENTRY_SIZE;
 
-pub(super) type Words = [[u32; 4]; ENTRIES as usize];
+pub(super) type Words = [[u32; ENTRY_WORDS]; ENTRIES as usize];
 
 pub(super) fn encode(layout: &ImageLayout, levels: &[Level]) -> Words {
     let mut words = Words::default();
-    words[SIZE_ENTRY as usize][..3].copy_from_slice(&layout.size);
-    words[COUNTS_ENTRY as usize] = [layout.layers, levels.len() as u32, layout.samples, 0];
-    for (entry, level) in words[FIRST_LEVEL_ENTRY as usize..].iter_mut().zip(levels) {
-        *entry = [level.offset, level.row_stride, level.plane_stride, 0];
+    words[0][..3].copy_from_slice(&[layout.layers, levels.len() as u32, layout.samples]);
+    for (entry, level) in words[1..].iter_mut().zip(levels) {
+        let bytes = [level.offset, level.row_stride, level.plane_stride];
+        let [offset, row_stride, plane_stride] = bytes.map(|bytes| bytes / unit(layout.kind().format));
+        let [width, height, depth] = level.size();
+        // All that a plain 2D image needs is in the first four words, which one access can read.
+        *entry = [offset, row_stride, width, height, plane_stride, depth];
     }
     words
 }
@@ -34,12 +37,36 @@ pub(super) struct Descriptor<'b> {
     first_entry: U32<'b>,
 }
 
+/// A level for each lane. Neighbouring pixels nearly always share one, and then nothing needs gathering.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Levels<'b> {
+    each: U32<'b>,
+    first: U32<'b>,
+    differ: Mask<'b>,
+}
+
+impl<'b> Levels<'b> {
+    pub fn new(each: U32<'b>) -> Self {
+        let first = of_first_lane(each);
+        Levels { each, first, differ: any(each.ne(first)) }
+    }
+
+    pub fn next(self) -> Self {
+        Levels { each: self.each + 1, first: self.first + 1, ..self }
+    }
+}
+
+/// The `x` of the first active lane, which the optimizer knows to be uniform.
+pub(super) fn of_first_lane(x: U32<'_>) -> U32<'_> {
+    if x.constant().is_some() { x } else { x.builder().shuffle(x, x.builder().first_active_lane()) }
+}
+
 /// The level that each lane is using.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Grid<'b> {
     pub size: [U32<'b>; 3],
     offset: U32<'b>,
-    /// The bytes between neighbouring texels, rows and planes.
+    /// The units between neighbouring texels, rows and planes.
     pub strides: [U32<'b>; 3],
 }
 
@@ -52,47 +79,39 @@ impl<'b> Descriptor<'b> {
         self.first_entry.builder()
     }
 
-    fn word(self, entry: u32, word: u32) -> U32<'b> {
-        self.memory.index(self.first_entry, ENTRY_SIZE).offset(entry * ENTRY_SIZE + 4 * word).load32()
-    }
-
-    pub fn size(self, level: U32<'b>) -> [U32<'b>; 3] {
-        let size = [0, 1, 2].map(|axis| self.word(SIZE_ENTRY, axis));
-        if level.constant() == Some(0) { size } else { size.map(|size| (size >> level.min(31)).max(1)) }
+    fn count(self, word: u32) -> U32<'b> {
+        self.memory.index(self.first_entry, ENTRY_SIZE).offset(4 * word).load32()
     }
 
     pub fn layers(self) -> U32<'b> {
-        self.word(COUNTS_ENTRY, 0)
+        self.count(0)
     }
 
     pub fn levels(self) -> U32<'b> {
-        self.word(COUNTS_ENTRY, 1)
+        self.count(1)
     }
 
     pub fn samples(self) -> U32<'b> {
-        self.word(COUNTS_ENTRY, 2)
+        self.count(2)
     }
 
-    pub fn grid(self, level: U32<'b>, texel_size: u32) -> Grid<'b> {
-        let b = self.builder();
+    pub fn grid(self, levels: Levels<'b>, format: Format) -> Grid<'b> {
         let load = |level: U32<'b>| {
             let entry = self.memory.index(self.first_entry + level.min(MAX_LEVELS - 1), ENTRY_SIZE);
-            entry.offset(FIRST_LEVEL_ENTRY * ENTRY_SIZE).load_words::<3>().into_iter().collect()
+            entry.offset(ENTRY_SIZE).load_words::<ENTRY_WORDS>().into_iter().collect()
         };
-        let place = if level.constant().is_some() {
-            load(level)
-        } else {
-            // Neighbouring pixels nearly always share a level, and then nothing needs gathering.
-            let first = b.shuffle(level, b.first_active_lane());
-            choose(all(level.eq(first)), 3, || load(first), || load(level))
-        };
-        let size = self.size(level.min(MAX_LEVELS - 1));
-        Grid { size, offset: place[0], strides: [b.u32(texel_size), place[1], place[2]] }
+        let entry = choose(levels.differ, ENTRY_WORDS, || load(levels.each), || load(levels.first));
+        let texel_stride = self.builder().u32(format.size() / unit(format));
+        Grid {
+            size: [entry[2], entry[3], entry[5]],
+            offset: entry[0],
+            strides: [texel_stride, entry[1], entry[4]],
+        }
     }
 }
 
 impl<'b> Grid<'b> {
-    /// The byte at which a texel starts.
+    /// The unit at which a texel starts.
     pub fn address(&self, [x, y, plane]: [U32<'b>; 3]) -> U32<'b> {
         self.offset + plane * self.strides[2] + y * self.strides[1] + x * self.strides[0]
     }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::axis::{Span, Wrapped};
-use super::branch::{Words, all, choose};
+use super::branch::{Words, any, choose};
 use super::descriptor::Grid;
 use super::{Border, Image, cube};
 use crate::pixel::{Component, Packed};
@@ -30,11 +30,11 @@ impl<'b> Footprint<'b> {
     pub fn texels(&self) -> impl Iterator<Item = Packed<'b>> {
         let count = 1 << self.spans.len();
         let per_texel = self.image.kind.format.size().div_ceil(4) as usize;
-        let is_inside =
-            self.spans.iter().fold(self.layer.builder().mask(true), |all, span| all & span.is_inside());
+        let is_at_an_edge =
+            self.spans.iter().fold(self.layer.builder().mask(false), |any, span| any | span.is_at_an_edge());
         let at_an_edge =
             || self.face.map_or_else(|| self.load_wrapped(count), |face| self.load_across_faces(face));
-        let words = choose(all(is_inside), count * per_texel, || self.load_inside(), at_an_edge);
+        let words = choose(any(is_at_an_edge), count * per_texel, at_an_edge, || self.load_inside());
         (0..count).map(move |i| self.packed(&words[i * per_texel..]))
     }
 
@@ -52,7 +52,7 @@ impl<'b> Footprint<'b> {
     }
 
     fn load(&self, address: U32<'b>) -> Packed<'b> {
-        self.image.kind.format.load_packed(self.image.byte(address))
+        self.image.kind.format.load_packed(self.image.place(address))
     }
 
     /// The address of the texel that has `index(axis)` along each axis.
@@ -70,7 +70,7 @@ impl<'b> Footprint<'b> {
         let mut words = Words::new();
         for row in 0..1 << (self.spans.len() - 1) {
             let [_, row_stride, plane_stride] = self.grid.strides;
-            let place = self.image.byte(first + row_stride * (row & 1) + plane_stride * (row >> 1));
+            let place = self.image.place(first + row_stride * (row & 1) + plane_stride * (row >> 1));
             match format.size() {
                 size @ (1 | 2) => {
                     let pair = if size == 1 { place.load16() } else { place.load32() };

@@ -104,7 +104,7 @@ pub enum ImageError {
     /// Rows or planes would overlap.
     #[error("level {level} has a {what} of {bytes} bytes, and needs at least {least}")]
     StrideTooSmall { level: u32, what: &'static str, bytes: u64, least: u64 },
-    /// An offset or a stride would misalign the format's words.
+    /// An offset or a stride is not a whole number of texels.
     #[error("level {level} has an offset or stride that is not a multiple of {alignment} bytes")]
     Misaligned { level: u32, alignment: u32 },
     /// A program can't address the whole image.
@@ -124,7 +124,7 @@ pub enum ImageError {
 pub struct ImageLayout {
     format: Format,
     dim: Dim,
-    pub(super) size: [u32; 3],
+    size: [u32; 3],
     pub(super) layers: u32,
     pub(super) samples: u32,
     levels: u32,
@@ -313,7 +313,7 @@ impl ImageLayout {
         let plane_stride = stride("plane stride", given.plane_stride, row_stride * height, plane)?;
         let end = within_limit(plane_stride.saturating_mul(planes - 1).saturating_add(offset + plane))?;
 
-        let alignment = 1 << self.format.size().trailing_zeros().min(2);
+        let alignment = unit(self.format);
         let [offset, row_stride, plane_stride, end] =
             [offset, row_stride, plane_stride, end].map(|x| x as u32);
         if (offset | row_stride | plane_stride) % alignment != 0 {
@@ -321,6 +321,11 @@ impl ImageLayout {
         }
         Ok(Level { size, offset, row_stride, plane_stride, end })
     }
+}
+
+/// What offsets and strides must be multiples of: a texel, or a channel if a texel has three.
+pub(super) fn unit(format: Format) -> u32 {
+    1 << format.size().trailing_zeros()
 }
 
 pub(super) fn byte_size(levels: &[Level]) -> usize {

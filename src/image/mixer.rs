@@ -49,6 +49,12 @@ impl<'b> Mixer<'b> {
         }
     }
 
+    /// Whether a texel with no weight has no effect. Among floats, an infinity or a NaN would.
+    pub fn ignores_weightless(&self) -> bool {
+        !matches!(self.form, Form::Decoded)
+            || !matches!(self.image.kind.format.numeric(), Numeric::Float | Numeric::Ufloat)
+    }
+
     pub fn word_count(&self) -> usize {
         match self.form {
             Form::Decoded => 4,

@@ -3,8 +3,9 @@
 use smallvec::SmallVec;
 
 use super::axis::Coordinate;
-use super::branch::{Results, Words};
+use super::branch::{Results, Words, any};
 use super::cube::Face;
+use super::descriptor::Levels;
 use super::footprint::Footprint;
 use super::lod::{Stretch, limited};
 use super::mixer::Mixer;
@@ -52,7 +53,8 @@ impl<'b> Image<'b> {
         }
         let mixer = Mixer::exact(*self, sampler, lookup.reference);
         let sampling = Sampling { image: *self, sampler: *sampler, lookup, mixer, is_linear: b.mask(true) };
-        let texels = sampling.texels(&sampling.footprint(&sampling.point(lookup.coordinates), b.u32(0)));
+        let texels =
+            sampling.texels(&sampling.footprint(&sampling.point(lookup.coordinates), Levels::new(b.u32(0))));
         [2, 3, 1, 0].map(|i| mixer.finish(&texels[i])[component % 4])
     }
 }
@@ -95,20 +97,24 @@ impl<'b> Sampling<'b> {
     fn between_levels(&self, coordinates: [F32<'b>; 3], level: F32<'b>) -> Words<'b> {
         let point = self.point(coordinates);
         let finer = level.trunc_to_i32();
-        let texel = self.within_level(&point, finer.as_u32());
+        let levels = Levels::new(finer.as_u32());
+        let texel = self.within_level(&point, levels);
         if self.sampler.mipmap == Filter::Nearest || level.constant().is_some() {
             return texel;
         }
         let weight = level - finer.to_f32();
         let result = Results::new(&texel);
-        self.image.builder().if_(weight.gt(0.0), || {
-            result.set(&self.mixer.mix(&texel, &self.within_level(&point, finer.as_u32() + 1), weight));
+        // Taking the whole subgroup saves masks. A lane at the last level then reads an empty one.
+        let needs_coarser =
+            if self.mixer.ignores_weightless() { any(weight.gt(0.0)) } else { weight.gt(0.0) };
+        self.image.builder().if_(needs_coarser, || {
+            result.set(&self.mixer.mix(&texel, &self.within_level(&point, levels.next()), weight));
         });
         result.get()
     }
 
-    fn within_level(&self, point: &Point<'b>, level: U32<'b>) -> Words<'b> {
-        let footprint = self.footprint(point, level);
+    fn within_level(&self, point: &Point<'b>, levels: Levels<'b>) -> Words<'b> {
+        let footprint = self.footprint(point, levels);
         if self.is_linear.constant() == Some(false) {
             return self.mixer.unpack(footprint.nearest());
         }
@@ -150,9 +156,9 @@ impl<'b> Sampling<'b> {
         Point { coordinates: (0..dim.axes()).map(coordinate).collect(), layer, face: None }
     }
 
-    fn footprint(&self, point: &Point<'b>, level: U32<'b>) -> Footprint<'b> {
+    fn footprint(&self, point: &Point<'b>, levels: Levels<'b>) -> Footprint<'b> {
         let image = self.image;
-        let grid = image.descriptor.grid(level, image.kind.format.size());
+        let grid = image.descriptor.grid(levels, image.kind.format);
         let spans =
             point.coordinates.iter().zip(grid.size).map(|(x, size)| x.span(size, self.is_linear)).collect();
         Footprint { image, grid, spans, layer: point.layer, face: point.face, border: self.sampler.border }

@@ -60,7 +60,7 @@ impl Case {
         };
         let elements = if dim == Dim::D3 { 1 } else { 1 + random.below(3) };
         let levels = 1 + random.below(size.into_iter().max().unwrap_or(1u32).ilog2() + 1);
-        let row_stride = (w * format.0.size() + 4 * random.below(3)) as usize;
+        let row_stride = (w * format.0.size() + 8 * random.below(3)) as usize;
         let layout = ImageLayout::new(format.0, dim, size)
             .layers(faces * elements)
             .levels(levels)
