@@ -9,7 +9,7 @@ use crate::{BufferTable, Builder, Memory, U32};
 /// Images that a program picks from by index. Its code grows with the distinct kinds, not with the images.
 #[derive(Clone, Debug)]
 pub struct ImageArray<'b> {
-    kinds: Vec<ImageKind>,
+    kinds: Switch<'b, ImageKind>,
     descriptors: Memory<'b>,
     texels: BufferTable<'b>,
 }
@@ -18,11 +18,8 @@ impl<'b> ImageArray<'b> {
     /// Declares the next two arguments, which [`ImageViews::args`](super::ImageViews::args) supplies.
     pub fn new(builder: &'b Builder, kinds: &[ImageKind]) -> Self {
         let size = u32::try_from(kinds.len()).unwrap_or(u32::MAX).saturating_mul(descriptor::SIZE);
-        ImageArray {
-            kinds: kinds.to_vec(),
-            descriptors: builder.uniforms(size),
-            texels: builder.buffer_table(),
-        }
+        let (descriptors, texels) = (builder.uniforms(size), builder.buffer_table());
+        ImageArray { kinds: Switch::new(builder, kinds), descriptors, texels }
     }
 
     /// What `body` makes of image `index`; zeros past the end. It is recorded once for each distinct kind.
@@ -30,50 +27,64 @@ impl<'b> ImageArray<'b> {
     /// Lanes with different indices take turns, so call [`Lookup::implicit_level`](super::Lookup::implicit_level)
     /// outside `body`.
     pub fn with(&self, index: U32<'b>, mut body: impl FnMut(Image<'b>) -> Texel<'b>) -> Texel<'b> {
-        let b = index.builder();
-        switch(index, &self.kinds, |&kind| {
-            let results = Results::zeros(b, 4);
+        self.kinds.with(index, |kind| {
+            let results = Results::zeros(index.builder(), 4);
             self.texels.with(index, |texels| {
                 // The active lanes now agree on the index. Saying so makes the descriptor's loads uniform.
-                let index = of_first_lane(index);
-                results.set(&body(Image {
-                    kind,
-                    descriptor: Descriptor::new(self.descriptors, index),
-                    texels,
-                }));
+                let descriptor = Descriptor::new(self.descriptors, of_first_lane(index));
+                results.set(&body(Image { kind, descriptor, texels }));
             });
             results.texel()
         })
     }
 }
 
-/// What `body` makes of `choices[index]`; zeros past the end. Equal choices share one case.
-pub(crate) fn switch<'b, T: PartialEq>(
-    index: U32<'b>,
-    choices: &[T],
-    mut body: impl FnMut(&T) -> Texel<'b>,
-) -> Texel<'b> {
-    let b = index.builder();
-    if let Some(index) = index.constant() {
-        return choices.get(index as usize).map_or([b.u32(0); 4], body);
+/// A list of things that code is specialized on, with a case for each distinct one.
+#[derive(Clone, Debug)]
+pub(crate) struct Switch<'b, T> {
+    distinct: Vec<T>,
+    length: u32,
+    /// The case of each element. Cases count from 1, since a load past the end gives 0.
+    cases: Memory<'b>,
+}
+
+impl<'b, T: Copy + PartialEq> Switch<'b, T> {
+    pub fn new(builder: &'b Builder, elements: &[T]) -> Self {
+        let mut distinct = Vec::new();
+        let mut cases = Vec::with_capacity(4 * elements.len());
+        for element in elements {
+            let position = distinct.iter().position(|other| other == element).unwrap_or(distinct.len());
+            if position == distinct.len() {
+                distinct.push(*element);
+            }
+            cases.extend((position as u32 + 1).to_le_bytes());
+        }
+        Switch { distinct, length: elements.len() as u32, cases: builder.constants(&cases) }
     }
-    // Cases count from 1, since a load past the end of their table gives 0.
-    let mut distinct = Vec::new();
-    let mut case_of = |choice| {
-        let known = distinct.iter().position(|&other| other == choice);
-        1 + known.unwrap_or_else(|| {
-            distinct.push(choice);
-            distinct.len() - 1
-        }) as u32
-    };
-    let cases: Vec<u8> = choices.iter().flat_map(|choice| case_of(choice).to_le_bytes()).collect();
-    let case = match distinct.len() {
-        1 => index.lt(choices.len() as u32).select(b.u32(1), 0),
-        _ => b.constants(&cases).gather32(index),
-    };
+
+    /// What `body` makes of element `index`; zeros past the end.
+    pub fn with(&self, index: U32<'b>, body: impl FnMut(T) -> Texel<'b>) -> Texel<'b> {
+        let case = match self.distinct.len() {
+            1 => index.lt(self.length).as_u32() & 1,
+            _ => self.cases.gather32(index),
+        };
+        switch(case, (1..).zip(self.distinct.iter().copied()), body)
+    }
+}
+
+/// What `body` makes of the case whose number is `selector`; zeros if there is none.
+pub(crate) fn switch<'b, T>(
+    selector: U32<'b>,
+    mut cases: impl Iterator<Item = (u32, T)>,
+    mut body: impl FnMut(T) -> Texel<'b>,
+) -> Texel<'b> {
+    let b = selector.builder();
+    if let Some(selector) = selector.constant() {
+        return cases.find(|case| case.0 == selector).map_or([b.u32(0); 4], |case| body(case.1));
+    }
     let results = Results::zeros(b, 4);
-    for (number, choice) in (1u32..).zip(distinct) {
-        b.if_(case.eq(number), || results.set(&body(choice)));
+    for (number, case) in cases {
+        b.if_(selector.eq(number), || results.set(&body(case)));
     }
     results.texel()
 }

@@ -119,10 +119,14 @@ impl<'b> Sampling<'b> {
             return self.mixer.unpack(footprint.nearest());
         }
         let mut texels = self.texels(&footprint);
+        let first = texels[0].clone();
         for span in &footprint.spans {
             texels = texels.chunks(2).map(|pair| self.mixer.mix(&pair[0], &pair[1], span.weight)).collect();
         }
-        texels.swap_remove(0)
+        if self.mixer.ignores_weightless() {
+            return texels.swap_remove(0);
+        }
+        texels[0].iter().zip(first).map(|(&mixed, first)| self.is_linear.select(mixed, first)).collect()
     }
 
     fn texels(&self, footprint: &Footprint<'b>) -> Vec<Words<'b>> {

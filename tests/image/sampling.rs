@@ -258,3 +258,16 @@ fn wild_operands_read_some_texel() {
         }
     }
 }
+
+#[test]
+fn an_infinity_stays_out_of_lookups_that_do_not_read_it() {
+    let (layout, texels) =
+        (square(Format::R32_SFLOAT).levels(2), [1.0, f32::INFINITY, 2.0, 3.0, f32::INFINITY]);
+    // The first lane takes the nearest texel of the first level. The second needs both levels.
+    let got = probe(&layout, &texels, &[[0.4, 0.0], [0.75, 0.5]], |image, [u, level]| {
+        image
+            .sample(&trilinear().mag_filter(Nearest), Lookup::at([u, u]).level(level))
+            .map(|x| x.min(0x7F80_0000))
+    });
+    assert_eq!(reds(got)[0], 1.0);
+}
