@@ -47,6 +47,12 @@ impl ImageViews<'_> {
         &self.kinds
     }
 
+    /// The two arguments that [`Image::new`](super::Image::new) declares, for the first view.
+    #[cfg(feature = "spirv")]
+    pub(crate) fn first_args(&self) -> [Arg<'_>; 2] {
+        [self.args()[0], self.texels.first().copied().unwrap_or(Arg::read::<u8>(&[]))]
+    }
+
     /// The two arguments that [`ImageArray::new`](super::ImageArray::new) declares.
     pub fn args(&self) -> [Arg<'_>; 2] {
         [Arg::read(self.descriptors.as_flattened()), Arg::table(&self.texels)]

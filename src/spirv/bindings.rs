@@ -1,14 +1,17 @@
 //! The memory that a caller lends to a shader, and how it becomes a program's arguments.
 
+use std::collections::BTreeMap;
+
 use bytemuck::NoUninit;
 use smallvec::SmallVec;
 
-use super::DispatchError;
 use super::resources::{Argument, Resource};
 use super::shader::Analyzed;
+use super::{BindingCount, DispatchError};
+use crate::image::{ImageView, ImageViews, Sampler};
 use crate::{Arg, EvalError};
 
-/// The buffers and push constants for a dispatch. What the shader doesn't use is ignored.
+/// The buffers, images, samplers and push constants for a dispatch. What the shader doesn't use is ignored.
 ///
 /// A shader reads zeros outside a buffer, and its writes there are dropped. To bind a part of a buffer, as with a
 /// dynamic offset, use [`Arg::slice`]. One buffer can be bound in several places.
@@ -16,6 +19,8 @@ use crate::{Arg, EvalError};
 pub struct Bindings<'a> {
     /// In order of set and binding.
     buffers: Vec<((u32, u32), Descriptors<'a>)>,
+    images: BTreeMap<(u32, u32), ImageViews<'a>>,
+    samplers: BTreeMap<(u32, u32), Vec<Sampler>>,
     push_constants: Option<Arg<'a>>,
     addressable: Vec<Arg<'a>>,
 }
@@ -43,6 +48,30 @@ impl<'a> Bindings<'a> {
         self
     }
 
+    /// Binds a sampled or storage image, a texel buffer or an input attachment.
+    ///
+    /// A combined image sampler takes this and a [`sampler`](Self::sampler) at the same binding.
+    pub fn image(&mut self, set: u32, binding: u32, image: &ImageView<'a>) -> &mut Self {
+        self.image_array(set, binding, std::slice::from_ref(image))
+    }
+
+    /// Binds an array of them, which may be of different kinds. If the shader's is longer, the rest read as zero.
+    pub fn image_array(&mut self, set: u32, binding: u32, images: &[ImageView<'a>]) -> &mut Self {
+        self.images.insert((set, binding), images.iter().cloned().collect());
+        self
+    }
+
+    /// Binds a sampler. If the shader has an array there, it serves every element.
+    pub fn sampler(&mut self, set: u32, binding: u32, sampler: Sampler) -> &mut Self {
+        self.sampler_array(set, binding, &[sampler])
+    }
+
+    /// Binds a sampler for each element of an array.
+    pub fn sampler_array(&mut self, set: u32, binding: u32, samplers: &[Sampler]) -> &mut Self {
+        self.samplers.insert((set, binding), samplers.to_vec());
+        self
+    }
+
     /// Gives the push constants, as a value or a slice that is laid out as the shader's block is.
     pub fn push_constants<T: Bytes + ?Sized>(&mut self, constants: &'a T) -> &mut Self {
         self.push_constants = Some(Arg::read(constants.bytes()));
@@ -67,10 +96,20 @@ impl<'a> Bindings<'a> {
         let resource @ &Resource { set, binding, .. } = &shader.resources[resource];
         match self.position(set, binding) {
             Ok(index) => Ok(&self.buffers[index].1),
-            Err(_) => {
-                Err(DispatchError::MissingBinding { set, binding, name: resource.name(&shader.globals) })
-            }
+            Err(_) => Err(resource.missing(&shader.globals)),
         }
+    }
+
+    pub(super) fn images_at(
+        &self,
+        shader: &Analyzed,
+        resource: &Resource,
+    ) -> Result<&ImageViews<'a>, DispatchError> {
+        self.images.get(&(resource.set, resource.binding)).ok_or_else(|| resource.missing(&shader.globals))
+    }
+
+    pub(super) fn samplers_at(&self, resource: &Resource) -> Option<&[Sampler]> {
+        self.samplers.get(&(resource.set, resource.binding)).map(Vec::as_slice)
     }
 
     /// What to pass for each of a shader's arguments.
@@ -82,6 +121,12 @@ impl<'a> Bindings<'a> {
                 .copied()
                 .unwrap_or(Arg::read::<u8>(&[]))),
             Argument::Table { resource } => self.bound_to(shader, resource).map(Arg::table),
+            Argument::Image { resource, part } => {
+                let resource = &shader.resources[resource];
+                let images = self.images_at(shader, resource)?;
+                Ok(if resource.count == BindingCount::One { images.first_args() } else { images.args() }
+                    [part])
+            }
             Argument::PushConstants => self.push_constants.ok_or(DispatchError::MissingPushConstants),
             Argument::Addressable => Ok(Arg::table(&self.addressable)),
         };
@@ -139,10 +184,11 @@ pub(super) fn explain(shader: &Analyzed, arguments: &[Argument], cause: EvalErro
         _ => return cause.into(),
     };
     match arguments.get(argument) {
-        Some(&(Argument::Buffer { resource, .. } | Argument::Table { resource })) => {
-            let resource @ &Resource { set, binding, .. } = &shader.resources[resource];
-            DispatchError::UnsuitableBinding { set, binding, name: resource.name(&shader.globals), problem }
-        }
+        Some(
+            &(Argument::Buffer { resource, .. }
+            | Argument::Table { resource }
+            | Argument::Image { resource, .. }),
+        ) => shader.resources[resource].unsuitable(&shader.globals, problem),
         Some(Argument::Addressable) => DispatchError::UnsuitableAddressable { problem },
         _ => cause.into(),
     }

@@ -1,7 +1,8 @@
 //! Compiles a compute shader, choosing how its invocations are laid over lanes.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::fmt;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use smallvec::smallvec;
 use spirv::{BuiltIn, StorageClass};
@@ -11,7 +12,7 @@ use super::emit::{Aliasing, Arguments, Emitter, Words};
 use super::error::{ErrorKind, Result, unsupported};
 use super::resources::Argument;
 use super::shader::Analyzed;
-use super::{Bindings, Dispatch, DispatchError, Shader, ShaderStage};
+use super::{Bindings, Dispatch, DispatchError, ImageKey, Shader, ShaderStage};
 use crate::{Builder, Options, Program, SUBGROUP_SIZE, U32};
 
 /// A compiled compute shader. Clones share it, and any number of threads can dispatch it at once.
@@ -29,6 +30,8 @@ struct Compiled {
     program: Program,
     /// For the dispatches that write to a read-only buffer through another binding.
     aliased_program: OnceLock<Result<Program>>,
+    /// For the dispatches whose images or samplers are not those that `shader` is specialized on.
+    variants: Mutex<HashMap<ImageKey, ComputePipeline>>,
 }
 
 /// What one run of the program covers.
@@ -78,6 +81,7 @@ impl ComputePipeline {
             arguments,
             program: builder.compile(options)?,
             aliased_program: OnceLock::new(),
+            variants: Mutex::default(),
         })))
     }
 
@@ -108,13 +112,33 @@ impl ComputePipeline {
     /// Checks the bindings for a grid of workgroups, which can then be run in parts, or be cancelled.
     ///
     /// The first time that a read-only binding overlaps a writable one, this compiles a second program, which
-    /// doesn't assume that the former stays the same.
+    /// doesn't assume that the former stays the same. It also compiles one for each new [`ImageKey`].
     pub fn bind<'a>(
         &'a self,
         groups: [u32; 3],
         bindings: &'a Bindings<'_>,
     ) -> std::result::Result<Dispatch<'a>, DispatchError> {
-        let Compiled { shader: Shader(shader), options, tiling, arguments, program, aliased_program } =
+        if self.0.shader.0.check_images(bindings).is_ok() {
+            return self.bind_as_specialized(groups, bindings);
+        }
+        let key = self.0.shader.image_key(bindings)?;
+        let mut variants = self.0.variants.lock().unwrap_or_else(PoisonError::into_inner);
+        let variant = match variants.entry(key) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(
+                Self::with_options(&self.0.shader.with_images(bindings)?, &self.0.options)
+                    .map_err(DispatchError::Compile)?,
+            ),
+        };
+        variant.bind_as_specialized(groups, bindings)
+    }
+
+    fn bind_as_specialized<'a>(
+        &self,
+        groups: [u32; 3],
+        bindings: &'a Bindings<'_>,
+    ) -> std::result::Result<Dispatch<'a>, DispatchError> {
+        let Compiled { shader: Shader(shader), options, tiling, arguments, program, aliased_program, .. } =
             &*self.0;
         let args = bindings.args(shader, arguments)?;
         let program = if has_hidden_alias(shader, arguments, &args) {
@@ -126,7 +150,7 @@ impl ComputePipeline {
         } else {
             program
         };
-        let dispatch = Dispatch::new(program, args, *tiling, shader.workgroup_size, groups)?;
+        let dispatch = Dispatch::new(program.clone(), args, *tiling, shader.workgroup_size, groups)?;
         dispatch.check().map_err(|error| explain(shader, arguments, error))?;
         Ok(dispatch)
     }

@@ -17,7 +17,7 @@ const LONGEST_RUN: usize = 4096;
 #[derive(Debug)]
 #[must_use = "nothing happens until it is run"]
 pub struct Dispatch<'a> {
-    program: &'a Program,
+    program: Program,
     args: Args<'a>,
     tiling: Tiling,
     size: [u32; 3],
@@ -28,7 +28,7 @@ pub struct Dispatch<'a> {
 
 impl<'a> Dispatch<'a> {
     pub(super) fn new(
-        program: &'a Program,
+        program: Program,
         args: Args<'a>,
         tiling: Tiling,
         size: [u32; 3],

@@ -11,6 +11,9 @@ mod float;
 mod flow;
 mod fragment;
 mod glsl;
+mod image;
+mod image_binding;
+mod image_operands;
 mod int;
 mod integer;
 mod linear;
@@ -21,12 +24,17 @@ mod subgroup;
 mod values;
 mod variables;
 
+use std::rc::Rc;
+
 use smallvec::SmallVec;
 use spirv::Op;
 
 pub(super) use self::arguments::{Aliasing, Arguments};
 use self::flow::Flow;
 pub(super) use self::fragment::{Fragment, is_derivative};
+pub(super) use self::image::has_implicit_level;
+use self::image::is_image_op;
+use self::image_binding::ImageBindings;
 use self::values::Values;
 use self::variables::Variables;
 use super::error::{Result, invalid, unsupported};
@@ -48,6 +56,7 @@ pub(super) struct Emitter<'s, 'b> {
     functions: &'s Functions,
     values: Values<'b>,
     variables: Variables<'b>,
+    image_bindings: Rc<ImageBindings<'b>>,
     flow: Flow<'s, 'b>,
     fragment: Option<Fragment<'s, 'b>>,
     /// Nothing may be fused.
@@ -71,6 +80,7 @@ impl<'s, 'b> Emitter<'s, 'b> {
         let module = &shader.globals.module;
         let mut emitter = Emitter {
             fragment,
+            image_bindings: Rc::clone(&arguments.images),
             is_exact: shader.is_exact,
             has_exact_instructions: module.decorations.any(spirv::Decoration::NoContraction),
             ..Emitter::bare(&shader.globals, &shader.functions, builder, Values::new(module.id_bound))
@@ -92,6 +102,7 @@ impl<'s, 'b> Emitter<'s, 'b> {
             functions,
             values,
             variables: Variables::default(),
+            image_bindings: Rc::default(),
             flow: Flow::default(),
             fragment: None,
             is_exact: true,
@@ -105,8 +116,16 @@ impl<'s, 'b> Emitter<'s, 'b> {
     #[inline]
     fn spend(&mut self, work: u64) -> Result<()> {
         self.spent = self.spent.saturating_add(work);
-        let recorded = self.builder.instruction_count() - self.first_instruction;
-        within!(self.globals.module.limits, expanded_size, self.spent.saturating_add(recorded as u64))
+        within!(self.globals.module.limits, expanded_size, self.expanded_size())
+    }
+
+    fn expanded_size(&self) -> u64 {
+        self.spent.saturating_add((self.builder.instruction_count() - self.first_instruction) as u64)
+    }
+
+    /// Whether to go on recording, where [`spend`](Self::spend) can't be called until afterwards.
+    fn has_room(&self) -> bool {
+        self.expanded_size() <= self.globals.module.limits.expanded_size.into()
     }
 
     /// The type of an instruction's result, whose size is charged for.
@@ -132,6 +151,7 @@ impl<'s, 'b> Emitter<'s, 'b> {
             FunctionCall => self.call(instruction),
             CopyObject | ExpectKHR => self.copy(instruction.id(2), instruction.id(3)),
             CompositeExtract => self.extract(instruction),
+            ImageWrite => self.write_image(instruction),
             AtomicStore => self.atomic_store(instruction),
             ControlBarrier | MemoryBarrier => self.barrier(instruction),
             Kill | TerminateInvocation | DemoteToHelperInvocation => self.discard(instruction.op),
@@ -195,6 +215,7 @@ impl<'s, 'b> Emitter<'s, 'b> {
             ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF | UConvert | SConvert | FConvert
             | QuantizeToF16 => self.convert(instruction, ty),
             Bitcast | ConvertPtrToU | ConvertUToPtr => self.bitcast(instruction, ty),
+            op if is_image_op(op) => self.image_op(instruction, ty),
             op if is_derivative(op) => self.derivative(instruction, ty),
             ExtInst => self.glsl(instruction, ty),
             ArrayLength => self.array_length(instruction),

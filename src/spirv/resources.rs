@@ -2,7 +2,7 @@
 
 use spirv::{Decoration, Dim, StorageClass};
 
-use super::error::{Result, invalid, unsupported};
+use super::error::{DispatchError, Result, invalid, unsupported};
 use super::globals::{Globals, Variable};
 use super::shader::Analyzed;
 use super::types::{Kind, TypeId};
@@ -71,6 +71,11 @@ pub(super) enum Argument {
     Table {
         resource: usize,
     },
+    /// One of the two arguments that its image, or its array of images, takes.
+    Image {
+        resource: usize,
+        part: usize,
+    },
     PushConstants,
     /// The buffers that physical pointers can reach.
     Addressable,
@@ -128,6 +133,19 @@ impl Resource {
         match globals.module.name(self.variable.id, None) {
             name if name.is_empty() => globals.module.name(globals.types[self.element].id, None),
             name => name,
+        }
+    }
+
+    pub fn missing(&self, globals: &Globals) -> DispatchError {
+        DispatchError::MissingBinding { set: self.set, binding: self.binding, name: self.name(globals) }
+    }
+
+    pub fn unsuitable(&self, globals: &Globals, problem: &'static str) -> DispatchError {
+        DispatchError::UnsuitableBinding {
+            set: self.set,
+            binding: self.binding,
+            name: self.name(globals),
+            problem,
         }
     }
 

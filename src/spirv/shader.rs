@@ -11,18 +11,21 @@ use super::instruction::Instruction;
 use super::limits::within;
 use super::resources::Resource;
 use super::usage::Functions;
-use super::{EntryPoint, Interface, Module, ShaderStage, Specialization};
+use super::{EntryPoint, ImageKey, Interface, Module, ShaderStage, Specialization};
 
 /// An entry point of a [`Module`], with its specialization constants fixed. Clones share it.
 #[derive(Clone)]
 pub struct Shader(pub(super) Arc<Analyzed>);
 
+#[derive(Clone)]
 pub(super) struct Analyzed {
     pub entry_point: EntryPoint,
-    pub globals: Globals,
-    pub functions: Functions,
+    pub globals: Arc<Globals>,
+    pub functions: Arc<Functions>,
     /// The descriptors that it uses, by set and binding.
     pub resources: Vec<Resource>,
+    /// What each of those is specialized on.
+    pub images: ImageKey,
     /// `[1, 1, 1]` outside the compute stage.
     pub workgroup_size: [u32; 3],
     /// Floats must be computed as written, with nothing fused or approximated that needn't be.
@@ -69,8 +72,9 @@ impl Shader {
         let globals = Globals::new(&module.0, specialization)?;
         let mut shader = Analyzed {
             entry_point: entry_point.clone(),
-            functions: Functions::new(&globals, entry_point.function)?,
-            globals,
+            functions: Arc::new(Functions::new(&globals, entry_point.function)?),
+            globals: Arc::new(globals),
+            images: ImageKey::default(),
             resources: Vec::new(),
             workgroup_size: [0; 3],
             is_exact: module.0.decorations.any(Decoration::Invariant),
@@ -80,6 +84,7 @@ impl Shader {
         }
         shader.settle_workgroup_size()?;
         shader.resources = Resource::list(&shader)?;
+        shader.images = ImageKey::assumed(&shader)?;
         Ok(Shader(Arc::new(shader)))
     }
 

@@ -17,7 +17,7 @@ use super::compute::lane_built_in;
 use super::emit::{Aliasing, Arguments, Emitter, Fragment};
 use super::error::{Error, ErrorKind, Result};
 use super::resources::Argument;
-use super::{Bindings, DispatchError, Shader, ShaderStage};
+use super::{BindingKind, Bindings, DispatchError, Shader, ShaderStage};
 use crate::{Arg, Builder, Mask, U32};
 
 /// A shader's descriptors and push constants, declared as arguments of a Builder.
@@ -77,8 +77,14 @@ impl Stage {
                 .module
                 .blame(Error::invalid("workgroup memory outside a compute shader"), variable.id));
         }
+        let mut inputs = Side::new(analyzed, StorageClass::Input)?;
+        if analyzed.resources.iter().any(|resource| resource.kind == BindingKind::InputAttachment) {
+            inputs.ports.extend([Port::FragCoord(0), Port::FragCoord(1)]);
+            inputs.ports.sort_unstable();
+            inputs.ports.dedup();
+        }
         Ok(Stage {
-            inputs: Side::new(analyzed, StorageClass::Input)?,
+            inputs,
             outputs: Side::new(analyzed, StorageClass::Output)?,
             arguments: Arguments::declare(analyzed, &Builder::with_capacity(0), Aliasing::AsDeclared).list,
             shader: shader.clone(),
@@ -106,6 +112,7 @@ impl Stage {
     }
 
     fn arguments<'a>(&self, bindings: &'a Bindings<'_>) -> std::result::Result<Vec<Arg<'a>>, DispatchError> {
+        self.shader.0.check_images(bindings)?;
         Ok(bindings.args(&self.shader.0, &self.arguments)?.into_vec())
     }
 

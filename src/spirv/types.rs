@@ -16,7 +16,7 @@ use super::limits::within;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct TypeId(u32);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Scalar {
     Bool,
     Int { bits: u32, is_signed: bool },
@@ -174,6 +174,7 @@ impl Types {
             Kind::Pointer { class: StorageClass::PhysicalStorageBuffer, .. }
             | Kind::Image
             | Kind::Sampler => (2, None),
+            Kind::Pointer { class: StorageClass::Image, .. } => (7, None),
             Kind::Pointer { .. } => (3, None),
             Kind::SampledImage => (4, None),
             Kind::Nothing | Kind::Array { .. } | Kind::Struct { .. } => (0, None),

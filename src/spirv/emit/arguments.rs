@@ -1,7 +1,10 @@
 //! Declares the program arguments through which a shader reaches the caller's memory.
 
+use std::rc::Rc;
+
 use spirv::StorageClass;
 
+use super::image_binding::ImageBindings;
 use super::pointer::Storage;
 use crate::spirv::resources::{Argument, Resource};
 use crate::spirv::shader::Analyzed;
@@ -24,6 +27,7 @@ pub(in crate::spirv) struct Arguments<'b> {
     pub(super) resources: Vec<Storage<'b>>,
     /// What [`Storage::Buffers`] indexes.
     pub(super) buffers: Vec<Memory<'b>>,
+    pub(super) images: Rc<ImageBindings<'b>>,
     pub(super) push_constants: Option<Storage<'b>>,
     pub(super) addressable: Option<BufferTable<'b>>,
 }
@@ -31,11 +35,17 @@ pub(in crate::spirv) struct Arguments<'b> {
 impl<'b> Arguments<'b> {
     pub fn declare(shader: &Analyzed, builder: &'b Builder, aliasing: Aliasing) -> Self {
         let mut arguments = Arguments::default();
-        for (index, resource) in shader.resources.iter().enumerate() {
+        let mut images = ImageBindings::default();
+        for (index, (resource, state)) in shader.resources.iter().zip(&shader.images.0).enumerate() {
+            images.declare(builder, resource, state);
+            if state.ty.is_some() {
+                arguments.list.extend([0, 1].map(|part| Argument::Image { resource: index, part }));
+            }
             let is_invariant = resource.is_invariant && aliasing == Aliasing::AsDeclared;
             let storage = arguments.declare_resource(builder, index, &Resource { is_invariant, ..*resource });
             arguments.resources.push(storage);
         }
+        arguments.images = Rc::new(images);
         if shader.variables_in(StorageClass::PushConstant).next().is_some() {
             arguments.list.push(Argument::PushConstants);
             arguments.push_constants = Some(Storage::Memory(builder.uniforms(0)));

@@ -14,7 +14,7 @@ use crate::{AtomicOp, Builder, Place, U32};
 
 impl<'b> Emitter<'_, 'b> {
     pub(super) fn atomic(&mut self, instruction: Instruction<'_>) -> Result<Words<'b>> {
-        let (op, pointer) = (instruction.op, self.atomic_pointer(instruction.id(3))?);
+        let op = instruction.op;
         let operands = match op {
             Op::AtomicLoad | Op::AtomicIIncrement | Op::AtomicIDecrement => [self.builder.u32(1); 2],
             Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => {
@@ -22,12 +22,20 @@ impl<'b> Emitter<'_, 'b> {
             }
             _ => [self.word(instruction.id(6))?; 2],
         };
+        if self.is_texel_pointer(instruction.id(3))? {
+            return self.image_atomic(op, instruction.id(3), operands);
+        }
+        let pointer = self.atomic_pointer(instruction.id(3))?;
         let intent = if op == Op::AtomicLoad { Intent::AtomicRead } else { Intent::AtomicWrite };
         self.access(&pointer, intent, 1, &|address| smallvec![apply(op, address.place(0), operands)])
     }
 
     pub(super) fn atomic_store(&mut self, instruction: Instruction<'_>) -> Result<()> {
-        let (pointer, value) = (self.atomic_pointer(instruction.id(1))?, self.word(instruction.id(4))?);
+        let value = self.word(instruction.id(4))?;
+        if self.is_texel_pointer(instruction.id(1))? {
+            return self.image_atomic(Op::AtomicExchange, instruction.id(1), [value; 2]).map(drop);
+        }
+        let pointer = self.atomic_pointer(instruction.id(1))?;
         let store = |address: Address<'b>| smallvec![address.place(0).atomic(AtomicOp::Exchange, value)];
         self.access(&pointer, Intent::AtomicWrite, 0, &store).map(drop)
     }

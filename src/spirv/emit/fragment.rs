@@ -9,12 +9,12 @@ use super::pointer::{Pointer, Storage};
 use super::real::Real;
 use super::values::Cell;
 use super::{Emitter, Words};
-use crate::spirv::SamplePoint;
 use crate::spirv::error::{Result, invalid};
 use crate::spirv::globals::Variable;
 use crate::spirv::instruction::{Id, Instruction};
 use crate::spirv::types::TypeId;
-use crate::{Block, F32, Mask, Memory, U32, Var};
+use crate::spirv::{Port, SamplePoint};
+use crate::{Block, F32, I32, Mask, Memory, U32, Var};
 
 /// The state of a fragment shader's lanes.
 #[derive(Clone, Copy)]
@@ -26,6 +26,8 @@ pub(in crate::spirv) struct Fragment<'s, 'b> {
     pub is_discarded: Var<'b, Mask<'b>>,
     /// The words of an `Input` variable at some point.
     pub interpolate: &'s dyn Fn(Id, SamplePoint<'b>) -> Result<Vec<U32<'b>>>,
+    /// Any port of the renderer's.
+    pub input: &'s dyn Fn(Port, SamplePoint<'b>) -> U32<'b>,
 }
 
 /// Whether `op` reads the other lanes of a quad, as a derivative.
@@ -75,6 +77,14 @@ impl<'s, 'b> Emitter<'s, 'b> {
             self.flow.is_unreachable = true;
         }
         Ok(())
+    }
+
+    /// The pixel's x and y, and two zeros.
+    pub(super) fn fragment_position(&self) -> Result<[I32<'b>; 4]> {
+        let (input, zero) = (self.fragment()?.input, self.builder.i32(0));
+        let [x, y] =
+            [0, 1].map(|axis| input(Port::FragCoord(axis), SamplePoint::Own).as_f32().trunc_to_i32());
+        Ok([x, y, zero, zero])
     }
 
     pub(super) fn is_helper(&self) -> Result<Words<'b>> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use spirv::{BuiltIn, ExecutionMode, Op, StorageClass};
 
 use super::{Interpolation, Link, Outputs, Port, Resources, Stage, Word, is_lane_built_in, read};
-use crate::spirv::emit::{Fragment, is_derivative};
+use crate::spirv::emit::{Fragment, has_implicit_level, is_derivative};
 use crate::spirv::error::{Result, invalid};
 use crate::spirv::instruction::{Id, Instruction, is_subgroup_op};
 use crate::spirv::plan::Step;
@@ -180,7 +180,7 @@ impl FragmentShader {
             Ok(read(b, words, &|port, _| input(port, point)))
         };
         let (is_helper, is_discarded) = (b.var((!is_covered).as_u32()), b.var(b.mask(false)));
-        let fragment = Fragment { exit: None, is_helper, is_discarded, interpolate: &interpolate };
+        let fragment = Fragment { exit: None, is_helper, is_discarded, interpolate: &interpolate, input };
         let mut emitter = self.stage.prolog(resources, Some(fragment), |port, word| {
             input(port, if word.qualifiers.is_centroid { SamplePoint::Centroid } else { SamplePoint::Own })
         })?;
@@ -235,14 +235,5 @@ fn writes_memory(shader: &Analyzed, instruction: Instruction<'_>) -> bool {
 }
 
 fn uses_quads(op: Op) -> bool {
-    use Op::*;
-    let has_implicit_level = matches!(
-        op,
-        ImageSampleImplicitLod
-            | ImageSampleDrefImplicitLod
-            | ImageSampleProjImplicitLod
-            | ImageSampleProjDrefImplicitLod
-            | ImageQueryLod
-    );
-    has_implicit_level || is_derivative(op) || is_subgroup_op(op)
+    has_implicit_level(op) || is_derivative(op) || is_subgroup_op(op)
 }
