@@ -6,7 +6,9 @@
 
 mod expr;
 mod flow;
+mod integers;
 mod memory;
+mod variables;
 
 use self::memory::Declared;
 use super::tree::{Action, Case, Expr, LaneRule, Name, Run, Statement, Term};
@@ -68,6 +70,8 @@ struct Generator {
     last_constant: u32,
     /// Whether conditions and trip counts are all uniform.
     is_coherent: bool,
+    /// Whether bounds are so small that values often reach them.
+    has_small_bounds: bool,
     checksum: Name,
 }
 
@@ -87,6 +91,7 @@ pub fn generate(seed: u64, mix: Mix) -> Case {
         memories: Vec::new(),
         last_constant: 0,
         is_coherent: dice.percent(15),
+        has_small_bounds: dice.percent(60),
         checksum: Name(0),
         dice,
     };
@@ -185,6 +190,7 @@ impl Generator {
             (if_roomy(mix.memory.div_ceil(4)), Self::visit_table),
             (mix.atomics, Self::atomic),
             (mix.barriers, Self::barrier),
+            (if_roomy(mix.loops.div_ceil(8)), Self::conveyor),
             (if_roomy(mix.crowds), Self::crowd),
         ];
         self.dice.weighted(&kinds)(self);
@@ -236,68 +242,6 @@ impl Generator {
         let (shape, depth) = (self.shape(), self.dice.between(1, 3));
         let value = self.compound(ty, shape, depth);
         self.let_(value, shape);
-    }
-
-    fn new_variable(&mut self) {
-        let (ty, shape) = (self.variable_type(), self.shape());
-        let initial = self.constant_or_expr(ty, shape);
-        self.declare(initial, shape);
-    }
-
-    fn variables(&self) -> Vec<Binding> {
-        self.scope.iter().copied().filter(|binding| binding.is_variable).collect()
-    }
-
-    fn assignment(&mut self) {
-        let variables = self.variables();
-        if variables.is_empty() {
-            return self.new_variable();
-        }
-        let variable = self.dice.pick(&variables);
-        let mut value = self.constant_or_expr(variable.ty, variable.shape);
-        if self.dice.percent(50) {
-            value = self.combined(variable.read(), value);
-        }
-        self.emit(Action::Set(variable.name), [value]);
-    }
-
-    /// Passes values round a ring of variables. In a loop, that makes phis that read each other.
-    fn rotation(&mut self) {
-        let (ty, most) = (self.variable_type(), self.dice.between(2, 5));
-        let variables = self.variables().into_iter().rev();
-        let ring: Vec<_> = variables.filter(|variable| variable.ty == ty).take(most as usize).collect();
-        let mut values: Vec<_> = ring.iter().map(|variable| self.temporary(variable.read())).collect();
-        values.rotate_left(ring.len().min(1));
-        for (variable, value) in ring.iter().zip(values) {
-            self.emit(Action::Set(variable.name), [value]);
-        }
-    }
-
-    /// Keeps more values alive than there are registers, through a loop that changes some of them.
-    fn crowd(&mut self) {
-        self.budget /= 2;
-        let (size, uniform_share) = (self.dice.between(12, 40), self.dice.pick(&[0, 50, 100]));
-        let member = |_| {
-            let shape = if self.dice.percent(uniform_share) { Shape::Uniform } else { Shape::Varying };
-            let (first, second) = (self.input(shape), self.leaf(Type::Word, shape));
-            let initial = self.combined(first, second);
-            self.declare(initial, shape)
-        };
-        let members: Vec<_> = (0..size).map(member).collect();
-        self.loop_(|this| {
-            for member in &members {
-                let other = this.dice.pick(&members);
-                if other.shape <= member.shape && this.dice.percent(75) {
-                    let is_copy = this.dice.percent(20);
-                    let value =
-                        if is_copy { other.read() } else { this.combined(other.read(), member.read()) };
-                    this.emit(Action::Set(member.name), [value]);
-                }
-                if this.dice.percent(8) {
-                    this.statement();
-                }
-            }
-        });
     }
 
     /// Fills a new region. What it binds is observed at its end, and then goes out of scope.

@@ -13,26 +13,8 @@ const WORD_REDUCTIONS: [Reduction; 9] = {
 const FLOAT_REDUCTIONS: [Reduction; 4] =
     [Reduction::AddF32, Reduction::MulF32, Reduction::MinF32, Reduction::MaxF32];
 
-/// Ops whose results have an upper bound when their operands do.
-const BOUNDED_OPS: [&str; 16] = [
-    "add",
-    "mul",
-    "mul_high",
-    "shl",
-    "shr",
-    "shr_i32",
-    "div",
-    "rem",
-    "bit_clear",
-    "and",
-    "or",
-    "xor",
-    "min",
-    "max",
-    "min_i32",
-    "max_i32",
-];
-const COMPARISONS: [&str; 10] = ["eq", "ne", "lt", "le", "gt", "ge", "lt_i32", "le_i32", "gt_i32", "ge_i32"];
+pub(super) const COMPARISONS: [&str; 10] =
+    ["eq", "ne", "lt", "le", "gt", "ge", "lt_i32", "le_i32", "gt_i32", "ge_i32"];
 
 impl Generator {
     pub(super) fn expr(&mut self, ty: Type, shape: Shape, depth: u32) -> Expr {
@@ -54,13 +36,18 @@ impl Generator {
                 self.cross_lane(ty, shape, depth)
             }
             Type::Word if self.dice.percent(15) => self.bounded(shape, depth),
+            Type::Word if self.dice.percent(6) => self.bit_field(shape),
+            Type::Float if self.dice.percent(6) => {
+                let operands = [0; 3].map(|_| match self.dice.below(3) {
+                    0 => self.constant(ty),
+                    1 => negated(self.leaf(ty, shape)),
+                    _ => self.leaf(ty, shape),
+                });
+                Expr::op("mul_add_f32", operands)
+            }
             Type::Word if self.dice.percent(2 * self.mix.memory) => self.load(shape, depth),
             Type::Mask if self.dice.percent(25) => self.balanced_condition(shape),
-            Type::Mask if self.dice.percent(20) => {
-                let operands = [self.bounded(shape, depth), self.constant(Type::Word)];
-                let name = self.dice.pick(&COMPARISONS);
-                Expr::op(name, self.in_any_order(operands))
-            }
+            Type::Mask if self.dice.percent(25) => self.comparison_near_a_bound(shape, depth),
             _ => {
                 let op = self.op_yielding(ty);
                 self.application(op, shape, depth)
@@ -111,7 +98,7 @@ impl Generator {
         Expr::op(self.dice.pick(names), [x, y])
     }
 
-    fn in_any_order(&mut self, [x, y]: [Expr; 2]) -> [Expr; 2] {
+    pub(super) fn in_any_order(&mut self, [x, y]: [Expr; 2]) -> [Expr; 2] {
         if self.dice.percent(30) { [y, x] } else { [x, y] }
     }
 
@@ -171,81 +158,13 @@ impl Generator {
         }
     }
 
-    /// A word with an upper bound that the Builder can work out.
-    fn bounded(&mut self, shape: Shape, depth: u32) -> Expr {
-        if depth == 0 || self.dice.percent(30) {
-            let name = self.dice.pick(&["and", "min", "shr", "rem"]);
-            return Expr::op(name, [self.leaf(Type::Word, shape), self.constant(Type::Word)]);
-        }
-        let first = self.bounded(shape, depth - 1);
-        let second = match self.dice.below(5) {
-            0..=2 => self.constant(Type::Word),
-            3 => self.bounded(shape, 0),
-            _ => self.leaf(Type::Word, shape),
-        };
-        let [x, y] = self.in_any_order([first, second]);
-        if self.dice.percent(10) {
-            return Expr::op("select", [self.leaf(Type::Mask, shape), x, y]);
-        }
-        Expr::op(self.dice.pick(&BOUNDED_OPS), [x, y])
-    }
-
-    /// A uniform plus a multiple of the lane, or something that looks nearly like one.
-    pub(super) fn affine(&mut self, depth: u32) -> Expr {
-        if depth == 0 {
-            return self.leaf(Type::Word, Shape::Affine);
-        }
-        let x = self.affine(depth - 1);
-        match self.dice.below(12) {
-            0..=3 => {
-                let operands = [x, self.small_uniform()];
-                Expr::op("add", self.in_any_order(operands))
-            }
-            4 => {
-                let operands = [x, self.small_uniform()];
-                Expr::op("sub", self.in_any_order(operands))
-            }
-            5 => Expr::op(
-                self.dice.pick(&["add", "sub", "or", "xor"]),
-                [x, self.leaf(Type::Word, Shape::Affine)],
-            ),
-            6 => {
-                x.with("mul", self.dice.pick(&[2, 3, 4, 5, 8, u32::MAX, 0x8000, 0x1_0001, 1 << 29, 1 << 31]))
-            }
-            7 => x.with("shl", self.dice.pick(&[1, 2, 3, 16, 30])),
-            8 => x.with(self.dice.pick(&["shr", "shr_i32"]), self.dice.between(1, 5)),
-            9 => x.with(
-                self.dice.pick(&["div", "rem", "div_i32", "rem_i32"]),
-                self.dice.pick(&[2, 4, 8, 12, 16, 32]),
-            ),
-            10 => x.with(
-                self.dice.pick(&["and", "or", "xor"]),
-                self.dice.pick(&[1, 3, 7, 8, 15, 31, !3, !7, !15]),
-            ),
-            _ => Expr::op(
-                "add",
-                [Expr::builtin(Builtin::Param(0)).with("mul", self.dice.pick(&[4, 8, 16])), x],
-            ),
-        }
-    }
-
-    /// A uniform that is usually a good base for an index, and sometimes makes one wrap.
-    pub(super) fn small_uniform(&mut self) -> Expr {
-        match self.dice.below(10) {
-            0..=2 => Expr::word(self.dice.below(10)),
-            3 => Expr::word(self.dice.pick(&[0, 0, 1 << 30, 1 << 31])).with("sub", self.dice.below(10)),
-            4..=6 => Expr::builtin(Builtin::Param(self.dice.below(2) as usize)),
-            7 => Expr::builtin(Builtin::Param(0)).with("sub", self.dice.pick(&[2, 5, 8, (1 << 31) + 5])),
-            8 => self.leaf(Type::Word, Shape::Uniform).with("and", self.dice.pick(&[3, 15, 24])),
-            _ => self.leaf(Type::Word, Shape::Uniform),
-        }
-    }
-
     /// A condition that is likely to go both ways.
     pub(super) fn balanced_condition(&mut self, shape: Shape) -> Expr {
         let comparison = self.dice.pick(&COMPARISONS);
         if shape > Shape::Uniform && self.dice.percent(25) {
-            return Expr::op(comparison, [self.leaf(Type::Word, Shape::Affine), self.small_uniform()]);
+            let depth = self.dice.below(3);
+            let operands = [self.affine(depth), self.small_uniform()];
+            return Expr::op(comparison, self.in_any_order(operands));
         }
         let x = self.leaf(Type::Word, shape);
         match self.dice.below(3) {

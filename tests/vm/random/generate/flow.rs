@@ -89,7 +89,7 @@ impl Generator {
         let tests_first = exit_test == "eq" || self.dice.percent(60);
         self.labelled(Action::Loop, |this, exit| {
             if tests_first {
-                this.emit(Action::BreakIf(exit), [is_done.clone()]);
+                this.leave_if(exit, is_done.clone());
             }
             this.let_(counter.read(), start_shape);
             // A break from this block is a `continue`.
@@ -100,12 +100,28 @@ impl Generator {
             }
             this.emit(Action::Set(counter.name), [counter.read().with("add", step)]);
             if !tests_first {
-                this.emit(Action::BreakIf(exit), [is_done]);
+                this.leave_if(exit, is_done);
             }
         });
         if self.dice.percent(50) {
             self.let_(counter.read(), start_shape);
         }
+    }
+
+    /// A conditional break, or an unconditional one inside an `if`.
+    fn leave_if(&mut self, label: Name, condition: Expr) {
+        if self.dice.percent(70) {
+            return self.emit(Action::BreakIf(label), [condition]);
+        }
+        self.emit_if(condition, Statement::new(Action::BreakIf(label), [Expr::constant(Type::Mask, 1)]));
+    }
+
+    fn emit_if(&mut self, condition: Expr, then: Statement) {
+        self.statements.push(Statement {
+            action: Action::If,
+            operands: vec![condition],
+            bodies: vec![vec![then]],
+        });
     }
 
     fn trip_count(&mut self) -> Expr {
@@ -124,7 +140,6 @@ impl Generator {
             return self.emit(Action::Assert, [condition]);
         }
         let condition = self.temporary(condition);
-        let bodies = vec![vec![Statement::new(Action::Assert, [condition.clone()])]];
-        self.statements.push(Statement { action: Action::If, operands: vec![condition], bodies });
+        self.emit_if(condition.clone(), Statement::new(Action::Assert, [condition]));
     }
 }
