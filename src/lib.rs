@@ -6,6 +6,8 @@ mod fold;
 pub mod image;
 mod interp;
 mod ir;
+#[cfg(feature = "jit")]
+mod jit_x86;
 pub mod math;
 mod optimize;
 pub mod pixel;

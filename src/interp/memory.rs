@@ -31,7 +31,7 @@ impl Storage<'_> {
     fn store(&mut self, address: u64, width: Width, value: u32) {
         match self {
             Storage::Scratch(bytes) => {
-                drop(store_to(bytes, address, &value.to_le_bytes()[..width.bytes() as usize]))
+                store_to(bytes, address, &value.to_le_bytes()[..width.bytes() as usize]).unwrap_or_default()
             }
             Storage::Lent(arg) => arg.store(address, width, value),
         }

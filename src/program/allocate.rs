@@ -148,7 +148,7 @@ impl Allocator<'_> {
         instruction.operands().for_each(|val| self.release_if_dead(val, position));
         let mut results: SmallVec<[Val; 4]> = SmallVec::new();
         let mut result = Home::Absent;
-        if instruction.op.class().is_some() {
+        if instruction.op.class().is_some() && self.foresight.deaths[position] > position {
             result = Home::Register(self.define(position, position, &args, 0));
             results.push(position);
         }

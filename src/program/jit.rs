@@ -70,7 +70,8 @@ pub(crate) struct Generator {
 impl Generator {
     pub fn for_target(target: Target) -> Result<&'static Generator, Fallback> {
         match target {
-            Target::X86_64 | Target::Aarch64 | Target::Portable => Err(Fallback::OtherArchitecture),
+            Target::X86_64 => Ok(&crate::jit_x86::GENERATOR),
+            Target::Aarch64 | Target::Portable => Err(Fallback::OtherArchitecture),
         }
     }
 

@@ -17,7 +17,8 @@ pub(crate) struct RegisterFile {
 
 /// Where a value is.
 ///
-/// A result is always in a register, which may be one that an operand leaves free. So is a vector operand,
+/// A result is absent if nothing reads it, as may happen to an atomic's. Otherwise it is in a register,
+/// which may be one that an operand leaves free. So is a vector operand,
 /// unless the [`RegisterFile`] allows otherwise. A scalar operand can be anywhere, as can both ends of a move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Loc {
@@ -53,6 +54,14 @@ pub(crate) struct Step<L = Loc> {
     pub result: L,
     /// A `ReadRecord` has its results where a `Write` has its values, from the third on.
     pub args: [L; MAX_OPERANDS],
+}
+
+impl Step {
+    /// The words of a `ReadRecord` or a `Write`.
+    #[cfg(feature = "jit")]
+    pub fn record(&self) -> [Loc; crate::ir::RECORD_WORDS] {
+        std::array::from_fn(|word| self.args[2 + word])
+    }
 }
 
 /// A program with its registers and scratch memory assigned.

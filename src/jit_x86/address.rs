@@ -1,0 +1,224 @@
+//! Turns an access and its index into an x86 address, checking its bounds in 64 bits.
+
+use super::assembler::{Condition, Gpr, Mem, Operand};
+use super::forms::*;
+use super::{FIRST_LANE, RAX, RCX, RDX, SCRATCH, SlowPath, T0, X86};
+use crate::ir::{Access, LANES, MemoryId, MemoryKind, Spread};
+use crate::program::jit::offsets;
+use crate::program::{CELL, Loc};
+
+/// A fast path's displacements are below this, so that adding a few of them can't overflow.
+const MAX_DISPLACEMENT: u32 = 1 << 28;
+
+/// An access, with its index.
+#[derive(Clone, Copy)]
+pub(super) struct Site {
+    pub access: Access,
+    pub spread: Spread,
+    pub index: Loc,
+}
+
+/// Where a fast path finds each lane's bytes.
+#[derive(Clone, Copy)]
+pub(super) enum LaneAddresses {
+    /// Lane 0's address, and the bytes from each lane to the next.
+    Evenly(Mem, u32),
+    /// Each staged index is added to `base`, after being multiplied by `multiplier` and compared with `rcx`.
+    Staged { base: Mem, multiplier: u32, scale: u32, is_private: bool, is_checked: bool },
+}
+
+impl X86<'_> {
+    pub(super) fn is_private(&self, memory: MemoryId) -> bool {
+        self.plan.signature.memories[memory].kind == MemoryKind::Private
+    }
+
+    /// The bytes from each lane to the next, if they go evenly upward.
+    pub(super) fn pitch(&self, Site { access, spread, .. }: Site) -> Option<u32> {
+        let step = match spread {
+            Spread::Step(0) if self.is_private(access.memory) => return Some(4),
+            Spread::Own => 1,
+            Spread::Step(step) => u32::try_from(step).ok()?,
+            Spread::Any | Spread::LikelyConsecutive => return None,
+        };
+        step.checked_mul(access.stride).filter(|&pitch| pitch < MAX_DISPLACEMENT / LANES as u32)
+    }
+
+    /// A cell of the staging area. Indices go in the first.
+    pub(super) fn staged(&self, cell: usize) -> Mem {
+        SCRATCH.at(self.plan.layout.staging + CELL * cell as u32)
+    }
+
+    /// The start of a memory. If its address has to be loaded, that goes in `rdx`.
+    pub(super) fn base(&mut self, memory: MemoryId) -> Mem {
+        let offset = self.plan.layout.offsets[memory];
+        match self.plan.signature.memories[memory].kind {
+            MemoryKind::Workgroup => SCRATCH.at(offset),
+            MemoryKind::Private => self.in_frame(offset),
+            _ => {
+                if self.base_in_rdx.replace(memory) != Some(memory) {
+                    emit!(self, MOV_64, RDX, SCRATCH.at(offsets::base(memory)));
+                }
+                RDX.at(0)
+            }
+        }
+    }
+
+    fn size(&self, memory: MemoryId) -> Operand {
+        let fixed = self.plan.signature.memories[memory].fixed_size();
+        fixed.map_or(SCRATCH.at(offsets::length(memory)).into(), Operand::from)
+    }
+
+    /// Lane 0's address. Takes `slow` unless the `span` bytes from there are in bounds.
+    pub(super) fn first_address(
+        &mut self,
+        Site { access, spread, index }: Site,
+        span: u32,
+        slow: &mut SlowPath,
+    ) -> Mem {
+        let mut is_checked = !access.in_bounds;
+        let index = match (spread, index) {
+            (Spread::Own, _) => {
+                // A whole subgroup's elements are in bounds, and the test for that is shorter.
+                if access.offset + span <= LANES as u32 * access.stride && std::mem::take(&mut is_checked) {
+                    emit!(self, CMP, FIRST_LANE, SCRATCH.at(offsets::WHOLE_LANES));
+                    slow.take_if(&mut self.asm, Condition::AboveOrEqual);
+                }
+                Some(FIRST_LANE)
+            }
+            (_, Loc::Absent) => None,
+            _ => Some(self.scalar_register(index, RAX)),
+        };
+        self.address(access, index, span, is_checked.then_some(slow))
+    }
+
+    /// The address at `index`, by way of `rax` and `rdx`. Takes `slow`, if given, unless `span` bytes fit there.
+    pub(super) fn address(
+        &mut self,
+        access: Access,
+        index: Option<Gpr>,
+        span: u32,
+        slow: Option<&mut SlowPath>,
+    ) -> Mem {
+        let Access { memory, stride, offset, .. } = access;
+        let scaled = |this: &mut Self, index: Gpr| {
+            if matches!(stride, 1 | 2 | 4 | 8) {
+                return (index.0, stride as u8);
+            }
+            emit!(this, IMUL_64_IMM, RAX, index, stride);
+            (RAX.0, 1)
+        };
+        let index = index.map(|index| scaled(self, index));
+        if slow.is_none() && offset < MAX_DISPLACEMENT {
+            return Mem { index, ..self.base(memory) }.plus(offset.cast_signed());
+        }
+
+        // Nothing ends beyond the largest displacement, since no memory is that long.
+        let end = i32::try_from(offset + span).ok();
+        match index {
+            Some((index, 1)) => emit!(self, LEA_64, RAX, Gpr(index).at(end.unwrap_or(0).cast_unsigned())),
+            Some(_) => emit!(self, LEA_64, RAX, Mem { base: None, index, displacement: end.unwrap_or(0) }),
+            None => self.asm.move_immediate(RAX, offset + span),
+        }
+        if let Some(slow) = slow {
+            let size = self.size(memory);
+            emit!(self, if let Operand::Immediate(_) = size { CMP_64_IMM } else { CMP_64 }, RAX, size);
+            slow.take_if(&mut self.asm, if end.is_some() { Condition::Above } else { Condition::Always });
+        }
+        self.base(memory).indexed(RAX.0, 1).plus(-span.cast_signed())
+    }
+
+    /// Gets ready to access `size` bytes for each lane in turn. Here or in [`Self::lane_address`], it takes `slow`
+    /// unless they are in bounds.
+    pub(super) fn lane_addresses(&mut self, site: Site, size: u32, slow: &mut SlowPath) -> LaneAddresses {
+        if let Some(pitch) = self.pitch(site) {
+            return LaneAddresses::Evenly(
+                self.first_address(site, (LANES as u32 - 1) * pitch + size, slow),
+                pitch,
+            );
+        }
+        let Access { memory, stride, offset, in_bounds, .. } = site.access;
+        self.stage_indices(site);
+        let is_private = self.is_private(memory);
+        let (multiplier, scale) = if matches!(stride, 1 | 2 | 4 | 8) { (1, stride) } else { (stride, 1) };
+        if offset >= MAX_DISPLACEMENT {
+            slow.take_if(&mut self.asm, Condition::Always);
+        } else if !in_bounds {
+            // Private memory is whole cells, so a cell that starts in bounds holds every lane's word.
+            match self.size(memory) {
+                Operand::Immediate(bytes) => self.asm.move_immediate(RCX, bytes.cast_unsigned()),
+                length => emit!(self, MOV_64, RCX, length),
+            }
+            emit!(self, ADD_64_IMM, RCX, -(offset + size).cast_signed());
+            slow.take_if(&mut self.asm, Condition::Negative);
+            if scale > 1 {
+                emit!(self, SHR_64, RCX, scale.ilog2());
+            }
+        }
+        let base = self.base(memory).plus((offset % MAX_DISPLACEMENT).cast_signed());
+        LaneAddresses::Staged { base, multiplier, scale, is_private, is_checked: !in_bounds }
+    }
+
+    /// It may use `rax`.
+    pub(super) fn lane_address(&mut self, addresses: LaneAddresses, lane: usize, slow: &mut SlowPath) -> Mem {
+        match addresses {
+            LaneAddresses::Evenly(first, pitch) => first.plus(lane as i32 * pitch.cast_signed()),
+            LaneAddresses::Staged { base, multiplier, scale, is_private, is_checked } => {
+                let word = 4 * lane as i32;
+                emit!(self, MOV, RAX, self.staged(0).plus(word));
+                if multiplier != 1 {
+                    emit!(self, IMUL_64_IMM, RAX, RAX, multiplier);
+                }
+                if is_checked {
+                    emit!(self, CMP_64, RAX, RCX);
+                    slow.take_if(&mut self.asm, Condition::Above);
+                }
+                base.indexed(RAX.0, scale).plus(if is_private { word } else { 0 })
+            }
+        }
+    }
+
+    /// Puts each lane's index in the first staging cell.
+    pub(super) fn stage_indices(&mut self, Site { spread, index, .. }: Site) {
+        let step = match spread {
+            Spread::Any | Spread::LikelyConsecutive => {
+                return emit!(self, VMOVUPS_STORE, self.staged(0), super::vector::register(index));
+            }
+            Spread::Own => {
+                emit!(self, VMOVD, T0, FIRST_LANE);
+                emit!(self, VPBROADCASTD, T0, T0);
+                1
+            }
+            Spread::Step(step) => {
+                self.splat(T0, if index == Loc::Absent { Loc::Const(0) } else { index });
+                i32::from(step).cast_unsigned()
+            }
+        };
+        emit!(self, VPADDD, T0, T0, self.ramp(step));
+        emit!(self, VMOVUPS_STORE, self.staged(0), T0);
+    }
+
+    /// Puts in `T0` the lanes that are part of the run.
+    pub(super) fn lanes_in_run(&mut self) {
+        emit!(self, MOV, RAX, SCRATCH.at(offsets::LANE_COUNT));
+        emit!(self, SUB, RAX, FIRST_LANE);
+        emit!(self, VMOVD, T0, RAX);
+        emit!(self, VPBROADCASTD, T0, T0);
+        emit!(self, VPCMPGTD, T0, T0, self.ramp(1));
+    }
+
+    pub(super) fn aim(&mut self, window: MemoryId, index: Loc) {
+        let MemoryKind::Window { table } = self.plan.signature.memories[window].kind else {
+            unreachable!("{window} is no window");
+        };
+        let fast = |this: &mut Self, slow: &mut SlowPath| {
+            this.load_scalar(RAX, index);
+            emit!(this, CMP_64, RAX, this.size(table));
+            slow.take_if(&mut this.asm, Condition::AboveOrEqual);
+            emit!(this, IMUL_64_IMM, RAX, RAX, offsets::TABLE_STRIDE);
+            emit!(this, ADD_64, RAX, SCRATCH.at(offsets::base(table)));
+            emit!(this, VMOVUPS_128, T0, RAX.at(0));
+        };
+        self.with_slow_path(fast, |this| this.load_vector(T0, Loc::Const(0)));
+        emit!(self, VMOVUPS_128_STORE, SCRATCH.at(offsets::base(window)), T0);
+    }
+}

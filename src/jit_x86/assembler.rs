@@ -1,0 +1,343 @@
+//! Encodes x86 instructions, and keeps the labels and the constant pool.
+//!
+//! dynasm places labels and jumps. Everything else goes through one encoder of our own, driven by the table
+//! of forms, because dynasm 5.1 silently miscompiles several AVX2 instructions.
+
+use std::collections::HashMap;
+
+use dynasm::dynasm;
+use dynasmrt::x64::X64Relocation;
+use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler};
+
+use super::forms::{Field, Form, L256, LOCK, MOV, Size, VEX, W1};
+use super::listing::{self, Listing};
+use crate::ir::Lanes;
+use crate::program::jit::Generated;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Gpr(pub u8);
+
+/// A vector register, at whatever width the form takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Ymm(pub u8);
+
+/// `base + index × scale + displacement`. The index is never `rsp`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Mem {
+    pub base: Option<Gpr>,
+    /// A register's number, and a scale of 1, 2, 4 or 8.
+    pub index: Option<(u8, u8)>,
+    pub displacement: i32,
+}
+
+impl Gpr {
+    pub fn at(self, offset: u32) -> Mem {
+        Mem { base: Some(self), index: None, displacement: offset.cast_signed() }
+    }
+}
+
+impl Mem {
+    pub fn plus(self, bytes: i32) -> Mem {
+        Mem { displacement: self.displacement + bytes, ..self }
+    }
+
+    pub fn indexed(self, register: u8, scale: u32) -> Mem {
+        Mem { index: Some((register, scale as u8)), ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Operand {
+    Register(u8),
+    Memory(Mem),
+    /// A vector in the constant pool.
+    Pool(u32),
+    Immediate(i32),
+}
+
+macro_rules! operand_from {
+    ($($type:ty => $convert:expr;)*) => {$(
+        impl From<$type> for Operand {
+            fn from(value: $type) -> Operand {
+                $convert(value)
+            }
+        }
+    )*};
+}
+
+operand_from! {
+    Gpr => |Gpr(number)| Operand::Register(number);
+    Ymm => |Ymm(number)| Operand::Register(number);
+    Mem => Operand::Memory;
+    i32 => Operand::Immediate;
+    u32 => |bits: u32| Operand::Immediate(bits.cast_signed());
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Condition {
+    Always,
+    Equal,
+    NotEqual,
+    Below,
+    AboveOrEqual,
+    Above,
+    BelowOrEqual,
+    Greater,
+    LessOrEqual,
+    Negative,
+}
+
+pub(super) struct Assembler {
+    ops: VecAssembler<X64Relocation>,
+    pool: Vec<Lanes>,
+    pool_indices: HashMap<Lanes, u32, ahash::RandomState>,
+    pool_references: Vec<PoolReference>,
+    pub listing: Listing,
+}
+
+struct PoolReference {
+    displacement_at: usize,
+    next_instruction: usize,
+    index: u32,
+}
+
+/// One instruction's bytes.
+#[derive(Default)]
+struct Bytes {
+    bytes: [u8; 16],
+    len: usize,
+}
+
+impl Bytes {
+    #[inline]
+    fn push(&mut self, byte: u8) {
+        self.bytes[self.len % 16] = byte;
+        self.len += 1;
+    }
+
+    #[inline]
+    fn push_i32(&mut self, value: i32) {
+        value.to_le_bytes().into_iter().for_each(|byte| self.push(byte));
+    }
+}
+
+impl Assembler {
+    pub fn new(expected_size: usize, wants_listing: bool) -> Self {
+        let mut ops = VecAssembler::new(0);
+        ops.reserve_ops(expected_size);
+        let (pool, pool_indices, pool_references) = Default::default();
+        Assembler { ops, pool, pool_indices, pool_references, listing: Listing::new(wants_listing) }
+    }
+
+    pub fn constant(&mut self, lanes: Lanes) -> Operand {
+        Operand::Pool(*self.pool_indices.entry(lanes).or_insert_with(|| {
+            self.pool.push(lanes);
+            self.pool.len() as u32 - 1
+        }))
+    }
+
+    pub fn emit(&mut self, form: &Form, operands: &[Operand]) {
+        debug_assert_eq!(form.fields.len(), operands.len(), "operands of {}", form.name);
+        self.listing.line(|| listing::instruction(form, operands));
+        let (mut reg, mut vvvv, mut rm, mut trailer) = (form.extension(), 0, None, None);
+        let mut needs_rex = false;
+        for (&field, &operand) in form.fields.iter().zip(operands) {
+            match (field, operand) {
+                (Field::Reg(size), Operand::Register(number)) => {
+                    (reg, needs_rex) = (number, size == Size::Byte && number >= 4)
+                }
+                (Field::Vvvv(_), Operand::Register(number)) => vvvv = number,
+                (Field::Rm(..) | Field::RmRegister(_), Operand::Register(_))
+                | (
+                    Field::Rm(..) | Field::Memory(_) | Field::Address | Field::Vsib,
+                    Operand::Memory(_) | Operand::Pool(_),
+                ) => {
+                    rm = Some(operand);
+                }
+                (Field::Is4, Operand::Register(number)) => trailer = Some((field, i32::from(number << 4))),
+                (Field::Imm8 | Field::SignedImm8 | Field::Imm32, Operand::Immediate(value)) => {
+                    trailer = Some((field, value))
+                }
+                _ => unreachable!("{} can't take {operand:?} as {field:?}", form.name),
+            }
+        }
+
+        let mut out = Bytes::default();
+        let (index, base) = match rm {
+            Some(Operand::Register(number)) => (0, number),
+            Some(Operand::Memory(mem)) => {
+                (mem.index.map_or(0, |index| index.0), mem.base.map_or(0, |base| base.0))
+            }
+            _ => (0, 0),
+        };
+        let high_bits = (reg >> 3) << 2 | (index >> 3) << 1 | base >> 3;
+        if form.has(VEX) {
+            vex_prefix(&mut out, form, high_bits, vvvv);
+        } else {
+            legacy_prefixes(&mut out, form, high_bits, needs_rex);
+        }
+        out.push(form.opcode);
+        rm.into_iter().for_each(|rm| modrm(&mut out, reg, rm));
+        let after_modrm = out.len;
+        match trailer {
+            Some((Field::Imm32, value)) => out.push_i32(value),
+            Some((_, value)) => out.push(value as u8),
+            None => {}
+        }
+        if let Some(Operand::Pool(index)) = rm {
+            let start = self.ops.offset().0;
+            let (displacement_at, next_instruction) = (start + after_modrm - 4, start + out.len);
+            self.pool_references.push(PoolReference { displacement_at, next_instruction, index });
+        }
+        self.ops.extend(&out.bytes[..out.len]);
+    }
+
+    pub fn move_immediate(&mut self, to: Gpr, bits: u32) {
+        self.listing.line(|| listing::instruction(MOV, &[to.into(), bits.into()]));
+        self.opcode_plus_register(0xB8, to);
+        self.ops.push_u32(bits);
+    }
+
+    pub fn push(&mut self, register: Gpr) {
+        self.listing.line(|| format!("push {}", listing::register(Size::Qword, register.0)));
+        self.opcode_plus_register(0x50, register);
+    }
+
+    pub fn pop(&mut self, register: Gpr) {
+        self.listing.line(|| format!("pop {}", listing::register(Size::Qword, register.0)));
+        self.opcode_plus_register(0x58, register);
+    }
+
+    /// The manual's `+rd` encoding.
+    fn opcode_plus_register(&mut self, opcode: u8, Gpr(number): Gpr) {
+        if number >= 8 {
+            self.ops.push(0x41);
+        }
+        self.ops.push(opcode + number % 8);
+    }
+
+    pub fn ret(&mut self) {
+        self.listing.line(|| "ret".into());
+        dynasm!(self.ops; .arch x64; ret);
+    }
+
+    pub fn new_label(&mut self) -> DynamicLabel {
+        self.ops.new_dynamic_label()
+    }
+
+    pub fn bind(&mut self, label: DynamicLabel) {
+        self.listing.heading(|| format!(".L{}:", label.get_id()));
+        dynasm!(self.ops; .arch x64; =>label);
+    }
+
+    /// A new label, here.
+    pub fn here(&mut self) -> DynamicLabel {
+        let label = self.new_label();
+        self.bind(label);
+        label
+    }
+
+    /// Every jump has a 32-bit displacement, so none can be out of range.
+    pub fn jump(&mut self, condition: Condition, label: DynamicLabel) {
+        macro_rules! jumps {
+            ($($condition:ident $mnemonic:ident),*) => {
+                match condition {$(
+                    Condition::$condition => {
+                        self.listing.line(|| format!("{} .L{}", stringify!($mnemonic), label.get_id()));
+                        dynasm!(self.ops; .arch x64; $mnemonic =>label);
+                    }
+                )*}
+            };
+        }
+        jumps!(Always jmp, Equal je, NotEqual jne, Below jb, AboveOrEqual jae, Above ja, BelowOrEqual jbe,
+            Greater jg, LessOrEqual jle, Negative js);
+    }
+
+    /// Puts a label's address in `rax`.
+    pub fn address_of(&mut self, label: DynamicLabel) {
+        self.listing.line(|| format!("lea rax, [rip+.L{}]", label.get_id()));
+        dynasm!(self.ops; .arch x64; lea rax, [=>label]);
+    }
+
+    pub fn finish(mut self) -> Generated {
+        let mut bytes = self.ops.finalize().expect("every label is bound, and within 2 GiB");
+        let pool_start = bytes.len().next_multiple_of(size_of::<Lanes>());
+        for PoolReference { displacement_at, next_instruction, index } in self.pool_references {
+            let displacement = pool_start + size_of::<Lanes>() * index as usize - next_instruction;
+            bytes[displacement_at..][..4].copy_from_slice(&(displacement as u32).to_le_bytes());
+        }
+        if !self.pool.is_empty() {
+            bytes.resize(pool_start, 0);
+            bytes.extend(self.pool.iter().flat_map(|lanes| lanes.map(u32::to_le_bytes)).flatten());
+            self.listing.pool(&self.pool);
+        }
+        Generated { bytes, listing: self.listing.into_text() }
+    }
+}
+
+#[inline]
+fn vex_prefix(out: &mut Bytes, form: &Form, high_bits: u8, vvvv: u8) {
+    let tail = (!vvvv & 0xF) << 3 | u8::from(form.has(L256)) << 2 | form.prefix();
+    if high_bits & 3 == 0 && form.map() == 1 && !form.has(W1) {
+        out.push(0xC5);
+        out.push((!high_bits & 4) << 5 | tail);
+    } else {
+        out.push(0xC4);
+        out.push(!high_bits << 5 | form.map());
+        out.push(u8::from(form.has(W1)) << 7 | tail);
+    }
+}
+
+#[inline]
+fn legacy_prefixes(out: &mut Bytes, form: &Form, high_bits: u8, needs_rex: bool) {
+    if form.has(LOCK) {
+        out.push(0xF0);
+    }
+    if form.prefix() != 0 {
+        out.push([0x66, 0xF3, 0xF2][usize::from(form.prefix() - 1)]);
+    }
+    let rex = u8::from(form.has(W1)) << 3 | high_bits;
+    if rex != 0 || needs_rex {
+        out.push(0x40 | rex);
+    }
+    // No form here needs the longer escapes without VEX.
+    if form.map() != 0 {
+        out.push(0x0F);
+    }
+}
+
+#[inline]
+fn modrm(out: &mut Bytes, reg: u8, rm: Operand) {
+    /// In place of a base this means that a SIB byte follows, and in place of an index that there is none.
+    const ESCAPE: u8 = 4;
+    /// With no displacement, this base means none at all, or `rip` if there is no SIB byte.
+    const NO_BASE: u8 = 5;
+    let byte = |high: u8, middle: u8, low: u8| high << 6 | (middle & 7) << 3 | low & 7;
+    let Mem { base, index, displacement } = match rm {
+        Operand::Register(number) => return out.push(byte(3, reg, number)),
+        Operand::Memory(mem) => mem,
+        Operand::Pool(_) | Operand::Immediate(_) => {
+            out.push(byte(0, reg, NO_BASE));
+            return out.push_i32(0);
+        }
+    };
+    let low = base.map_or(NO_BASE, |base| base.0 & 7);
+    let mode = match i8::try_from(displacement) {
+        _ if base.is_none() => 0,
+        Ok(0) if low != NO_BASE => 0,
+        Ok(_) => 1,
+        Err(_) => 2,
+    };
+    if index.is_some() || base.is_none() || low == ESCAPE {
+        let (index, scale) = index.unwrap_or((ESCAPE, 1));
+        out.push(byte(mode, reg, ESCAPE));
+        out.push(byte(scale.ilog2() as u8, index, low));
+    } else {
+        out.push(byte(mode, reg, low));
+    }
+    if mode == 1 {
+        out.push(displacement as u8);
+    } else if mode == 2 || base.is_none() {
+        out.push_i32(displacement);
+    }
+}

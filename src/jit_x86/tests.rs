@@ -1,0 +1,1 @@
+//! Checks the encoder against an assembler.
