@@ -25,7 +25,7 @@ pub struct Bindings<'a> {
     addressable: Vec<Arg<'a>>,
 }
 
-type Descriptors<'a> = SmallVec<[Arg<'a>; 1]>;
+type Descriptors<'a> = Vec<Arg<'a>>;
 pub(super) type Args<'a> = SmallVec<[Arg<'a>; 8]>;
 
 impl<'a> Bindings<'a> {

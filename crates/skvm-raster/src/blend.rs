@@ -1,0 +1,151 @@
+//! Vulkan's blend equations.
+
+use skvm::F32;
+use skvm::pixel::Color;
+
+/// What a colour is multiplied by. The source is the shader's output, and the destination the attachment's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each is Vulkan's factor of the same name")]
+pub enum BlendFactor {
+    Zero,
+    One,
+    SrcColor,
+    OneMinusSrcColor,
+    DstColor,
+    OneMinusDstColor,
+    SrcAlpha,
+    OneMinusSrcAlpha,
+    DstAlpha,
+    OneMinusDstAlpha,
+    ConstantColor,
+    OneMinusConstantColor,
+    ConstantAlpha,
+    OneMinusConstantAlpha,
+    SrcAlphaSaturate,
+    Src1Color,
+    OneMinusSrc1Color,
+    Src1Alpha,
+    OneMinusSrc1Alpha,
+}
+
+/// How the source and the destination are combined, once multiplied by their factors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum BlendOp {
+    /// Source plus destination.
+    Add,
+    /// Source minus destination.
+    Subtract,
+    /// Destination minus source.
+    ReverseSubtract,
+    /// The lesser, ignoring the factors.
+    Min,
+    /// The greater, ignoring the factors.
+    Max,
+}
+
+/// How a shader's colour is combined with the attachment's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[must_use]
+pub struct Blend {
+    color: Equation,
+    alpha: Equation,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Equation {
+    source: BlendFactor,
+    op: BlendOp,
+    destination: BlendFactor,
+}
+
+/// The colours that an equation can name.
+pub(crate) struct Operands<'b> {
+    pub source: Color<'b>,
+    /// The shader's output with index 1.
+    pub second_source: Color<'b>,
+    pub destination: Color<'b>,
+    pub constant: Color<'b>,
+}
+
+impl Blend {
+    /// Lays a colour with straight alpha over the attachment.
+    pub const ALPHA: Blend = Blend::new(BlendFactor::SrcAlpha, BlendOp::Add, BlendFactor::OneMinusSrcAlpha)
+        .alpha(BlendFactor::One, BlendOp::Add, BlendFactor::OneMinusSrcAlpha);
+
+    /// Lays a premultiplied colour over the attachment.
+    pub const PREMULTIPLIED: Blend =
+        Blend::new(BlendFactor::One, BlendOp::Add, BlendFactor::OneMinusSrcAlpha);
+
+    /// Adds a colour to the attachment.
+    pub const ADD: Blend = Blend::new(BlendFactor::One, BlendOp::Add, BlendFactor::One);
+
+    /// The same equation for all four channels.
+    pub const fn new(source: BlendFactor, op: BlendOp, destination: BlendFactor) -> Self {
+        let equation = Equation { source, op, destination };
+        Blend { color: equation, alpha: equation }
+    }
+
+    /// Gives alpha an equation of its own.
+    pub const fn alpha(self, source: BlendFactor, op: BlendOp, destination: BlendFactor) -> Self {
+        Blend { alpha: Equation { source, op, destination }, ..self }
+    }
+
+    pub(crate) fn apply<'b>(self, operands: &Operands<'b>) -> Color<'b> {
+        let equations = [self.color, self.color, self.color, self.alpha];
+        Color::from_array(std::array::from_fn(|channel| equations[channel].apply(operands, channel)))
+    }
+}
+
+impl Equation {
+    fn apply<'b>(self, operands: &Operands<'b>, channel: usize) -> F32<'b> {
+        let (source, destination) =
+            (operands.source.to_array()[channel], operands.destination.to_array()[channel]);
+        // A factor of zero removes its term, even an infinite one.
+        let term = |x, factor: BlendFactor| {
+            (factor != BlendFactor::Zero).then(|| (x, factor.value(operands, channel)))
+        };
+        let sum = |source, destination| match (term(source, self.source), term(destination, self.destination))
+        {
+            (Some((x, f)), Some((y, g))) => F32::mul_add(y, g, x * f),
+            (Some((x, f)), None) | (None, Some((x, f))) => x * f,
+            (None, None) => F32::builder(source).f32(0.0),
+        };
+        match self.op {
+            BlendOp::Add => sum(source, destination),
+            BlendOp::Subtract => sum(source, -destination),
+            BlendOp::ReverseSubtract => sum(-source, destination),
+            BlendOp::Min => source.min(destination),
+            BlendOp::Max => source.max(destination),
+        }
+    }
+}
+
+impl BlendFactor {
+    fn value<'b>(self, operands: &Operands<'b>, channel: usize) -> F32<'b> {
+        let Operands { source, second_source, destination, constant } = *operands;
+        let own = |color: Color<'b>| color.to_array()[channel];
+        match self {
+            BlendFactor::Zero => source.a.builder().f32(0.0),
+            BlendFactor::SrcAlphaSaturate if channel < 3 => source.a.min(1.0 - destination.a),
+            BlendFactor::One | BlendFactor::SrcAlphaSaturate => source.a.builder().f32(1.0),
+            BlendFactor::SrcColor => own(source),
+            BlendFactor::OneMinusSrcColor => 1.0 - own(source),
+            BlendFactor::DstColor => own(destination),
+            BlendFactor::OneMinusDstColor => 1.0 - own(destination),
+            BlendFactor::SrcAlpha => source.a,
+            BlendFactor::OneMinusSrcAlpha => 1.0 - source.a,
+            BlendFactor::DstAlpha => destination.a,
+            BlendFactor::OneMinusDstAlpha => 1.0 - destination.a,
+            BlendFactor::ConstantColor => own(constant),
+            BlendFactor::OneMinusConstantColor => 1.0 - own(constant),
+            BlendFactor::ConstantAlpha => constant.a,
+            BlendFactor::OneMinusConstantAlpha => 1.0 - constant.a,
+            BlendFactor::Src1Color => own(second_source),
+            BlendFactor::OneMinusSrc1Color => 1.0 - own(second_source),
+            BlendFactor::Src1Alpha => second_source.a,
+            BlendFactor::OneMinusSrc1Alpha => 1.0 - second_source.a,
+        }
+    }
+}

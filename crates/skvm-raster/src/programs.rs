@@ -1,0 +1,93 @@
+//! Compiles the programs that a pass needs, and remembers them.
+
+use std::collections::HashMap;
+use std::sync::{Arc, PoisonError};
+
+use skvm::{Builder, Options, Program};
+
+use crate::geometry::vertices::Layout;
+use crate::tile::memory::Formats;
+use crate::tile::transfer::{self, Transfer};
+use crate::{Error, Pipeline, Samples, geometry, tile};
+
+/// The programs that depend on a pipeline's shaders.
+#[derive(Debug)]
+pub(crate) struct Programs {
+    pub layout: Layout,
+    pub vertex: Program,
+    pub setup: Program,
+    pub shade: Program,
+}
+
+/// What they depend on outside the pipeline.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Variant {
+    options: Options,
+    formats: Formats,
+}
+
+/// A program that depends on no shader.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Fixed {
+    Project,
+    Coverage { samples: Samples, splits_blocks: bool },
+    Start(Formats, Vec<Transfer>),
+    Finish(Formats, Vec<Transfer>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Compiler {
+    options: Options,
+    fixed: HashMap<Fixed, Program>,
+}
+
+impl Compiler {
+    pub fn new(options: Options) -> Self {
+        Compiler { options, fixed: HashMap::new() }
+    }
+
+    pub fn fixed(&mut self, which: Fixed) -> Result<Program, Error> {
+        if let Some(program) = self.fixed.get(&which) {
+            return Ok(program.clone());
+        }
+        let program = self.compile(|b| {
+            match &which {
+                Fixed::Project => geometry::shade::record_projection(b),
+                &Fixed::Coverage { samples, splits_blocks } => {
+                    tile::coverage::record(b, samples, splits_blocks)
+                }
+                Fixed::Start(formats, transfers) => transfer::record_start(b, formats, transfers),
+                Fixed::Finish(formats, transfers) => transfer::record_finish(b, formats, transfers),
+            }
+            Ok(())
+        })?;
+        self.fixed.insert(which, program.clone());
+        Ok(program)
+    }
+
+    pub fn programs(&self, pipeline: &Pipeline, formats: &Formats) -> Result<Arc<Programs>, Error> {
+        let variant = Variant { options: self.options.clone(), formats: formats.clone() };
+        let mut variants = pipeline.variants.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(programs) = variants.get(&variant) {
+            return Ok(Arc::clone(programs));
+        }
+        let layout = Layout::link(&pipeline.vertex, pipeline.fragment.as_ref());
+        let programs = Arc::new(Programs {
+            vertex: self.compile(|b| geometry::shade::record(b, pipeline, &layout))?,
+            setup: self.compile(|b| {
+                tile::setup::record(b, &layout, formats.samples);
+                Ok(())
+            })?,
+            shade: self.compile(|b| tile::shade::record(b, pipeline, &layout, formats))?,
+            layout,
+        });
+        variants.insert(variant, Arc::clone(&programs));
+        Ok(programs)
+    }
+
+    fn compile(&self, record: impl FnOnce(&Builder) -> Result<(), Error>) -> Result<Program, Error> {
+        let b = Builder::with_capacity(1024);
+        record(&b)?;
+        Ok(b.compile(&self.options)?)
+    }
+}

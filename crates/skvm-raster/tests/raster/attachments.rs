@@ -1,0 +1,135 @@
+//! Blending, write masks, and the way that pixels get from and to the caller's memory.
+
+use skvm::Arg;
+use skvm::pixel::Format;
+use skvm_raster::{Attachment, Blend, BlendFactor, BlendOp, Draw, Pass, Samples};
+
+use crate::canvas::*;
+
+const SOURCE: Color = [0.5, 2.0, 3.0, 0.25];
+const DESTINATION: Color = [4.0, 1.0, 8.0, 0.875];
+
+fn blended(blend: Blend) -> Color {
+    let (under, over) = (flat(), pipeline(spirv!("dual.frag")).blend(0, blend));
+    let vertices = [DESTINATION, SOURCE].map(|color| everywhere(0.5, color));
+    let draws = [draw(&under, &vertices[0]), draw(&over, &vertices[1]).blend_constant([5.0, 6.0, 7.0, 9.0])];
+    Canvas { size: [1, 1], ..CANVAS }.render(&draws).pixel(0, 0)
+}
+
+#[test]
+fn every_blend_factor_works() {
+    use BlendFactor::*;
+    let scaled = |factor: Color| [0, 1, 2, 3].map(|i| SOURCE[i] * factor[i]);
+    let by = |factor| blended(Blend::new(factor, BlendOp::Add, Zero));
+    for (factor, complement, value) in [
+        (One, Zero, ONE),
+        (SrcColor, OneMinusSrcColor, SOURCE),
+        (DstColor, OneMinusDstColor, DESTINATION),
+        (SrcAlpha, OneMinusSrcAlpha, [0.25; 4]),
+        (DstAlpha, OneMinusDstAlpha, [0.875; 4]),
+        (ConstantColor, OneMinusConstantColor, [5.0, 6.0, 7.0, 9.0]),
+        (ConstantAlpha, OneMinusConstantAlpha, [9.0; 4]),
+        (Src1Color, OneMinusSrc1Color, [0.25, 3.0, 2.0, 0.5]),
+        (Src1Alpha, OneMinusSrc1Alpha, [0.5; 4]),
+    ] {
+        assert_eq!(
+            [by(factor), by(complement)],
+            [scaled(value), scaled(value.map(|x| 1.0 - x))],
+            "{factor:?}"
+        );
+    }
+    assert_eq!(by(SrcAlphaSaturate), scaled([0.125, 0.125, 0.125, 1.0]));
+}
+
+#[test]
+fn every_blend_op_works() {
+    for (op, want) in [
+        (BlendOp::Add, [1.5, 2.25, 5.0]),
+        (BlendOp::Subtract, [-0.5, 1.75, 1.0]),
+        (BlendOp::ReverseSubtract, [0.5, -1.75, -1.0]),
+        (BlendOp::Min, [0.5, 1.0, 3.0]),
+        (BlendOp::Max, [4.0, 2.0, 8.0]),
+    ] {
+        let blend = Blend::new(BlendFactor::One, op, BlendFactor::SrcAlpha);
+        let [red, green, blue, alpha] =
+            blended(blend.alpha(BlendFactor::Zero, BlendOp::Add, BlendFactor::One));
+        assert_eq!(([red, green, blue], alpha), (want, 0.875), "{op:?}");
+    }
+}
+
+fn render_pixel(format: Format, before: [u8; 4], draw: &Draw<'_>) -> [u8; 4] {
+    on_every_backend(|renderer| {
+        let mut pixel = before;
+        renderer
+            .render(
+                &Pass::new(1, 1).color(0, Attachment::new(format, Arg::write(&mut pixel))).draw(draw.clone()),
+            )
+            .unwrap();
+        pixel
+    })
+}
+
+#[test]
+fn fixed_point_blending_clamps_first_and_srgb_blends_in_linear_light() {
+    let (pipeline, vertices) = (flat().blend(0, Blend::ALPHA), everywhere(0.5, [7.0, -3.0, 0.0, 0.5]));
+    assert_eq!(
+        render_pixel(Format::R8G8B8A8_UNORM, [1, 200, 0, 255], &draw(&pipeline, &vertices)),
+        [128, 100, 0, 255]
+    );
+    assert_eq!(
+        render_pixel(Format::R8G8B8A8_SRGB, [0, 255, 0, 255], &draw(&pipeline, &vertices)),
+        [188, 188, 0, 255]
+    );
+}
+
+#[test]
+fn a_write_mask_names_channels_and_not_bytes() {
+    let (pipeline, vertices) = (flat().write_mask(0, [true, false, false, true]), everywhere(0.5, ONE));
+    assert_eq!(
+        render_pixel(Format::B8G8R8A8_UNORM, [1, 2, 3, 4], &draw(&pipeline, &vertices)),
+        [1, 2, 255, 255]
+    );
+}
+
+/// Texels of 1 to 16 bytes, at an odd address, in a buffer that ends with the last of them.
+#[test]
+fn only_drawn_pixels_change_whatever_their_size() {
+    use Format::*;
+    let (width, height) = (67, 66);
+    let (pipeline, vertices) = (flat(), everywhere(0.5, [0.0; 4]));
+    for format in
+        [R8_UNORM, R5G6B5_UNORM_PACK16, R8G8B8_UNORM, R16G16B16_UNORM, R32G32B32_SFLOAT, R32G32B32A32_SFLOAT]
+    {
+        let (size, stride) = (format.size(), width * format.size() + 5);
+        let before =
+            Vec::from_iter((0..1 + stride * (height - 1) + width * size).map(|i| (i % 250 + 1) as u8));
+        let after = on_every_backend(|renderer| {
+            let mut bytes = before.clone();
+            let pass = Pass::new(width, height)
+                .color(0, Attachment::new(format, Arg::write(&mut bytes[1..])).row_stride(stride));
+            renderer.render(&pass.draw(draw(&pipeline, &vertices).scissor(3..999, 61..999))).unwrap();
+            bytes
+        });
+        for (i, (&before, &after)) in (0..).zip(before[1..].iter().zip(&after[1..])) {
+            let is_drawn = (3..width).contains(&(i % stride / size)) && i / stride >= 61;
+            assert_eq!(after, if is_drawn { 0 } else { before }, "byte {i} of {format}");
+        }
+    }
+}
+
+#[test]
+fn a_resolve_averages_colours_and_takes_the_first_of_integers() {
+    let resolved = |format| {
+        on_every_backend(|renderer| {
+            let (mut samples, mut resolved) = ([[10u8, 7], [20, 7], [30, 7], [60, 7]], [0u8; 3]);
+            let attachment =
+                Attachment::new(format, Arg::write(&mut samples)).resolve_to(Arg::write(&mut resolved));
+            renderer
+                .render(&Pass::new(1, 2).samples(Samples::Four).color(0, attachment.resolve_row_stride(2)))
+                .unwrap();
+            (samples[0], resolved)
+        })
+    };
+    assert_eq!(resolved(Format::R8_UNORM), ([10, 7], [30, 0, 7]));
+    assert_eq!(resolved(Format::R8_UINT), ([10, 7], [10, 0, 7]));
+}
