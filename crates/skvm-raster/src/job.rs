@@ -92,10 +92,13 @@ impl<'a> Job<'a> {
         }
         let scissor = scissor(draw, viewport, grid);
         let splits = |axis: usize| (scissor.start[axis] | scissor.end[axis]) % BLOCK_SIZE[axis] as i32 != 0;
-        let (vertex_args, fragment_args) = arguments(index, draw)?;
+        static NOTHING: LazyLock<Bindings<'_>> = LazyLock::new(Bindings::new);
+        let bindings = draw.bindings.unwrap_or(&NOTHING);
+        let programs = compiler.programs(index, draw.pipeline, bindings, formats)?;
+        let (vertex_args, fragment_args) = arguments(index, draw, bindings, &programs)?;
         Ok(Job {
             draw,
-            programs: compiler.programs(draw.pipeline, formats)?,
+            programs,
             coverage: compiler
                 .fixed(Fixed::Coverage { samples: grid.samples, splits_blocks: splits(0) || splits(1) })?,
             uniforms: DrawUniforms::new(draw, viewport),
@@ -122,18 +125,20 @@ fn scissor(draw: &Draw<'_>, viewport: Viewport, grid: Grid) -> Range<[i32; 2]> {
     [left, top]..[right, bottom]
 }
 
-fn arguments<'a>(index: usize, draw: &'a Draw<'a>) -> Result<(Vec<Arg<'a>>, Vec<Arg<'a>>), Error> {
-    static NOTHING: LazyLock<Bindings<'_>> = LazyLock::new(Bindings::new);
-    let (pipeline, bindings) = (draw.pipeline, draw.bindings.unwrap_or(&NOTHING));
-    let buffer = |(_, Attribute { buffer, .. })| {
+fn arguments<'a>(
+    index: usize,
+    draw: &Draw<'a>,
+    bindings: &'a Bindings<'_>,
+    programs: &Programs,
+) -> Result<(Vec<Arg<'a>>, Vec<Arg<'a>>), Error> {
+    let buffer = |&(_, Attribute { buffer, .. })| {
         draw.vertex_buffers.get(buffer).copied().ok_or(Error::MissingVertexBuffer { draw: index, buffer })
     };
-    let mut vertex_args =
-        pipeline.attributes_read()?.into_iter().map(buffer).collect::<Result<Vec<_>, _>>()?;
+    let mut vertex_args = programs.attributes.iter().map(buffer).collect::<Result<Vec<_>, _>>()?;
     let blame = |error| Error::Bindings { draw: index, error };
-    vertex_args.extend(pipeline.vertex.arguments(bindings).map_err(blame)?);
+    vertex_args.extend(programs.shaders.vertex.arguments(bindings).map_err(blame)?);
     let fragment_args =
-        pipeline.fragment.as_ref().map_or(Ok(Vec::new()), |shader| shader.arguments(bindings));
+        programs.shaders.fragment.as_ref().map_or(Ok(Vec::new()), |shader| shader.arguments(bindings));
     Ok((vertex_args, fragment_args.map_err(blame)?))
 }
 

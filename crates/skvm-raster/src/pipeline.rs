@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex};
 
 use skvm::pixel::Format;
-use skvm::spirv::{FragmentShader, Shader, VertexShader};
+use skvm::spirv::Shader;
 
-use crate::programs::{Programs, Variant};
+use crate::programs::{Programs, Shaders, Variant};
 use crate::{Blend, CompareOp, Error, Stencil};
 
 /// How a draw's vertices make primitives. The first vertex of each one provokes its flat inputs.
@@ -132,8 +132,7 @@ pub(crate) struct State {
 #[derive(Debug)]
 #[must_use]
 pub struct Pipeline {
-    pub(crate) vertex: VertexShader,
-    pub(crate) fragment: Option<FragmentShader>,
+    pub(crate) shaders: Shaders,
     pub(crate) state: State,
     pub(crate) variants: Mutex<HashMap<Variant, Arc<Programs>>>,
 }
@@ -145,10 +144,7 @@ impl Pipeline {
     ///
     /// If either shader is for another stage, or its interface is unsupported.
     pub fn new(vertex: &Shader, fragment: &Shader) -> Result<Self, Error> {
-        Ok(Pipeline {
-            fragment: Some(FragmentShader::new(fragment)?),
-            ..Self::without_fragment_shader(vertex)?
-        })
+        Ok(Self::of(Shaders::new(vertex, Some(fragment))?))
     }
 
     /// Draws only depth and stencil, as for a shadow map.
@@ -157,8 +153,11 @@ impl Pipeline {
     ///
     /// If the shader is for another stage, or its interface is unsupported.
     pub fn without_fragment_shader(vertex: &Shader) -> Result<Self, Error> {
-        let vertex = VertexShader::new(vertex)?;
-        Ok(Pipeline { vertex, fragment: None, state: State::default(), variants: Mutex::default() })
+        Ok(Self::of(Shaders::new(vertex, None)?))
+    }
+
+    fn of(shaders: Shaders) -> Self {
+        Pipeline { shaders, state: State::default(), variants: Mutex::default() }
     }
 
     /// Feeds a location of the vertex shader. Every location that it reads needs one.

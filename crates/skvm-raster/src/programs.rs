@@ -3,16 +3,42 @@
 use std::collections::HashMap;
 use std::sync::{Arc, PoisonError};
 
+use skvm::spirv::{Bindings, FragmentShader, ImageKey, Shader, VertexShader};
 use skvm::{Builder, Options, Program};
 
 use crate::geometry::vertices::Layout;
 use crate::tile::memory::Formats;
 use crate::tile::transfer::{self, Transfer};
-use crate::{Error, Pipeline, Samples, geometry, tile};
+use crate::{Attribute, Error, Pipeline, Samples, geometry, tile};
+
+#[derive(Debug)]
+pub(crate) struct Shaders {
+    pub vertex: VertexShader,
+    pub fragment: Option<FragmentShader>,
+}
+
+impl Shaders {
+    pub fn new(vertex: &Shader, fragment: Option<&Shader>) -> Result<Self, Error> {
+        Ok(Shaders {
+            vertex: VertexShader::new(vertex)?,
+            fragment: fragment.map(FragmentShader::new).transpose()?,
+        })
+    }
+
+    /// What `ask` says of each of them.
+    fn each<T>(&self, ask: impl Fn(&Shader) -> Result<T, Error>) -> Result<(T, Option<T>), Error> {
+        let fragment = self.fragment.as_ref().map(|fragment| ask(fragment.shader()));
+        Ok((ask(self.vertex.shader())?, fragment.transpose()?))
+    }
+}
 
 /// The programs that depend on a pipeline's shaders.
 #[derive(Debug)]
 pub(crate) struct Programs {
+    /// Specialized on the variant's images.
+    pub shaders: Shaders,
+    /// The locations that the vertex shader reads, with their attributes.
+    pub attributes: Vec<(u32, Attribute)>,
     pub layout: Layout,
     pub vertex: Program,
     pub setup: Program,
@@ -24,6 +50,7 @@ pub(crate) struct Programs {
 pub(crate) struct Variant {
     options: Options,
     formats: Formats,
+    images: (ImageKey, Option<ImageKey>),
 }
 
 /// A program that depends on no shader.
@@ -65,20 +92,37 @@ impl Compiler {
         Ok(program)
     }
 
-    pub fn programs(&self, pipeline: &Pipeline, formats: &Formats) -> Result<Arc<Programs>, Error> {
-        let variant = Variant { options: self.options.clone(), formats: formats.clone() };
+    pub fn programs(
+        &self,
+        draw: usize,
+        pipeline: &Pipeline,
+        bindings: &Bindings<'_>,
+        formats: &Formats,
+    ) -> Result<Arc<Programs>, Error> {
+        let blame = |error| Error::Bindings { draw, error };
+        let images = pipeline.shaders.each(|shader| shader.image_key(bindings).map_err(blame))?;
+        let variant = Variant { options: self.options.clone(), formats: formats.clone(), images };
         let mut variants = pipeline.variants.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(programs) = variants.get(&variant) {
             return Ok(Arc::clone(programs));
         }
-        let layout = Layout::link(&pipeline.vertex, pipeline.fragment.as_ref());
+        let (vertex, fragment) =
+            pipeline.shaders.each(|shader| shader.with_images(bindings).map_err(blame))?;
+        let (shaders, state) = (Shaders::new(&vertex, fragment.as_ref())?, &pipeline.state);
+        let layout = Layout::link(&shaders.vertex, shaders.fragment.as_ref());
+        let attributes = state.attributes_for(&shaders.vertex)?;
         let programs = Arc::new(Programs {
-            vertex: self.compile(|b| geometry::shade::record(b, pipeline, &layout))?,
+            vertex: self.compile(|b| {
+                geometry::shade::record(b, &shaders.vertex, &attributes, state.depth_clamp, &layout)
+            })?,
             setup: self.compile(|b| {
                 tile::setup::record(b, &layout, formats.samples);
                 Ok(())
             })?,
-            shade: self.compile(|b| tile::shade::record(b, pipeline, &layout, formats))?,
+            shade: self
+                .compile(|b| tile::shade::record(b, shaders.fragment.as_ref(), state, &layout, formats))?,
+            shaders,
+            attributes,
             layout,
         });
         variants.insert(variant, Arc::clone(&programs));

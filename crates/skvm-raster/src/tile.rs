@@ -45,8 +45,8 @@ impl Scratch {
     ) -> Result<(), EvalError> {
         let job = &work.jobs[batch.draw];
         let (programs, samples) = (&job.programs, work.grid.samples);
-        let fields = record::input(programs.layout.flat.end, &programs.layout, samples);
-        let records = at_least(&mut self.records, record::bytes(fields) / VECTOR_BYTES);
+        let records =
+            at_least(&mut self.records, record::all_bytes(&programs.layout, samples) / VECTOR_BYTES);
         let list = at_least(&mut self.list, coverage::list_bytes(samples) / 4);
 
         let bin = &batch.bins.order[bin.start as usize..bin.end as usize];

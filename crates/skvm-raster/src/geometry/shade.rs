@@ -3,27 +3,33 @@
 use std::mem::offset_of;
 
 use skvm::pixel::Texel;
-use skvm::spirv::{Outputs, Port};
+use skvm::spirv::{Outputs, Port, VertexShader};
 use skvm::{Builder, F32, Mask, Memory, Place, U32};
 
 use super::vertices::{self, Layout, outcode};
 use crate::grid::{GUARD_BAND, SUBPIXELS};
 use crate::job::{DrawUniforms, Uniforms};
-use crate::{Attribute, Error, Pipeline};
+use crate::pipeline::State;
+use crate::{Attribute, Error};
 
-/// The arguments are the draw's uniforms, the records, the vertex indices, a buffer for each of
-/// [`Pipeline::attributes_read`], and the shader's resources. The parameters are the first record, and the instance.
-pub(crate) fn record(b: &Builder, pipeline: &Pipeline, layout: &Layout) -> Result<(), Error> {
+/// The arguments are the draw's uniforms, the records, the vertex indices, a buffer for each attribute, and the
+/// shader's resources. The parameters are the first record, and the instance.
+pub(crate) fn record(
+    b: &Builder,
+    shader: &VertexShader,
+    attributes: &[(u32, Attribute)],
+    depth_clamp: bool,
+    layout: &Layout,
+) -> Result<(), Error> {
     let uniforms = Uniforms::declare(b);
     let (position, instance) = (b.param(0) + b.lane_id(), b.param(1));
     let record = b.buffer().index(position, layout.bytes());
     let vertex = b.uniforms(0).gather32(position) + uniforms.word(offset_of!(DrawUniforms, index_offset));
-    let attributes = pipeline.attributes_read()?.into_iter();
     let attributes = Vec::from_iter(
-        attributes.map(|(at, attribute)| (at, fetch(attribute, b.uniforms(0), vertex, instance))),
+        attributes.iter().map(|&(at, attribute)| (at, fetch(attribute, b.uniforms(0), vertex, instance))),
     );
 
-    let outputs = pipeline.vertex.emit(&pipeline.vertex.declare(b), &|port| match port {
+    let outputs = shader.emit(&shader.declare(b), &|port| match port {
         Port::Location { location, component } => {
             let texel = attributes.iter().find(|(at, _)| *at == location);
             texel.map_or(b.u32(0), |(_, texel)| texel[component as usize])
@@ -36,7 +42,7 @@ pub(crate) fn record(b: &Builder, pipeline: &Pipeline, layout: &Layout) -> Resul
         Port::ViewIndex => uniforms.word(offset_of!(DrawUniforms, view_index)),
         _ => b.u32(0),
     })?;
-    store(record, &outputs, uniforms, layout, pipeline.state.depth_clamp);
+    store(record, &outputs, uniforms, layout, depth_clamp);
     Ok(())
 }
 
@@ -120,16 +126,15 @@ fn is_invalid<'b>([x, y, z, w]: [F32<'b>; 4], code: U32<'b>) -> Mask<'b> {
     !is_finite | w.lt(f32::MIN_POSITIVE) & (code & outcode::PLANES).eq(0)
 }
 
-impl Pipeline {
+impl State {
     /// The locations that the vertex shader reads, in order, with their attributes.
-    pub(crate) fn attributes_read(&self) -> Result<Vec<(u32, Attribute)>, Error> {
-        let mut locations = Vec::from_iter(self.vertex.inputs().iter().filter_map(|port| match *port {
+    pub fn attributes_for(&self, shader: &VertexShader) -> Result<Vec<(u32, Attribute)>, Error> {
+        let mut locations = Vec::from_iter(shader.inputs().iter().filter_map(|port| match *port {
             Port::Location { location, .. } => Some(location),
             _ => None,
         }));
         locations.dedup();
-        let find =
-            |location| self.state.attributes.get(&location).ok_or(Error::MissingAttribute { location });
+        let find = |location| self.attributes.get(&location).ok_or(Error::MissingAttribute { location });
         locations.into_iter().map(|location| Ok((location, *find(location)?))).collect()
     }
 }

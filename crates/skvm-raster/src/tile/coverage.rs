@@ -63,7 +63,12 @@ pub(crate) fn for_each_covered<'b>(
 pub(crate) fn record(b: &Builder, samples: Samples, splits_blocks: bool) {
     b.require_lane_count(SUBGROUP_SIZE);
     let records = b.uniforms(record::bytes(record::threshold(samples.count() as usize, 0)));
-    let walk = Walk { list: b.buffer(), count: b.var(b.u32(0)), samples, splits_blocks };
+    let walk = Walk {
+        list: b.buffer_with_min_size(list_bytes(samples)),
+        count: b.var(b.u32(0)),
+        samples,
+        splits_blocks,
+    };
     count_up(b.u32(0), b.param(0), |triangle| {
         walk.triangle(triangle, Record::new(records, triangle % CAPACITY))
     });

@@ -62,7 +62,7 @@ pub(crate) struct Texels<'b> {
 
 impl<'b> TileMemory<'b> {
     pub fn declare(b: &'b Builder, formats: &'b Formats) -> Self {
-        TileMemory { memory: b.buffer(), formats }
+        TileMemory { memory: b.buffer_with_min_size(formats.vectors() * VECTOR_BYTES), formats }
     }
 
     /// The texels of each attachment, in the order of [`Formats::all`].

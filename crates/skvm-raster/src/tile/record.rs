@@ -50,6 +50,10 @@ pub(crate) fn bytes(end: usize) -> u32 {
     end as u32 * FIELD_BYTES
 }
 
+pub(crate) fn all_bytes(layout: &Layout, samples: Samples) -> u32 {
+    bytes(input(layout.flat.end, layout, samples))
+}
+
 /// One triangle's fields.
 #[derive(Clone, Copy)]
 pub(crate) struct Record<'b>(Place<'b>);

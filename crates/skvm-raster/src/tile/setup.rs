@@ -20,7 +20,7 @@ type Point<'b> = [I32<'b>; 2];
 pub(crate) fn record(b: &Builder, layout: &Layout, samples: Samples) {
     b.require_whole_subgroups();
     let [bin, triangles, vertices] = [(); 3].map(|()| b.uniforms(0));
-    let record = Record::new(b.buffer(), b.lane_id());
+    let record = Record::new(b.buffer_with_min_size(record::all_bytes(layout, samples)), b.lane_id());
     let tile = [0, 1].map(|axis| b.param(axis).as_i32());
 
     let index = bin.gather32(b.param(2) * SUBGROUP_SIZE + b.lane_id());

@@ -10,28 +10,29 @@ use super::coverage::{self, Covered};
 use super::interpolate::{Interpolator, Invocation};
 use super::memory::{Formats, Texels, TileMemory};
 use super::record::{self, Record};
+use crate::Error;
 use crate::blend::Operands;
 use crate::depth_stencil::{Candidate, Tests};
 use crate::geometry::vertices::Layout;
 use crate::job::{DrawUniforms, Uniforms};
 use crate::pipeline::State;
-use crate::{Error, Pipeline};
 
 /// The arguments are the draw's uniforms, the records, the list of covered blocks, the tile, and the shader's
 /// resources. The parameters are the tile's first pixel.
 pub(crate) fn record(
     b: &Builder,
-    pipeline: &Pipeline,
+    shader: Option<&FragmentShader>,
+    state: &State,
     layout: &Layout,
     formats: &Formats,
 ) -> Result<(), Error> {
     b.require_lane_count(SUBGROUP_SIZE);
-    let (state, samples) = (&pipeline.state, formats.samples);
+    let samples = formats.samples;
     let uniforms = Uniforms::declare(b);
-    let records = b.uniforms(record::bytes(record::input(layout.flat.end, layout, samples)));
+    let records = b.uniforms(record::all_bytes(layout, samples));
     let list = b.uniforms(coverage::list_bytes(samples));
     let tile = TileMemory::declare(b, formats);
-    let shader = pipeline.fragment.as_ref().map(|shader| (shader, shader.declare(b)));
+    let shader = shader.map(|shader| (shader, shader.declare(b)));
 
     let mut result = Ok(());
     coverage::for_each_covered(b, list, samples, |Covered { block, triangle, samples: covered }| {
