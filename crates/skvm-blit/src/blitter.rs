@@ -6,7 +6,7 @@ use lru::LruCache;
 use skvm::{Arg, Options, Program};
 use smallvec::SmallVec;
 
-use crate::program::{CoverageKind, Key};
+use crate::program::{CoverageKind, Key, Lanes};
 use crate::source::SourceKey;
 use crate::{Coverage, Error, Paint, Rect, Shader, Surface};
 
@@ -101,6 +101,7 @@ impl Blitter {
         let program = self.program(key, paint.source.code())?;
 
         let Rect { x, width, .. } = rect;
+        let lanes = Lanes::count(rect, source.uses_quads());
         for y in rect.y..rect.y + rect.height.cast_signed() {
             let (column, row) = (x.cast_unsigned(), y.cast_unsigned());
             let mut args = SmallVec::<[Arg; 16]>::new();
@@ -112,7 +113,7 @@ impl Blitter {
             if sprite.is_none() {
                 paint.source.push_args(&mut args);
             }
-            program.bind(&args)?.run(width, [column, row, level.into(), 0])?;
+            program.bind(&args)?.run(lanes, [column, row, width, level.into()])?;
         }
         Ok(())
     }

@@ -47,6 +47,18 @@ pub enum Error {
     /// A shader's closure misused its Builder.
     #[error("the shader is malformed: {0}")]
     Build(#[from] skvm::BuildError),
+    /// A SPIR-V shader is invalid, unsupported, or not a fragment shader.
+    #[cfg(feature = "spirv")]
+    #[error(transparent)]
+    Spirv(#[from] skvm::spirv::Error),
+    /// A SPIR-V shader's bindings don't fit it.
+    #[cfg(feature = "spirv")]
+    #[error(transparent)]
+    Bindings(#[from] skvm::spirv::DispatchError),
+    /// A fragment shader reads something that a blit doesn't have.
+    #[cfg(feature = "spirv")]
+    #[error("the fragment shader reads {0:?}; a blit has only gl_FragCoord and a vec2 at location 0")]
+    UnsupportedInput(skvm::spirv::Port),
     /// The paint's program could not be compiled.
     #[error("cannot compile the paint: {0}")]
     Compile(#[from] skvm::CompileError),

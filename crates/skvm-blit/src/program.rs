@@ -3,11 +3,12 @@
 //! Recording sees only a [`Key`], so a program can't come to depend on anything that its key lacks.
 //!
 //! The arguments are the surface's span, the [`Uniforms`], the spans of the mask and of the clip if there are
-//! any, and then the source's. The parameters are the first pixel's x and y, and a constant coverage.
+//! any, and then the source's. The parameters are the span's x, y and width, and a constant coverage.
 
 mod dither;
 mod fixed;
 mod float;
+mod lanes;
 
 use std::mem::offset_of;
 
@@ -16,6 +17,7 @@ use skvm::pixel::{BlendMode, Color, Factor, Format};
 use skvm::{Builder, F32, Memory, Place, U32};
 
 pub(crate) use fixed::{Fixed, Fraction};
+pub(crate) use lanes::Lanes;
 
 use crate::Shader;
 use crate::coverage::MaskKind;
@@ -60,8 +62,7 @@ pub(crate) struct Uniforms {
 /// What every stage can read.
 pub(crate) struct Inputs<'b> {
     pub b: &'b Builder,
-    /// The pixel's column and row.
-    pub pixel: [U32<'b>; 2],
+    pub lanes: Lanes<'b>,
     uniforms: Memory<'b>,
 }
 
@@ -73,7 +74,12 @@ impl<'b> Inputs<'b> {
 
     /// Declares the next argument, a span of pixels, and returns this lane's.
     pub fn row(&self, format: Format) -> Place<'b> {
-        self.b.varying(format.size())
+        self.lanes.declare_span(format)
+    }
+
+    /// The pixel's centre.
+    pub fn center(&self) -> [F32<'b>; 2] {
+        self.lanes.pixel.map(|coordinate| coordinate.as_i32().to_f32() + 0.5)
     }
 }
 
@@ -101,7 +107,7 @@ impl Key {
     /// `shader` is the one that the key names, if it names one.
     pub fn record(self, shader: Option<&Shader>, allows_fixed_point: bool) -> Builder {
         let b = Builder::with_capacity(256);
-        let pipeline = Pipeline::new(&b, self, shader);
+        let mut pipeline = Pipeline::new(&b, self, shader);
         if self.is_copy() {
             self.surface.format.load_packed(pipeline.inputs.row(self.surface.format)).store(pipeline.dst);
         } else if allows_fixed_point && pipeline.has_fixed_form() {
@@ -130,16 +136,17 @@ impl Key {
 
 impl<'a, 'b> Pipeline<'a, 'b> {
     fn new(b: &'b Builder, key: Key, shader: Option<&'a Shader>) -> Self {
-        let dst = b.varying(key.surface.format.size());
+        let lanes = Lanes::new(b, key.source.uses_quads());
+        let dst = lanes.declare_span(key.surface.format);
         let uniforms = b.uniforms(size_of::<Uniforms>() as u32);
-        let inputs = Inputs { b, pixel: [b.param(0) + b.lane_id(), b.param(1)], uniforms };
+        let inputs = Inputs { b, lanes, uniforms };
         let load_mask = |kind: MaskKind| match kind {
             MaskKind::A8 => Cover::Byte(inputs.row(kind.format()).load8()),
             MaskKind::Lcd => Cover::Lcd(kind.format().load_color(inputs.row(kind.format()))),
         };
         let coverage = match key.coverage {
             CoverageKind::Full => None,
-            CoverageKind::Constant => Some(Cover::Byte(b.param(2))),
+            CoverageKind::Constant => Some(Cover::Byte(b.param(3))),
             CoverageKind::Mask(kind) => Some(load_mask(kind)),
         };
         let covers = coverage.into_iter().chain(key.effects.clip.map(load_mask)).collect();
@@ -147,9 +154,14 @@ impl<'a, 'b> Pipeline<'a, 'b> {
     }
 
     /// The source's premultiplied colour after the colour matrix, in the surface's range.
-    fn source(&self) -> Color<'b> {
+    ///
+    /// A source that can discard pixels adds to the `covers`.
+    fn source(&mut self) -> Color<'b> {
         let Key { source, effects, surface, .. } = self.key;
-        let mut color = source.record(&self.inputs, self.shader);
+        let (mut color, is_kept) = source.record(&self.inputs, self.shader);
+        if is_kept.constant() != Some(true) {
+            self.covers.push(Cover::Byte(is_kept.as_u32() & 0xFF));
+        }
         if effects.has_color_matrix {
             color = self.apply_color_matrix(color);
         }

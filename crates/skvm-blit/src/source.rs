@@ -1,5 +1,7 @@
 //! Where colours come from. Each kind of source has its constructors and its part of the program in one file.
 
+#[cfg(feature = "spirv")]
+mod fragment;
 mod gradient;
 mod image;
 mod shader;
@@ -9,7 +11,7 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use skvm::pixel::Color;
-use skvm::{Arg, F32};
+use skvm::{Arg, F32, Mask};
 
 pub use gradient::Stop;
 pub use image::Filter;
@@ -64,7 +66,10 @@ enum Kind {
     /// An image that lines up with the surface, and reaches over all that is drawn.
     Sprite(Encoding),
     /// No two shaders ever have the same number.
-    Shader(u64),
+    Shader {
+        id: u64,
+        uses_quads: bool,
+    },
 }
 
 /// The memory that a source reads.
@@ -137,17 +142,24 @@ impl<'a> Source<'a> {
 }
 
 impl SourceKey {
-    /// Records the premultiplied colour at each pixel.
-    pub fn record<'b>(self, inputs: &Inputs<'b>, shader: Option<&Shader>) -> Color<'b> {
+    /// Records the premultiplied colour at each pixel, and whether the pixel is to be drawn at all.
+    pub fn record<'b>(self, inputs: &Inputs<'b>, shader: Option<&Shader>) -> (Color<'b>, Mask<'b>) {
         let values = inputs.floats(offset_of!(SourceUniforms, values));
         let color = match self.kind {
             Kind::Solid => Color::from_array(values),
             Kind::Gradient(gradient) => gradient.record(self.point(inputs), values, self.is_opaque),
             Kind::Image(image) => image.taps(inputs, self.point(inputs), values).filter(),
             Kind::Sprite(encoding) => encoding.load(inputs.row(encoding.format)),
-            Kind::Shader(_) => shader.expect("a shader's key comes with it").replay(self.point(inputs)),
+            Kind::Shader { .. } => {
+                let sample = shader::Sample {
+                    center: inputs.center(),
+                    point: self.point(inputs),
+                    is_drawn: inputs.lanes.is_drawn,
+                };
+                return shader.expect("a shader's key comes with it").replay(sample);
+            }
         };
-        if self.is_opaque { opaque(color) } else { color }
+        (if self.is_opaque { opaque(color) } else { color }, inputs.b.mask(true))
     }
 
     /// Records the same in fixed point, if the source's pixels are bytes to start with.
@@ -168,7 +180,7 @@ impl SourceKey {
     /// Whether every channel is known to be from 0 to 1.
     pub fn is_bounded(self) -> bool {
         match self.kind {
-            Kind::Solid | Kind::Shader(_) => false,
+            Kind::Solid | Kind::Shader { .. } => false,
             Kind::Gradient(gradient) => gradient.is_bounded,
             Kind::Image(image::Key { encoding, .. }) | Kind::Sprite(encoding) => encoding.is_normalized(),
         }
@@ -178,13 +190,18 @@ impl SourceKey {
         self.is_opaque
     }
 
+    #[inline]
+    pub fn uses_quads(self) -> bool {
+        matches!(self.kind, Kind::Shader { uses_quads: true, .. })
+    }
+
     pub fn is_sprite_of(self, encoding: Encoding) -> bool {
         self.kind == Kind::Sprite(encoding)
     }
 
     /// The pixel's centre, in the source's own coordinates.
     fn point<'b>(self, inputs: &Inputs<'b>) -> [F32<'b>; 2] {
-        let [x, y] = inputs.pixel.map(|coordinate| coordinate.as_i32().to_f32() + 0.5);
+        let [x, y] = inputs.center();
         let [u, v, w] = [0, 1, 2].map(|row| {
             let [a, b, c] = inputs.floats(offset_of!(SourceUniforms, to_local) + row * size_of::<[f32; 3]>());
             x.mul_add(a, y.mul_add(b, c))

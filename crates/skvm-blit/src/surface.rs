@@ -26,6 +26,16 @@ pub enum Alpha {
     Opaque,
 }
 
+impl Alpha {
+    pub(crate) fn premultiplied(self, color: Color<'_>) -> Color<'_> {
+        match self {
+            Alpha::Premultiplied => color,
+            Alpha::Straight => color.premultiply(),
+            Alpha::Opaque => opaque(color),
+        }
+    }
+}
+
 /// The format and size of an array of pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
@@ -164,12 +174,7 @@ impl Encoding {
 
     /// Loads a premultiplied colour.
     pub fn load(self, place: Place<'_>) -> Color<'_> {
-        let color = self.format.load_color(place);
-        match self.alpha {
-            Alpha::Premultiplied => color,
-            Alpha::Straight => color.premultiply(),
-            Alpha::Opaque => opaque(color),
-        }
+        self.alpha.premultiplied(self.format.load_color(place))
     }
 
     /// What the format should store for a premultiplied colour.

@@ -37,7 +37,7 @@ impl<'b> Pipeline<'_, 'b> {
         can_store && effects.blend.porter_duff().is_some() && !effects.dithers && !self.has_lcd()
     }
 
-    pub(super) fn record_fixed(&self) {
+    pub(super) fn record_fixed(&mut self) {
         let (surface, effects) = (self.key.surface, self.key.effects);
         let factors = effects.blend.porter_duff().expect("only Porter-Duff modes have a fixed form");
         let direct = if effects.has_color_matrix { None } else { self.key.source.record_fixed(&self.inputs) };

@@ -8,20 +8,21 @@ use super::{Cover, Pipeline};
 use crate::Alpha;
 
 impl<'b> Pipeline<'_, 'b> {
-    pub(super) fn record_float(&self) {
+    pub(super) fn record_float(&mut self) {
+        let src = self.source() * self.paint_alpha();
         let coverage = self.coverage();
         let surface = self.key.surface;
         // Elsewhere, mixing in none of the result gives back the pixel's own bits.
         if surface.alpha == Alpha::Straight || !surface.is_normalized() {
-            self.inputs.b.if_(greatest(coverage).gt(0.0), || self.draw(coverage));
+            self.inputs.b.if_(greatest(coverage).gt(0.0), || self.draw(src, coverage));
         } else {
-            self.draw(coverage);
+            self.draw(src, coverage);
         }
     }
 
-    fn draw(&self, coverage: [F32<'b>; 3]) {
+    fn draw(&self, src: Color<'b>, coverage: [F32<'b>; 3]) {
         let (surface, mode) = (self.key.surface, self.key.effects.blend);
-        let (src, dst) = (self.source() * self.paint_alpha(), surface.load(self.dst));
+        let dst = surface.load(self.dst);
         let result = if self.covers.is_empty() || self.can_scale_source() {
             mode.apply(src * coverage[0], dst)
         } else {
@@ -29,7 +30,7 @@ impl<'b> Pipeline<'_, 'b> {
         };
         let mut stored = surface.stored(result);
         if self.key.effects.dithers && surface.is_normalized() {
-            stored = dither(stored, surface, self.inputs.pixel);
+            stored = dither(stored, surface, self.inputs.lanes.pixel);
         }
         surface.format.store_color(self.dst, stored);
     }

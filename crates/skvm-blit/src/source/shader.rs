@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use skvm::pixel::Color;
-use skvm::{Arg, Builder, F32, Routine};
+use skvm::{Arg, Builder, F32, Mask, Routine, U32};
 
 use super::{Data, Kind, Source};
 use crate::Error;
@@ -33,7 +33,21 @@ use crate::Error;
 #[derive(Clone, Debug)]
 pub struct Shader {
     id: u64,
-    routine: Arc<Routine<2, 4>>,
+    /// From the words of a [`Sample`] to a colour, and whether to keep it.
+    routine: Arc<Routine<5, 5>>,
+    uses_quads: bool,
+    #[cfg(feature = "spirv")]
+    pub(super) fragment: Option<skvm::spirv::FragmentShader>,
+}
+
+/// What a shader is asked about.
+#[derive(Clone, Copy)]
+pub(super) struct Sample<'b> {
+    /// The pixel's centre, on the surface and in the source's own coordinates.
+    pub center: [F32<'b>; 2],
+    pub point: [F32<'b>; 2],
+    /// False in a lane that only completes a quad.
+    pub is_drawn: Mask<'b>,
 }
 
 impl Shader {
@@ -44,19 +58,49 @@ impl Shader {
     pub fn new(
         body: impl for<'b> FnOnce(&'b Builder, F32<'b>, F32<'b>) -> Color<'b>,
     ) -> Result<Shader, Error> {
-        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-        let routine = Routine::record(|b, [x, y]| body(b, x.as_f32(), y.as_f32()).to_texel())?;
-        Ok(Shader { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), routine: Arc::new(routine) })
+        Shader::record(false, |b, Sample { point: [x, y], .. }| Ok((body(b, x, y), b.mask(true))))
     }
 
-    pub(super) fn replay<'b>(&self, point: [F32<'b>; 2]) -> Color<'b> {
-        Color::from_texel(self.routine.replay(point[0].builder(), point.map(F32::as_u32)))
+    pub(super) fn record(
+        uses_quads: bool,
+        body: impl for<'b> FnOnce(&'b Builder, Sample<'b>) -> Result<(Color<'b>, Mask<'b>), Error>,
+    ) -> Result<Shader, Error> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let mut outcome = Ok(());
+        let routine = Routine::record(|builder, words: [U32; 5]| {
+            let [x, y, u, v, _] = words.map(U32::as_f32);
+            match body(builder, Sample { center: [x, y], point: [u, v], is_drawn: words[4].ne(0) }) {
+                Ok((color, is_kept)) => {
+                    let [r, g, b, a] = color.to_texel();
+                    [r, g, b, a, is_kept.as_u32()]
+                }
+                Err(error) => {
+                    outcome = Err(error);
+                    words
+                }
+            }
+        });
+        outcome?;
+        Ok(Shader {
+            id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
+            routine: Arc::new(routine?),
+            uses_quads,
+            #[cfg(feature = "spirv")]
+            fragment: None,
+        })
+    }
+
+    pub(super) fn replay<'b>(&self, sample: Sample<'b>) -> (Color<'b>, Mask<'b>) {
+        let ([x, y], [u, v]) = (sample.center.map(F32::as_u32), sample.point.map(F32::as_u32));
+        let [r, g, b, a, is_kept] = self.routine.replay(x.builder(), [x, y, u, v, sample.is_drawn.as_u32()]);
+        (Color::from_texel([r, g, b, a]), is_kept.ne(0))
     }
 }
 
 impl<'a> Source<'a> {
     /// A shader, with the arguments that it declared, in order. They are checked when it is drawn.
     pub fn shader(shader: &Shader, args: &[Arg<'a>]) -> Self {
-        Source::new(Kind::Shader(shader.id), false, [0.0; 4], Data::Shader(shader.clone(), args.into()))
+        let kind = Kind::Shader { id: shader.id, uses_quads: shader.uses_quads };
+        Source::new(kind, false, [0.0; 4], Data::Shader(shader.clone(), args.into()))
     }
 }

@@ -4,6 +4,8 @@ mod bad_input;
 mod blending;
 mod cache;
 mod edges;
+#[cfg(feature = "spirv")]
+mod fragments;
 mod peer;
 #[path = "../../../../tests/pixel/reference.rs"]
 #[allow(dead_code)]

@@ -1,0 +1,57 @@
+//! SPIR-V fragment shaders as sources.
+
+use skvm::pixel::Color;
+use skvm::spirv::{self, Bindings, FragmentShader, Port};
+use skvm::{Builder, U32};
+
+use super::shader::Sample;
+use super::{Shader, Source};
+use crate::{Alpha, Error};
+
+impl Shader {
+    /// Records a fragment shader, for the image formats and the samplers in `bindings`.
+    ///
+    /// It can read `gl_FragCoord`, which is the pixel's centre, and a `vec2` at location 0, which is that point
+    /// in the source's own coordinates. Its output at location 0 is a colour, whose alpha means what `alpha` says.
+    /// A pixel that it discards is left as it was.
+    pub fn fragment(shader: &spirv::Shader, bindings: &Bindings<'_>, alpha: Alpha) -> Result<Shader, Error> {
+        let fragment = FragmentShader::new(&shader.with_images(bindings)?)?;
+        if !fragment.outputs().contains(&at_location_0(0)) {
+            return Err(Error::Degenerate("the fragment shader has no output at location 0"));
+        }
+        let mut recorded = Shader::record(fragment.uses_quads(), |b, sample| {
+            if let Some(port) = fragment.inputs().iter().find(|&&port| input(b, sample, port).is_none()) {
+                return Err(Error::UnsupportedInput(*port));
+            }
+            let read = |port, _| input(b, sample, port).unwrap_or(b.u32(0));
+            let outputs = fragment.emit(&fragment.declare(b), sample.is_drawn, &read)?;
+            let output = |i| outputs.get(at_location_0(i)).map_or(b.f32(f32::from(i == 3)), U32::as_f32);
+            Ok((alpha.premultiplied(Color::from_array([0, 1, 2, 3].map(output))), !outputs.is_discarded()))
+        })?;
+        recorded.fragment = Some(fragment);
+        Ok(recorded)
+    }
+}
+
+impl<'a> Source<'a> {
+    /// A shader made by [`Shader::fragment`], with its buffers, images and push constants.
+    pub fn fragment(shader: &Shader, bindings: &'a Bindings<'_>) -> Result<Self, Error> {
+        let fragment =
+            shader.fragment.as_ref().ok_or(Error::Degenerate("only a SPIR-V shader takes bindings"))?;
+        Ok(Source::shader(shader, &fragment.arguments(bindings)?))
+    }
+}
+
+fn at_location_0(component: u32) -> Port {
+    Port::Location { location: 0, component }
+}
+
+fn input<'b>(b: &'b Builder, sample: Sample<'b>, port: Port) -> Option<U32<'b>> {
+    Some(match port {
+        Port::Location { location: 0, component: i @ (0 | 1) } => sample.point[i as usize].as_u32(),
+        Port::FragCoord(i @ (0 | 1)) => sample.center[i as usize].as_u32(),
+        Port::FragCoord(i) => b.f32(f32::from(i == 3)).as_u32(),
+        Port::FrontFacing => b.u32(1),
+        _ => return None,
+    })
+}
