@@ -8,6 +8,8 @@ mod errors;
 mod float_mode;
 mod flow;
 mod folding;
+#[cfg(feature = "jit")]
+mod golden;
 mod memory;
 mod ops;
 mod random;
