@@ -110,6 +110,7 @@ impl Builder {
     }
 
     /// An unsigned constant.
+    #[inline(never)]
     pub fn u32(&self, x: u32) -> U32<'_> {
         U32(Raw { builder: self, val: self.state.borrow_mut().graph.constant(Class::Vector, x) })
     }
@@ -159,19 +160,23 @@ impl Builder {
         Ok(Ref::map(state, |state| &state.graph))
     }
 
-    #[inline]
     fn push<const N: usize>(&self, op: impl Into<Op>, operands: [Raw<'_>; N]) -> Raw<'_> {
-        let state = &mut *self.state.borrow_mut();
-        let args = operands.map(|operand| state.checked(self, operand));
-        Raw { builder: self, val: state.graph.push_instruction(Instruction::new(op, &args)) }
+        self.record(op.into(), &operands)
     }
 
-    #[inline]
     fn lane<const N: usize>(&self, op: LaneOp, operands: [Raw<'_>; N]) -> Raw<'_> {
+        self.record(Op::Lane(Class::Vector, op), &operands)
+    }
+
+    // Every operator ends here, so inlining it would multiply the size of all code that is written on the Builder.
+    #[inline(never)]
+    fn record(&self, op: Op, operands: &[Raw<'_>]) -> Raw<'_> {
         let state = &mut *self.state.borrow_mut();
-        let args =
-            std::array::from_fn(|i| operands.get(i).map_or(Val::NONE, |&raw| state.checked(self, raw)));
-        Raw { builder: self, val: state.graph.lane(Class::Vector, op, args) }
+        let mut instruction = Instruction::new(op, &[]);
+        for (arg, &operand) in instruction.args.iter_mut().zip(operands) {
+            *arg = state.checked(self, operand);
+        }
+        Raw { builder: self, val: state.graph.push_instruction(instruction) }
     }
 
     fn fail(&self, mistake: Mistake) {
