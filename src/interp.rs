@@ -52,7 +52,7 @@ enum Task {
 
 impl Interpreter {
     pub const REGISTERS: RegisterFile =
-        RegisterFile { vectors: 32, scalars: 32, memory_operands: |_| u8::MAX };
+        RegisterFile { vectors: 32, scalars: 32, spare_vector: None, memory_operands: |_| u8::MAX };
 
     pub fn new(plan: &Plan) -> Self {
         let layout = &plan.layout;

@@ -57,6 +57,7 @@ pub(crate) const GENERATOR: Generator = Generator {
     registers: RegisterFile {
         vectors: T0.0,
         scalars: SCALARS.len() as u8,
+        spare_vector: Some(T1.0),
         memory_operands: vector::memory_operands,
     },
     generate: |plan, wants_listing| jit::emit(X86::new(plan, wants_listing), plan, wants_listing),
@@ -151,7 +152,7 @@ impl<'a> X86<'a> {
 
     /// Steps to the next lanes, and jumps on how their position compares with the lane count.
     fn next_lanes(&mut self, condition: Condition, label: DynamicLabel) {
-        emit!(self, ADD_IMM8, FIRST_LANE, SUBGROUP_SIZE);
+        emit!(self, ADD_IMM8, FIRST_LANE, SUBGROUP_SIZE * self.plan.subgroups_per_trip);
         emit!(self, CMP, FIRST_LANE, SCRATCH.at(offsets::LANE_COUNT));
         self.asm.jump(condition, label);
     }

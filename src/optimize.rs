@@ -11,8 +11,10 @@ mod shapes;
 mod simplify;
 mod specialize;
 mod ssa;
+mod stalls;
 mod unroll;
 mod verify;
+mod widen;
 
 use std::borrow::Borrow;
 use std::fmt;
@@ -44,17 +46,21 @@ impl Builder {
 
         let shapes = shapes::analyze(&logical.code, &logical.signature);
         let demand = demand::analyze(&logical.code, &logical.signature, &shapes);
-        let (mut code, signature) = lower::run(&logical.code, &logical.signature, &shapes, &demand, target);
+        let (mut code, mut signature) =
+            lower::run(&logical.code, &logical.signature, &shapes, &demand, target);
         verify("lower", &code, &signature);
 
         specialize::run(&mut code, target);
         verify("specialize", &code, &signature);
 
-        let (code, loop_start) = schedule::run(&code, &signature);
+        let (mut code, mut loop_start) = schedule::run(&code, &signature);
         verify("schedule", &code, &signature);
 
+        let subgroups_per_trip = widen::run(&mut code, &mut loop_start, &mut signature, target);
+        verify("widen", &code, &signature);
+
         let code = lifetimes::annotate(code, loop_start);
-        Ok(Optimized { code, signature, loop_start, recorded_len: recorded.code.len() })
+        Ok(Optimized { code, signature, loop_start, subgroups_per_trip, recorded_len: recorded.code.len() })
     }
 }
 
@@ -67,6 +73,7 @@ pub struct Optimized {
     pub(crate) code: Code<OptimizedInstruction>,
     pub(crate) signature: Signature,
     pub(crate) loop_start: Val,
+    pub(crate) subgroups_per_trip: u32,
     recorded_len: usize,
 }
 

@@ -22,13 +22,13 @@ use foresight::{Foresight, LoopSummary};
 const LOOP_SCAN_LIMIT: usize = 512;
 
 pub(super) fn run(optimized: Optimized, file: &RegisterFile) -> Result<Plan, CompileError> {
-    let Optimized { code, signature, loop_start, .. } = optimized;
+    let (code, loop_start) = (&optimized.code, optimized.loop_start);
     let all = |count: u8, first: Reg| ((1u64 << count) - 1) << first.0;
     let mut allocator = Allocator {
-        code: &code,
+        code,
         file,
         usable: [all(file.vectors, Reg::FIRST_VECTOR), all(file.scalars, Reg::FIRST_SCALAR)],
-        foresight: Foresight::new(&code, loop_start),
+        foresight: Foresight::new(code, loop_start),
         registers: Registers::EMPTY,
         register_of: Table::filled(code.len(), None),
         preferred: Table::filled(code.len(), None),
@@ -36,10 +36,11 @@ pub(super) fn run(optimized: Optimized, file: &RegisterFile) -> Result<Plan, Com
         headers: Vec::new(),
         is_reachable: true,
         sorter: MoveSorter::new(code.len()),
-        draft: Draft::new(&code),
+        draft: Draft::new(code),
     };
     allocator.walk(loop_start);
-    slots::finish(allocator.draft, &code, &allocator.foresight.deaths, loop_start, signature)
+    let Allocator { draft, foresight, .. } = allocator;
+    slots::finish(draft, &foresight.deaths, optimized, file)
 }
 
 /// What each register holds.
@@ -215,7 +216,11 @@ impl Allocator<'_> {
 
     fn free_register(&self, registers: &Registers, class: Class, wishes: u64) -> Option<Reg> {
         let free = self.usable[class as usize] & !registers.occupied;
-        Reg::each(if free & wishes != 0 { free & wishes } else { free }).next()
+        // What the innermost loop has in registers at its header must be back there by its end.
+        let unclaimed = !self.headers.last().map_or(0, |(_, header)| header.occupied);
+        [wishes & unclaimed, wishes, unclaimed, free]
+            .into_iter()
+            .find_map(|choice| Reg::each(free & choice).next())
     }
 
     fn take_register(&mut self, position: Val, class: Class, wishes: u64, pinned: u64) -> Reg {

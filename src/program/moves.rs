@@ -38,7 +38,7 @@ pub(super) enum Home {
     /// The slot that this value is spilled to.
     Slot(Val),
     /// Holds one value while a cycle of moves goes round.
-    Spare,
+    Spare(Class),
 }
 
 impl Home {
@@ -51,7 +51,7 @@ impl Home {
         match self {
             Home::Register(reg) => Some(reg.index()),
             Home::Slot(val) => Some(Reg::COUNT + val.index()),
-            Home::Absent | Home::Const(_) | Home::Spare => None,
+            Home::Absent | Home::Const(_) | Home::Spare(_) => None,
         }
     }
 }
@@ -108,10 +108,10 @@ impl MoveSorter {
         // What is left is cycles. Saving one home frees it to be written, and the last move takes it back.
         for step in &moves {
             if let Some(to) = step.to.index().filter(|&to| self.traffic[to].writer.is_some()) {
-                ordered.push(Move { class: step.class, to: Home::Spare, from: step.to });
+                ordered.push(Move { class: step.class, to: Home::Spare(step.class), from: step.to });
                 self.traffic[to].readers = 0;
                 self.drain(step.to, &moves, &mut ordered);
-                ordered.last_mut().into_iter().for_each(|last| last.from = Home::Spare);
+                ordered.last_mut().into_iter().for_each(|last| last.from = Home::Spare(step.class));
             }
         }
         ordered

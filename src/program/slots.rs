@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::moves::{Home, Move, Reg};
-use super::{Action, CELL, CompileError, Layout, Loc, Plan, Step};
-use crate::ir::{Class, Code, Label, MAX_OPERANDS, Machine, Signature, Table, Test, Val};
-use crate::optimize::OptimizedInstruction;
+use super::{Action, CELL, CompileError, Layout, Loc, Plan, RegisterFile, Step};
+use crate::ir::{Class, Code, Label, MAX_OPERANDS, Machine, Table, Test, Val};
+use crate::optimize::{Optimized, OptimizedInstruction};
 
 /// The allocator's output. Only at the end of its walk is it known which values were ever evicted.
 pub(super) struct Draft {
@@ -73,11 +73,11 @@ impl Draft {
 
 pub(super) fn finish(
     mut draft: Draft,
-    code: &Code<OptimizedInstruction>,
     deaths: &Table<Val, Val>,
-    loop_start: Val,
-    signature: Signature,
+    optimized: Optimized,
+    file: &RegisterFile,
 ) -> Result<Plan, CompileError> {
+    let Optimized { code, signature, loop_start, subgroups_per_trip, .. } = optimized;
     draft.spilled.sort_unstable_by_key(|&val| (val >= loop_start, draft.values[val].first_write, val));
     let (hoisted, local) = draft.spilled.split_at(draft.spilled.partition_point(|&val| val < loop_start));
     let mut slots = Table::filled(if draft.spilled.is_empty() { 0 } else { code.len() }, 0);
@@ -93,14 +93,15 @@ pub(super) fn finish(
         Home::Const(bits) => Loc::Const(bits),
         Home::Slot(val) if val < loop_start => Loc::Shared(layout.shared_slots.start + CELL * slots[val]),
         Home::Slot(val) => Loc::Frame(layout.frame_slots.start + CELL * slots[val]),
-        Home::Spare => Loc::Shared(layout.staging),
+        Home::Spare(Class::Vector) => file.spare_vector.map_or(Loc::Shared(layout.staging), Loc::Vector),
+        Home::Spare(Class::Scalar) => Loc::Shared(layout.staging),
     };
     let mut label_count = code.label_count;
     let mut steps = Vec::with_capacity(draft.steps.len() + draft.spilled.len());
-    weave(&draft, code, &mut label_count, |step| {
+    weave(&draft, &code, &mut label_count, |step| {
         steps.push(Step { action: step.action, result: locate(step.result), args: step.args.map(locate) });
     });
-    Ok(Plan { steps, label_count, signature, layout })
+    Ok(Plan { steps, label_count, signature, layout, subgroups_per_trip })
 }
 
 /// Numbers the slots of `spilled`, which is sorted by first write, and returns how many there are.

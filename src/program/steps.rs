@@ -11,6 +11,8 @@ pub(crate) struct RegisterFile {
     /// At most 32 of each.
     pub vectors: u8,
     pub scalars: u8,
+    /// One of its temporaries that moves leave alone, to hold a vector while a cycle of them goes round.
+    pub spare_vector: Option<u8>,
     /// A bit for each vector operand that the step can read from memory. At most one is left there.
     pub memory_operands: fn(Action) -> u8,
 }
@@ -70,6 +72,8 @@ pub(crate) struct Plan {
     pub label_count: usize,
     pub signature: Signature,
     pub layout: Layout,
+    /// How far the lane loop steps. It is more than one only on x86, and without barriers.
+    pub subgroups_per_trip: u32,
 }
 
 impl Plan {

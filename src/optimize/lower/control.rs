@@ -21,7 +21,7 @@ use smallvec::SmallVec;
 
 use super::Lowering;
 use crate::ir::LaneOp::*;
-use crate::ir::{Class, Code, Flow, Label, Logical, Op, Table, Test, Val, Variable};
+use crate::ir::{Class, Code, Flow, Instruction, Label, Logical, Machine, Op, Table, Test, Val, Variable};
 use crate::optimize::demand::Demand;
 use crate::optimize::ssa::Depth;
 
@@ -153,24 +153,18 @@ impl Lowering<'_> {
     /// The machine's form of a test on a uniform condition, unless it never passes.
     fn uniform_test(&mut self, test: Test, source: Val) -> Option<(Test, [Val; 2])> {
         let Test::Mask(wanted) = test else { return Some((test, [Val::NONE; 2])) };
-        let condition = self.value(self.class(source), source);
-        let instruction = self.graph().code[condition];
-        match instruction.op {
-            Op::Lane(Class::Scalar, op @ (EqI32 | GtI32 | LeU32)) => {
-                Some((Test::Compare(op, wanted), [instruction.args[0], instruction.args[1]]))
-            }
-            Op::Const(..) => self.any_lane(wanted, condition),
-            op if op.class() == Some(Class::Scalar) => {
-                Some((Test::Compare(EqI32, !wanted), [condition, self.graph().constant(Class::Scalar, 0)]))
-            }
-            _ => self.any_lane(wanted, condition),
+        let mut condition = self.value(self.class(source), source);
+        if self.graph().code[condition].op.class() == Some(Class::Vector) {
+            condition = self.push(Machine::MaskBits, &[condition]);
         }
-    }
-
-    fn any_lane(&mut self, wanted: bool, mask: Val) -> Option<(Test, [Val; 2])> {
-        match self.graph().code.constant_bits(mask) {
-            Some(bits) => (wanted == (bits != 0)).then_some((Test::Always, [Val::NONE; 2])),
-            None => Some((Test::AnyLane(wanted), [mask, Val::NONE])),
+        match self.graph().code[condition] {
+            Instruction { op: Op::Const(_, bits), .. } => {
+                (wanted == (bits != 0)).then_some((Test::Always, [Val::NONE; 2]))
+            }
+            Instruction { op: Op::Lane(_, op @ (EqI32 | GtI32 | LeU32)), args: [x, y, ..] } => {
+                Some((Test::Compare(op, wanted), [x, y]))
+            }
+            _ => Some((Test::Compare(EqI32, !wanted), [condition, self.graph().constant(Class::Scalar, 0)])),
         }
     }
 
@@ -205,10 +199,11 @@ impl Lowering<'_> {
     fn skip_if_empty(&mut self, position: Val) {
         let Some(label) = self.shapes.edges[position].resume_at else { return };
         let cost = self.control.costs[self.shapes.regions[label].end] - self.control.costs[position];
-        if let Some((test, operands)) = self.any_lane(false, self.active())
-            && (test == Test::Always || cost >= SKIP_COST)
-        {
-            self.ssa.break_to(self.control.regions[label].merged, test, &operands, &[]);
+        let (merged, active) = (self.control.regions[label].merged, self.active());
+        match self.graph().code.constant_bits(active) {
+            Some(0) => self.ssa.break_to(merged, Test::Always, &[], &[]),
+            None if cost >= SKIP_COST => self.ssa.break_to(merged, Test::AnyLane(false), &[active], &[]),
+            _ => {}
         }
     }
 
