@@ -200,6 +200,10 @@ impl Graph {
             [_, _, Some(0)] => self.binary(class, BitAnd, mask, x),
             [_, Some(0), _] => self.binary(class, BitClear, y, mask),
             [_, Some(TRUE), _] => self.binary(class, BitOr, mask, y),
+            [_, _, Some(TRUE)] => {
+                let cleared = self.binary(class, BitClear, mask, x);
+                self.with_constant(class, BitXor, cleared, TRUE)
+            }
             _ => self.lane(class, Select, [self.code.complement_of(mask)?, y, x]),
         })
     }

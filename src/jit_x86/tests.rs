@@ -1,7 +1,7 @@
 //! Checks every form's bytes against the GNU assembler's.
 //!
 //! `resources/x86-forms.txt` has a line for each sample: the assembler's bytes, a tab, and the source. To add a
-//! form, run this test with `SKVM_BLESS=1`, which needs `as` and `objcopy` on `PATH`.
+//! form, run this test with `UPDATE_EXPECTED=1`, which needs `as` and `objcopy` on `PATH`.
 
 use std::process::Command;
 
@@ -123,7 +123,7 @@ fn table<'a>(rows: impl Iterator<Item = (&'a str, &'a Vec<u8>)>) -> String {
 fn every_form_has_the_assemblers_bytes() {
     let samples = samples();
     let sources: Vec<&str> = samples.iter().map(|(source, _)| source.as_str()).collect();
-    if std::env::var_os("SKVM_BLESS").is_some() {
+    if std::env::var_os("UPDATE_EXPECTED").is_some() {
         std::fs::write(RECORDED, table(sources.iter().copied().zip(&assemble(&sources)))).unwrap();
     }
     let ours = table(samples.iter().map(|(source, bytes)| (source.as_str(), bytes)));

@@ -190,8 +190,25 @@ impl Lowering<'_> {
         for (i, input) in inputs.enumerate() {
             // Lanes that stay will overwrite theirs when they do arrive, so the blend needn't wait for the test.
             let parked = self.control.regions[label].phis[i].parked;
-            let blend = self.select(self.active(), input, self.ssa.get(parked));
+            let blend = self.blend(label, input, self.ssa.get(parked));
             self.ssa.set(parked, blend);
+        }
+    }
+
+    /// `new` in the active lanes, and `old` in the others that entered the block. The rest don't matter to its phis.
+    fn blend(&mut self, label: Label, new: Val, old: Val) -> Val {
+        let (active, entered) = (self.active(), self.control.regions[label].entry_mask);
+        match self.graph().code[active] {
+            Instruction { op: Op::Lane(_, BitAnd), args: [x, y, ..] } if x == entered => {
+                self.select(y, new, old)
+            }
+            Instruction { op: Op::Lane(_, BitAnd), args: [x, y, ..] } if y == entered => {
+                self.select(x, new, old)
+            }
+            Instruction { op: Op::Lane(_, BitClear), args: [x, y, ..] } if x == entered => {
+                self.select(y, old, new)
+            }
+            _ => self.select(active, new, old),
         }
     }
 

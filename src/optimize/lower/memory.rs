@@ -121,31 +121,45 @@ impl Lowering<'_> {
 
     /// Uses x86's gather instruction, which only loads words and checks nothing.
     fn hardware_gather(&mut self, access: Access, index: Val) -> Option<Val> {
-        let memory = &self.graph().signature.memories[access.memory];
-        // Reading more than the byte is fine only where no other thread writes.
+        let memory = &self.ssa.graph.signature.memories[access.memory];
+        // Reading more than a byte is fine only where no other thread writes.
         let has_a_word = !memory.is_mutable() && u64::from(memory.min_size) >= u64::from(access.offset) + 4;
-        let words = Access { width: Width::Word, in_bounds: true, ..access };
         match (self.target, access.width, access.stride) {
             (Target::X86_64, Width::Word, 4) if !self.is_private(access.memory) => {
-                let count = self.element_count(access);
-                let mask = self.active_below(index, count);
-                Some(self.push(Machine::Gather(words), &[index, mask]))
+                Some(self.gather_words(access, index, index))
             }
-            // Each byte comes from the word that starts with it, or else from the memory's last word.
-            (Target::X86_64, Width::Byte, 1) if has_a_word => {
-                let count = self.element_count(access);
-                let (mask, last_word) =
-                    (self.active_below(index, count), self.with_constant(SubI32, count, 4));
-                let start = self.binary(MinU32, index, last_word);
-                let word = self.push(Machine::Gather(words), &[start, mask]);
-                let skipped = self.binary(SubI32, index, start);
-                let shift = self.with_constant(ShlI32, skipped, 3);
-                let shift = self.with_constant(BitAnd, shift, 31);
-                let shifted = self.binary(ShrI32, word, shift);
-                Some(self.with_constant(BitAnd, shifted, 0xFF))
-            }
+            (Target::X86_64, Width::Byte, 1) if has_a_word => Some(self.gather_bytes(access, index)),
             _ => None,
         }
+    }
+
+    /// Each byte comes from the word that starts with it, or else from the memory's last word.
+    fn gather_bytes(&mut self, access: Access, index: Val) -> Val {
+        let word = if self.is_in_bounds(Access { width: Width::Word, ..access }, Spread::Any, index) {
+            self.gather_words(access, index, index)
+        } else {
+            let count = self.element_count(access);
+            let last_word = self.with_constant(SubI32, count, 4);
+            let start = self.binary(MinU32, index, last_word);
+            let word = self.gather_words(access, index, start);
+            let skipped = self.binary(SubI32, index, start);
+            let shift = self.with_constant(ShlI32, skipped, 3);
+            let shift = self.with_constant(BitAnd, shift, 31);
+            self.binary(ShrI32, word, shift)
+        };
+        self.with_constant(BitAnd, word, 0xFF)
+    }
+
+    /// The words at `start`, in the lanes whose element `index` is in bounds.
+    fn gather_words(&mut self, access: Access, index: Val, start: Val) -> Val {
+        let mask = if access.in_bounds {
+            self.constant(TRUE)
+        } else {
+            let count = self.element_count(access);
+            let is_outside = self.binary(LeU32, count, index);
+            self.binary(BitClear, self.active(), is_outside)
+        };
+        self.push(Machine::Gather(Access { width: Width::Word, in_bounds: true, ..access }), &[start, mask])
     }
 
     /// How many elements of a packed array are in bounds.
@@ -159,11 +173,6 @@ impl Lowering<'_> {
         let room = graph.with_constant(Class::Scalar, MaxI32, room, 0);
         let count = graph.with_constant(Class::Scalar, DivU32, room, access.stride);
         graph.push(Machine::Splat, &[count])
-    }
-
-    fn active_below(&mut self, index: Val, count: Val) -> Val {
-        let is_outside = self.binary(LeU32, count, index);
-        self.binary(BitClear, self.active(), is_outside)
     }
 
     /// The mask operand of a write.
