@@ -1,0 +1,117 @@
+//! Small modules that ask for a great deal are refused by the name of a limit, and large ones within them compile.
+
+use skvm::spirv::{ErrorKind, Limits};
+use spirv::{ExecutionMode, Op, StorageClass};
+
+use crate::assembler::{Assembler, MAIN, ONE, TRUE, UINT, VOID};
+
+#[track_caller]
+fn assert_exceeds(module: &Assembler, expected: &str) {
+    match module.compile().unwrap_err().kind() {
+        ErrorKind::LimitExceeded { name, .. } => assert_eq!(*name, expected),
+        other => panic!("{other}"),
+    }
+}
+
+/// A chain of functions, each of which calls the next some number of times.
+fn calls(depth: u32, calls_each: u32) -> Assembler {
+    let mut module = Assembler::new();
+    let mut function = MAIN;
+    for _ in 0..depth {
+        let callee = module.id();
+        module.function(function, |module, _| {
+            for _ in 0..calls_each {
+                module.value(Op::FunctionCall, VOID, &[callee]);
+            }
+        });
+        function = callee;
+    }
+    module.function(function, |_, _| {});
+    module
+}
+
+#[test]
+fn a_huge_id_bound_in_a_tiny_file() {
+    let mut module = calls(0, 0);
+    module.words[3] = u32::MAX;
+    assert_exceeds(&module, "id_bound");
+}
+
+#[test]
+fn calls_that_double_at_each_level() {
+    assert_exceeds(&calls(60, 2), "expanded_size");
+    calls(10, 2).compile().unwrap();
+}
+
+#[test]
+fn deep_calls_take_no_stack() {
+    let module = calls(50_000, 1);
+    assert_exceeds(&module, "flow_nesting");
+    let mut limits = Limits::default();
+    limits.flow_nesting = u32::MAX;
+    module.compile_within(&limits).unwrap();
+}
+
+#[test]
+fn deep_branches_take_no_stack() {
+    let nested = |depth| {
+        let mut module = Assembler::new();
+        module.function(MAIN, |module, _| {
+            let merges: Vec<u32> = (0..depth).map(|_| module.id()).collect();
+            for &merge in &merges {
+                let then = module.id();
+                module
+                    .op(Op::SelectionMerge, &[merge, 0])
+                    .op(Op::BranchConditional, &[TRUE, then, merge])
+                    .op(Op::Label, &[then]);
+            }
+            for &merge in merges.iter().rev() {
+                module.op(Op::Branch, &[merge]).op(Op::Label, &[merge]);
+            }
+        });
+        module
+    };
+    assert_exceeds(&nested(50_000), "flow_nesting");
+    nested(1023).compile().unwrap();
+}
+
+#[test]
+fn deep_types() {
+    let mut module = Assembler::new();
+    (0..10_000).fold(UINT, |inner, _| module.ty(Op::TypeStruct, &[inner]));
+    assert_exceeds(&module, "type_nesting");
+}
+
+#[test]
+fn arrays_of_arrays_of_a_billion_elements() {
+    let with_arrays_of = |element: fn(&mut Assembler) -> u32,
+                          source: &dyn Fn(&mut Assembler, u32) -> (Op, u32)| {
+        let mut module = Assembler::new();
+        let element = element(&mut module);
+        let huge = (0..3).fold(element, |inner, _| module.array(inner, 1_000_000_000));
+        let (op, operand) = source(&mut module, huge);
+        module.function(MAIN, |module, _| _ = module.value(op, huge, &[operand]));
+        module
+    };
+    let in_class = |class| move |module: &mut Assembler, ty| (Op::Load, module.variable(class, ty));
+    let null = |module: &mut Assembler, ty| (Op::CopyObject, module.value(Op::ConstantNull, ty, &[]));
+    let replicated = |module: &mut Assembler, ty| {
+        (Op::CopyObject, module.value(Op::ConstantCompositeReplicateEXT, ty, &[ONE]))
+    };
+    let empty_struct = |module: &mut Assembler| module.ty(Op::TypeStruct, &[]);
+
+    assert_exceeds(&with_arrays_of(|_| UINT, &in_class(StorageClass::Private)), "private_bytes");
+    assert_exceeds(&with_arrays_of(|_| UINT, &in_class(StorageClass::Workgroup)), "workgroup_bytes");
+    assert_exceeds(&with_arrays_of(|_| UINT, &null), "expanded_size");
+    assert_exceeds(&with_arrays_of(|_| UINT, &replicated), "expanded_size");
+    assert_exceeds(&with_arrays_of(empty_struct, &in_class(StorageClass::Private)), "expanded_size");
+}
+
+#[test]
+fn a_workgroup_whose_size_overflows() {
+    let mut module = Assembler::new();
+    module
+        .op(Op::ExecutionMode, &[MAIN, ExecutionMode::LocalSize as u32, 1 << 31, 1 << 31, 4])
+        .function(MAIN, |_, _| {});
+    assert_exceeds(&module, "workgroup_invocations");
+}

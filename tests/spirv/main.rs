@@ -1,0 +1,18 @@
+//! SPIR-V compute shaders, each as compiled and as optimized, on every back end.
+//!
+//! The sources are under `shaders/`, and `regenerate` rebuilds the binaries beside them.
+
+mod api;
+mod assembler;
+mod flow;
+mod fuzz;
+mod harness;
+mod limits;
+mod listings;
+mod memory;
+mod ops;
+mod refusals;
+mod subgroups;
+
+#[path = "../vm/random/guard_pages.rs"]
+mod guard_pages;
