@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod exact;
+mod hashes;
 mod special_values;
 
 use skvm::{Arg, BackendChoice, Builder, F32, Options, U32};
