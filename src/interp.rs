@@ -51,8 +51,14 @@ enum Task {
 }
 
 impl Interpreter {
-    pub const REGISTERS: RegisterFile =
-        RegisterFile { vectors: 32, scalars: 32, spare_vector: None, memory_operands: |_| u8::MAX };
+    pub const REGISTERS: RegisterFile = RegisterFile {
+        vectors: 32,
+        scalars: 32,
+        spare_vector: None,
+        memory_operands: |_| u8::MAX,
+        overwritten_operands: |_| u8::MAX,
+        places_constants: false,
+    };
 
     pub fn new(plan: &Plan) -> Self {
         let layout = &plan.layout;

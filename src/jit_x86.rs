@@ -59,6 +59,8 @@ pub(crate) const GENERATOR: Generator = Generator {
         scalars: SCALARS.len() as u8,
         spare_vector: Some(T1.0),
         memory_operands: vector::memory_operands,
+        overwritten_operands: |_| 0b111,
+        places_constants: false,
     },
     generate: |plan, wants_listing| jit::emit(X86::new(plan, wants_listing), plan, wants_listing),
 };
@@ -197,6 +199,8 @@ impl SlowPath {
 }
 
 impl Emitter for X86<'_> {
+    type Output = Generated;
+
     fn prologue(&mut self) {
         self.saved.iter().for_each(|&register| self.asm.push(register));
     }

@@ -7,6 +7,8 @@ pub mod image;
 mod interp;
 mod ir;
 #[cfg(feature = "jit")]
+mod jit_aarch64;
+#[cfg(feature = "jit")]
 mod jit_x86;
 pub mod math;
 mod optimize;

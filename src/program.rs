@@ -66,7 +66,7 @@ impl Builder {
         }
     }
 
-    fn plan(&self, target: Target, registers: &RegisterFile) -> Result<Plan, CompileError> {
+    pub(crate) fn plan(&self, target: Target, registers: &RegisterFile) -> Result<Plan, CompileError> {
         allocate::run(self.optimize(target)?, registers)
     }
 
@@ -78,7 +78,16 @@ impl Builder {
 
     #[cfg(feature = "jit")]
     fn jitted(&self, options: &Options) -> Result<Program, CompileError> {
-        let generator = jit::Generator::for_host().map_err(CompileError::NoJit)?;
+        self.jitted_by(jit::Generator::for_host().map_err(CompileError::NoJit)?, options)
+    }
+
+    /// `generator` must make code for the host.
+    #[cfg(feature = "jit")]
+    pub(crate) fn jitted_by(
+        &self,
+        generator: &jit::Generator,
+        options: &Options,
+    ) -> Result<Program, CompileError> {
         let plan = self.plan(generator.target, &generator.registers)?;
         let executable = jit::Executable::new(generator, &plan, options).map_err(CompileError::NoJit)?;
         Ok(Program::new(plan, Engine::Jit(executable), None))

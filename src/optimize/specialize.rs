@@ -12,7 +12,7 @@ pub(super) fn run(code: &mut Code, target: Target) {
     for val in code.instructions.ids().rev() {
         let Instruction { op: Op::Lane(Class::Vector, op), args } = code[val] else { continue };
         let last = op.arity() - 1;
-        if let Some((x, control)) = byte_shuffle(code, val).filter(|_| target == Target::X86_64) {
+        if let Some((x, control)) = byte_shuffle(code, val).filter(|_| target != Target::Portable) {
             code.instructions[val] = Instruction::new(Machine::LaneImm(Bytes, control), &[x]);
         } else if let Some(bits) = code.constant_bits(args[last]).filter(|_| takes_immediate(op, target)) {
             code.instructions[val] = Instruction::new(Machine::LaneImm(op, bits), &args[..last]);

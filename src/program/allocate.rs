@@ -150,12 +150,12 @@ impl Allocator<'_> {
         let mut results: SmallVec<[Val; 4]> = SmallVec::new();
         let mut result = Home::Absent;
         if instruction.op.class().is_some() && self.foresight.deaths[position] > position {
-            result = Home::Register(self.define(position, position, &args, 0));
+            result = Home::Register(self.define(position, position, self.cheapest_results(action, &args), 0));
             results.push(position);
         }
         let mut taken = 0;
         for (field, index) in self.code.fields(position) {
-            let reg = self.define(position, field, &[], taken);
+            let reg = self.define(position, field, 0, taken);
             (args[2 + usize::from(index)], taken) = (Home::Register(reg), taken | reg.bit());
             results.push(field);
         }
@@ -173,12 +173,12 @@ impl Allocator<'_> {
             .operands()
             .filter_map(|val| self.register_of[val])
             .fold(0, |set, reg| set | reg.bit());
-        let mut may_stay_in_memory = None;
+        let mut has_one_in_memory = false;
         for (index, &val) in instruction.args.iter().enumerate().rev().filter(|(_, val)| val.is_some()) {
             if self.register_of[val].is_none() && self.class(val) == Class::Vector {
-                let allowed = may_stay_in_memory.get_or_insert_with(|| (self.file.memory_operands)(action));
-                if *allowed & 1 << index != 0 {
-                    *allowed = 0;
+                let is_free = self.is_left_to_back_end(val);
+                if (is_free || !has_one_in_memory) && (self.file.memory_operands)(action) & 1 << index != 0 {
+                    has_one_in_memory |= !is_free;
                 } else {
                     let (from, reg) =
                         (self.home(val), self.take_register(position, Class::Vector, 0, pinned));
@@ -192,20 +192,30 @@ impl Allocator<'_> {
         args
     }
 
-    fn define(&mut self, position: Val, val: Val, operands: &[Home], pinned: u64) -> Reg {
-        // A result that ends up in a phi is best made in the phi's register. A fused multiply-add overwrites
-        // an operand, so it is best made in one that has just died.
+    fn is_left_to_back_end(&self, val: Val) -> bool {
+        matches!(self.code[val].op, Op::Const(class, _) if class == Class::Scalar || self.file.places_constants)
+    }
+
+    /// An op with three operands overwrites one, so its result is best made in such a one that has just died.
+    /// Failing that it needs a copy, which is better kept out of the others' way.
+    fn cheapest_results(&self, action: Action, args: &[Home; MAX_OPERANDS]) -> u64 {
+        if args[2] == Home::Absent {
+            return 0;
+        }
+        let registers = |operands: u8| {
+            (0..3).filter(|i| operands >> i & 1 != 0).fold(0, |set, i| set | args[i].register_bit())
+        };
+        let dead = registers((self.file.overwritten_operands)(action)) & !self.registers.occupied;
+        if dead != 0 { dead } else { !registers(u8::MAX) }
+    }
+
+    fn define(&mut self, position: Val, val: Val, wishes: u64, pinned: u64) -> Reg {
+        // A result that ends up in a phi is best made in the phi's register.
         let phi = self.foresight.feeds[val];
         let wish = std::iter::successors(phi, |&phi| self.foresight.feeds[phi])
             .take(3)
             .find_map(|phi| self.preferred[phi]);
-        let wishes = match (wish.filter(|&reg| self.registers.is_free(reg)), operands) {
-            (Some(reg), _) => reg.bit(),
-            (None, &[x, y, z, ..]) if z != Home::Absent => {
-                x.register_bit() | y.register_bit() | z.register_bit()
-            }
-            (None, _) => 0,
-        };
+        let wishes = wish.filter(|&reg| self.registers.is_free(reg)).map_or(wishes, Reg::bit);
         let reg = self.take_register(position, self.class(val), wishes, pinned);
         self.assign(reg, val);
         if let Some(phi) = phi {
@@ -387,10 +397,7 @@ impl Allocator<'_> {
         let mut residents: SmallVec<[Val; 32]> = SmallVec::new();
         for val in read_inside.filter(|&val| val < start).chain(passing_through) {
             let room = &mut room[self.class(val) as usize];
-            if *room > 0
-                && !matches!(self.code[val].op, Op::Const(Class::Scalar, _))
-                && !residents.contains(&val)
-            {
+            if *room > 0 && !self.is_left_to_back_end(val) && !residents.contains(&val) {
                 residents.push(val);
                 *room -= 1;
             }

@@ -16,6 +16,8 @@ use pages::Pages;
 /// The code is one function. It takes the address of the scratch memory, which starts with a [`Header`], and
 /// returns zero or a [`Stop`]. It is position-independent, and starts at its first byte.
 pub(crate) trait Emitter {
+    type Output;
+
     fn prologue(&mut self);
     /// Adds a line to the listing.
     fn comment(&mut self, text: &str);
@@ -28,7 +30,7 @@ pub(crate) trait Emitter {
     fn repeat(&mut self, label: Label);
     fn first_step(&mut self);
     fn last_step(&mut self);
-    fn finish(self) -> Generated;
+    fn finish(self) -> Self::Output;
 }
 
 pub(crate) struct Generated {
@@ -37,7 +39,7 @@ pub(crate) struct Generated {
     pub listing: String,
 }
 
-pub(crate) fn emit(mut emitter: impl Emitter, plan: &Plan, wants_listing: bool) -> Generated {
+pub(crate) fn emit<E: Emitter>(mut emitter: E, plan: &Plan, wants_listing: bool) -> E::Output {
     emitter.prologue();
     for step in &plan.steps {
         if wants_listing {
@@ -71,7 +73,8 @@ impl Generator {
     pub fn for_target(target: Target) -> Result<&'static Generator, Fallback> {
         match target {
             Target::X86_64 => Ok(&crate::jit_x86::GENERATOR),
-            Target::Aarch64 | Target::Portable => Err(Fallback::OtherArchitecture),
+            Target::Aarch64 => Ok(&crate::jit_aarch64::GENERATOR),
+            Target::Portable => Err(Fallback::OtherArchitecture),
         }
     }
 

@@ -15,6 +15,11 @@ pub(crate) struct RegisterFile {
     pub spare_vector: Option<u8>,
     /// A bit for each vector operand that the step can read from memory. At most one is left there.
     pub memory_operands: fn(Action) -> u8,
+    /// For a step with three operands, a bit for each that the instruction can overwrite with its result.
+    pub overwritten_operands: fn(Action) -> u8,
+    /// Whether the back end decides which constants stay in registers. Any number of them are then left where
+    /// `memory_operands` allows, besides the one other value.
+    pub places_constants: bool,
 }
 
 /// Where a value is.

@@ -223,7 +223,7 @@ impl Generator {
         let operands = vec![self.index(4, shape, 1)];
         self.memories.push(Declared { name: window, kind: Kind::Window, ..table });
         let body = self.region(|this| {
-            this.dice.pick(&[Self::loads, Self::stores])(this);
+            this.dice.pick::<fn(&mut Self)>(&[Self::loads, Self::stores])(this);
             this.some_statements();
         });
         self.memories.pop();
