@@ -2,6 +2,7 @@
 //!
 //! `UPDATE_EXPECTED=1 cargo test --test vm golden` rewrites the file.
 
+mod loop_lengths;
 mod programs;
 
 use skvm::{Builder, Stage, Target};

@@ -10,6 +10,7 @@ mod flow;
 mod folding;
 #[cfg(feature = "jit")]
 mod golden;
+mod hosts;
 mod memory;
 mod ops;
 mod random;
