@@ -124,6 +124,7 @@ ops! {
     mul_16(x: Halves, y: Halves) -> Halves = x * y, each(x, y, u16::wrapping_mul);
     mul_high_16(x: Halves, y: Halves) -> Halves =
         x.mul_high_unsigned(y), each(x, y, |x, y| ((u32::from(x) * u32::from(y)) >> 16) as u16);
+    saturating_add_16(x: Halves, y: Halves) -> Halves = x.saturating_add_unsigned(y), each(x, y, u16::saturating_add);
     min_16(x: Halves, y: Halves) -> Halves = x.min_unsigned(y), each(x, y, u16::min);
     max_16(x: Halves, y: Halves) -> Halves = x.max_unsigned(y), each(x, y, u16::max);
     shl_16(x: Halves, shift: Immediate) -> Halves = x << shift, x.map(|x| x << (shift.0 % 16));

@@ -11,7 +11,7 @@ mod memory;
 mod variables;
 
 use self::memory::Declared;
-use super::tree::{Action, Case, Expr, LaneRule, Name, Run, Statement, Term};
+use super::tree::{Action, Case, Expr, LaneRule, Name, Run, Statement, Style, Term};
 use crate::dice::Dice;
 use crate::ops::Type;
 
@@ -78,11 +78,12 @@ struct Generator {
 pub fn generate(seed: u64, mix: Mix) -> Case {
     let mut dice = Dice(seed);
     let (lane_rule, runs) = runs(&mut dice);
+    let style = Style { has_no_varyings: dice.percent(50), is_replayed: dice.percent(10) };
     let most_statements = dice.pick(&[4, 12, 30, 60]);
     let mut generator = Generator {
         mix: mix.varied(&mut dice),
         lanes: runs.iter().map(|run| run.lanes).max().unwrap_or(0),
-        case: Case { lane_rule, runs, memories: Vec::new(), body: Vec::new(), arena_size: 0 },
+        case: Case { lane_rule, style, runs, memories: Vec::new(), body: Vec::new(), arena_size: 0 },
         name_count: 0,
         budget: dice.between(2, most_statements),
         statements: Vec::new(),

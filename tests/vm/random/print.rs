@@ -13,7 +13,7 @@ impl Display for Name {
 
 impl Debug for Case {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        writeln!(f, "lanes: {:?}", self.lane_rule)?;
+        writeln!(f, "lanes: {:?}, {:?}", self.lane_rule, self.style)?;
         self.runs.iter().try_for_each(|run| writeln!(f, "{run:?}"))?;
         self.memories.iter().try_for_each(|(name, memory)| writeln!(f, "{name}: {memory:?}"))?;
         print_statements(f, &self.body, 0)

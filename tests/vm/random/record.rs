@@ -3,9 +3,9 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use skvm::{Block, BufferTable, Builder, Mask, Place, U32, Var};
+use skvm::{Block, BufferTable, Builder, Mask, Place, Routine, U32, Var};
 
-use super::tree::{Access, Action, Builtin, Case, Expr, LaneRule, Memory, Name, Statement, Term};
+use super::tree::{Access, Action, Builtin, Case, Expr, LaneRule, Memory, Name, Statement, Style, Term};
 use crate::ops::{Recorded, Type};
 
 pub fn record(case: &Case) -> Builder {
@@ -15,12 +15,24 @@ pub fn record(case: &Case) -> Builder {
         LaneRule::WholeSubgroups => b.require_whole_subgroups(),
         LaneRule::Exactly(count) => b.require_lane_count(count),
     }
-    let recorder = Recorder { b: &b, names: RefCell::default() };
+    if case.style.is_replayed {
+        let routine = Routine::record(|b, []| {
+            record_on(b, case);
+            []
+        });
+        let [] = routine.expect("the program is valid").replay(&b, []);
+    } else {
+        record_on(&b, case);
+    }
+    b
+}
+
+fn record_on(b: &Builder, case: &Case) {
+    let recorder = Recorder { b, names: RefCell::default() };
     for (name, memory) in &case.memories {
-        recorder.define(*name, recorder.declare(memory));
+        recorder.define(*name, recorder.declare(memory, case.style));
     }
     recorder.statements(&case.body);
-    b
 }
 
 struct Recorder<'b> {
@@ -48,12 +60,16 @@ impl<'b> Recorder<'b> {
         self.names.borrow()[&name]
     }
 
-    fn declare(&self, memory: &Memory) -> Named<'b> {
+    fn declare(&self, memory: &Memory, style: Style) -> Named<'b> {
         Named::Memory(match *memory {
+            Memory::Varying { element_size, .. } if style.has_no_varyings => {
+                return Named::Varying(self.b.buffer().index(self.b.lane_id(), element_size));
+            }
             Memory::Varying { element_size, .. } => return Named::Varying(self.b.varying(element_size)),
             Memory::Table(_) => return Named::Table(self.b.buffer_table()),
             Memory::Uniforms { min_size, .. } => self.b.uniforms(min_size),
-            Memory::Buffer(_) => self.b.buffer(),
+            Memory::Buffer { min_size: 0, .. } => self.b.buffer(),
+            Memory::Buffer { min_size, .. } => self.b.buffer_with_min_size(min_size),
             Memory::Constants(ref bytes) => self.b.constants(bytes),
             Memory::Workgroup { size } => self.b.workgroup_memory(size),
             Memory::Private { words } => self.b.private_memory(words),

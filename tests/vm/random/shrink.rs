@@ -79,6 +79,8 @@ impl Editor {
             || self.statements(&mut case.body)
             || self.operands_within(&mut case.body)
             || self.remove_one(&mut case.memories)
+            || case.style.is_replayed && self.offer(|| case.style.is_replayed = false)
+            || case.style.has_no_varyings && self.offer(|| case.style.has_no_varyings = false)
             || case.lane_rule != LaneRule::Any && self.offer(|| case.lane_rule = LaneRule::Any)
             || case.lane_rule == LaneRule::Any
                 && case.runs.iter_mut().any(|run| {

@@ -14,6 +14,7 @@ pub struct Name(pub u32);
 #[derive(Clone)]
 pub struct Case {
     pub lane_rule: LaneRule,
+    pub style: Style,
     pub memories: Vec<(Name, Memory)>,
     pub body: Vec<Statement>,
     pub runs: Vec<Run>,
@@ -28,6 +29,16 @@ pub enum LaneRule {
     Exactly(u32),
 }
 
+/// Ways of recording a program that don't change what it means.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Style {
+    /// A varying is declared as a buffer and indexed by the lane, as in a shader. Only such programs can have
+    /// their subgroups interleaved.
+    pub has_no_varyings: bool,
+    /// The program is recorded as a `Routine` and replayed.
+    pub is_replayed: bool,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Run {
     pub lanes: u32,
@@ -39,7 +50,7 @@ pub struct Run {
 pub enum Memory {
     Varying { start: usize, element_size: u32 },
     Uniforms { range: Range<usize>, min_size: u32 },
-    Buffer(Range<usize>),
+    Buffer { range: Range<usize>, min_size: u32 },
     Table(Vec<Range<usize>>),
     Constants(Vec<u8>),
     Workgroup { size: u32 },
@@ -173,7 +184,7 @@ impl Memory {
     pub fn ranges(&self, lanes: u32) -> Vec<Range<usize>> {
         let range = match self {
             &Memory::Varying { start, element_size } => start..start + (element_size * lanes) as usize,
-            Memory::Uniforms { range, .. } | Memory::Buffer(range) => range.clone(),
+            Memory::Uniforms { range, .. } | Memory::Buffer { range, .. } => range.clone(),
             Memory::Table(ranges) => return ranges.clone(),
             Memory::Constants(_) | Memory::Workgroup { .. } | Memory::Private { .. } => return Vec::new(),
         };

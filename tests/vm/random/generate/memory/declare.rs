@@ -37,7 +37,8 @@ impl Generator {
                 }
                 _ => {
                     let range = self.buffer_range(size);
-                    self.add(Memory::Buffer(range), Kind::Buffer, size);
+                    let min_size = range.len() as u32 * self.dice.below(3) / 2;
+                    self.add(Memory::Buffer { range, min_size }, Kind::Buffer, size);
                 }
             }
         }
@@ -86,7 +87,7 @@ impl Generator {
     /// A new range, or one that overlaps the previous buffer.
     fn buffer_range(&mut self, size: u32) -> Range<usize> {
         let previous = self.case.memories.iter().rev().find_map(|(_, memory)| match memory {
-            Memory::Buffer(range) => Some(range.clone()),
+            Memory::Buffer { range, .. } => Some(range.clone()),
             _ => None,
         });
         match previous {
