@@ -1,0 +1,174 @@
+//! `RUN`, `CLEAR`, `COPY`, `EXPECT` and `REPEAT`.
+
+use super::Parser;
+use super::tokens::{Tokens, integer};
+use crate::error::{Line, Result};
+use crate::number::Number;
+use crate::script::command::{Command, Comparator, Expectation, Pixels, Tolerance, Values};
+use crate::script::graphics::{DrawArray, Graphics, GraphicsCommand};
+use crate::script::pipeline::PipelineKind;
+use crate::script::{Buffer, Id};
+
+/// About half a step of an 8-bit channel.
+const DEFAULT_PIXEL_TOLERANCE: Tolerance = Tolerance::Absolute(0.002);
+
+impl Parser<'_> {
+    pub(super) fn repeat(&mut self, opening: Line) -> Result<Command> {
+        let count = self.tokens.positive()?;
+        let mut body = Vec::new();
+        while let Some(word) = self.tokens.next_in_block(opening)? {
+            body.push((self.tokens.line(), self.command(word)?));
+            self.tokens.end_statement()?;
+        }
+        Ok(Command::Repeat { count, body })
+    }
+
+    pub(super) fn command(&mut self, word: &str) -> Result<Command> {
+        match word {
+            "RUN" => self.run(),
+            "CLEAR" | "CLEAR_COLOR" | "CLEAR_DEPTH" | "CLEAR_STENCIL" => self.clear(word),
+            "COPY" => self.copy(),
+            "EXPECT" => Ok(Command::Expect { buffer: self.buffer_name()?, expectation: self.expectation()? }),
+            _ => Err(self.tokens.unexpected(word, "a command")),
+        }
+    }
+
+    fn buffer_name(&mut self) -> Result<Id<Buffer>> {
+        self.tokens.declared("buffer", &self.script.buffers)
+    }
+
+    fn run(&mut self) -> Result<Command> {
+        self.tokens.eat("TIMED_EXECUTION");
+        let pipeline = self.tokens.declared("pipeline", &self.script.pipelines)?;
+        if self.script.pipelines[pipeline].kind == PipelineKind::Compute {
+            return Ok(Command::Dispatch { pipeline, groups: self.tokens.several(Tokens::unsigned)? });
+        }
+        let tokens = &mut self.tokens;
+        let command = if tokens.eat("DRAW_RECT") {
+            let (origin, size) = rectangle(tokens)?;
+            GraphicsCommand::DrawRect { origin, size }
+        } else if tokens.eat("DRAW_GRID") {
+            let (origin, size) = rectangle(tokens)?;
+            GraphicsCommand::DrawGrid {
+                origin,
+                size,
+                cells: tokens.require("CELLS")?.several(Tokens::positive)?,
+            }
+        } else if tokens.eat("DRAW_ARRAY") {
+            GraphicsCommand::DrawArray(self.draw_array(&self.script.pipelines[pipeline].graphics.clone())?)
+        } else {
+            return Err(tokens.expected("DRAW_RECT, DRAW_GRID or DRAW_ARRAY"));
+        };
+        Ok(Command::Graphics { pipeline, command })
+    }
+
+    fn draw_array(&mut self, graphics: &Graphics) -> Result<DrawArray> {
+        let tokens = &mut self.tokens;
+        let topology = tokens.require("AS")?.keyword()?;
+        let mut draw =
+            DrawArray { topology, indexed: false, first: 0, count: 0, first_instance: 0, instance_count: 1 };
+        while let Some(word) = tokens.next() {
+            match word {
+                "INDEXED" => draw.indexed = true,
+                "START_IDX" => draw.first = tokens.unsigned()?,
+                "COUNT" => draw.count = tokens.positive()?,
+                "START_INSTANCE" => draw.first_instance = tokens.unsigned()?,
+                "INSTANCE_COUNT" => draw.instance_count = tokens.positive()?,
+                _ => return Err(tokens.unexpected(word, "INDEXED, START_IDX, COUNT or an instance setting")),
+            }
+        }
+        let counted = match draw.indexed {
+            true => Some(graphics.index_data.ok_or_else(|| tokens.line().error("INDEXED needs INDEX_DATA"))?),
+            false => graphics.vertex_data.first().map(|data| data.buffer),
+        };
+        if draw.count == 0 {
+            let counted =
+                counted.ok_or_else(|| tokens.line().error("a draw with no VERTEX_DATA needs a COUNT"))?;
+            let elements = u32::try_from(self.script.buffers[counted].shape.texels()).unwrap_or(u32::MAX);
+            draw.count = elements.saturating_sub(draw.first);
+        }
+        Ok(draw)
+    }
+
+    fn clear(&mut self, word: &str) -> Result<Command> {
+        let (tokens, pipelines) = (&mut self.tokens, &self.script.pipelines);
+        let pipeline = tokens.take("the name of a graphics pipeline", |name| {
+            pipelines.find(name).filter(|&id| pipelines[id].kind == PipelineKind::Graphics)
+        })?;
+        let command = match word {
+            "CLEAR_COLOR" => {
+                GraphicsCommand::SetClearColor(tokens.several(Tokens::byte)?.map(|c| f32::from(c) / 255.0))
+            }
+            "CLEAR_DEPTH" => GraphicsCommand::SetClearDepth(tokens.real()?),
+            "CLEAR_STENCIL" => GraphicsCommand::SetClearStencil(tokens.byte()?),
+            _ => GraphicsCommand::Clear,
+        };
+        Ok(Command::Graphics { pipeline, command })
+    }
+
+    fn copy(&mut self) -> Result<Command> {
+        let from = self.buffer_name()?;
+        self.tokens.require("TO")?;
+        let to = self.buffer_name()?;
+        let buffers = &mut self.script.buffers;
+        if buffers[to].shape.texels() == 0 {
+            buffers[to].shape.size = buffers[from].shape.size;
+        }
+        Ok(Command::Copy { from, to })
+    }
+
+    fn expectation(&mut self) -> Result<Expectation> {
+        let limit = |tokens: &mut Tokens<'_>| tokens.require("TOLERANCE")?.number().map(Number::to_f64);
+        if self.tokens.eat("EQ_BUFFER") {
+            Ok(Expectation::EqualTo(self.buffer_name()?))
+        } else if self.tokens.eat("RMSE_BUFFER") {
+            Ok(Expectation::RmseWithin { other: self.buffer_name()?, limit: limit(&mut self.tokens)? })
+        } else if self.tokens.eat("EQ_HISTOGRAM_EMD_BUFFER") {
+            Ok(Expectation::HistogramWithin { other: self.buffer_name()?, limit: limit(&mut self.tokens)? })
+        } else {
+            let x = self.tokens.require("IDX")?.unsigned()?;
+            match self.tokens.take_if(integer) {
+                Some(y) => pixels(&mut self.tokens, [x, y]).map(Expectation::Pixels),
+                None => values(&mut self.tokens, x as usize).map(Expectation::Values),
+            }
+        }
+    }
+}
+
+fn rectangle(tokens: &mut Tokens<'_>) -> Result<([f32; 2], [f32; 2])> {
+    Ok((tokens.require("POS")?.several(Tokens::real)?, tokens.require("SIZE")?.several(Tokens::real)?))
+}
+
+fn values(tokens: &mut Tokens<'_>, offset: usize) -> Result<Values> {
+    let tolerance = tokens.option("TOLERANCE", tolerances)?.map(|[first, ..]| first);
+    let comparator = match tolerance {
+        Some(_) => tokens.require("EQ").map(|_| Comparator::Equal)?,
+        None => tokens.keyword()?,
+    };
+    let mut values = vec![tokens.number()?];
+    while tokens.peek().is_some() {
+        values.push(tokens.number()?);
+    }
+    Ok(Values { offset, comparator, tolerance, values })
+}
+
+fn pixels(tokens: &mut Tokens<'_>, origin: [u32; 2]) -> Result<Pixels> {
+    let size = tokens.option("SIZE", |tokens| tokens.several(Tokens::positive))?.unwrap_or([1, 1]);
+    let channels = if tokens.eat("EQ_RGB") { 3 } else { tokens.require("EQ_RGBA").map(|_| 4)? };
+    let color = (0..channels).map(|_| Ok(f64::from(tokens.byte()?) / 255.0)).collect::<Result<_>>()?;
+    let tolerances = tokens.option("TOLERANCE", tolerances)?.unwrap_or([DEFAULT_PIXEL_TOLERANCE; 4]);
+    Ok(Pixels { origin, size, color, tolerances })
+}
+
+/// One to four. Unless there are four, the first stands for all.
+fn tolerances(tokens: &mut Tokens<'_>) -> Result<[Tolerance; 4]> {
+    let read = |word: &str| match word.strip_suffix('%') {
+        Some(percent) => Number::parse(percent).map(|number| Tolerance::Percent(number.to_f64())),
+        None => Number::parse(word).map(|number| Tolerance::Absolute(number.to_f64())),
+    };
+    let first = tokens.take("a tolerance", read)?;
+    Ok(match [(); 3].map(|()| tokens.take_if(read)) {
+        [Some(green), Some(blue), Some(alpha)] => [first, green, blue, alpha],
+        _ => [first; 4],
+    })
+}

@@ -1,0 +1,118 @@
+//! Carries out a script's commands, in order, until one fails.
+
+mod bindings;
+mod buffers;
+mod compute;
+mod expect;
+mod shaders;
+
+use std::sync::atomic::Ordering;
+
+use crate::Options;
+use crate::error::{Error, Line, Result};
+use crate::script::command::Command;
+use crate::script::{Buffer, Id, Script};
+use buffers::Buffers;
+use compute::Compute;
+use shaders::Shaders;
+
+/// Most requirements only permit something, which is refused where it is used. These change results.
+const UNSUPPORTED_REQUIREMENTS: &[&str] = &[
+    "DepthClampZeroOneFeatures.depthClampZeroOne",
+    "VK_EXT_depth_clamp_zero_one",
+    "VK_EXT_depth_range_unrestricted",
+    "VK_KHR_depth_clamp_zero_one",
+];
+
+/// How a run ended, and what it left in the buffers.
+#[derive(Debug)]
+#[must_use]
+pub struct Report<'s> {
+    script: &'s Script,
+    buffers: Buffers,
+    result: Result<()>,
+}
+
+impl Report<'_> {
+    /// Whether the script passed.
+    ///
+    /// # Errors
+    /// The first failure, or the first thing that couldn't be honoured: see [`Error::is_unsupported`].
+    pub fn result(&self) -> Result<(), Error> {
+        self.result.clone()
+    }
+
+    /// The bytes of the buffer or image called `name`, if the run got as far as making it.
+    pub fn buffer(&self, name: &str) -> Option<&[u8]> {
+        self.buffers.get(self.script.buffers.find(name)?)
+    }
+}
+
+impl Script {
+    /// Compiles the shaders, runs the commands and checks the expectations.
+    pub fn run(&self, options: &Options<'_>) -> Report<'_> {
+        let mut buffers = Buffers::default();
+        let result =
+            Runner::new(self, options, &mut buffers).and_then(|mut runner| runner.run(&self.commands));
+        Report { script: self, buffers, result }
+    }
+}
+
+/// What every part of the runner reads.
+struct Context<'a> {
+    script: &'a Script,
+    options: &'a Options<'a>,
+    shaders: Shaders,
+}
+
+struct Runner<'a> {
+    context: Context<'a>,
+    buffers: &'a mut Buffers,
+    compute: Compute,
+}
+
+impl<'a> Runner<'a> {
+    fn new(script: &'a Script, options: &'a Options<'a>, buffers: &'a mut Buffers) -> Result<Self> {
+        let mut requirements = script.requirements.iter();
+        if let Some((line, name)) = requirements.find(|(_, name)| UNSUPPORTED_REQUIREMENTS.contains(&&**name))
+        {
+            return Err(line.unsupported(name));
+        }
+        *buffers = Buffers::new(script, options.directory)?;
+        let context = Context { script, options, shaders: Shaders::new(script, options)? };
+        Ok(Runner { context, buffers, compute: Compute::default() })
+    }
+
+    fn run(&mut self, commands: &[(Line, Command)]) -> Result<()> {
+        commands.iter().try_for_each(|(line, command)| self.command(*line, command))
+    }
+
+    fn command(&mut self, line: Line, command: &Command) -> Result<()> {
+        let context = &self.context;
+        if context.options.cancel.load(Ordering::Relaxed) {
+            return Err(line.error("cancelled"));
+        }
+        match *command {
+            Command::Dispatch { pipeline, groups } => {
+                self.compute.dispatch(context, self.buffers, line, pipeline, groups)
+            }
+            Command::Graphics { .. } => Err(line.unsupported("graphics pipelines")),
+            Command::Copy { from, to } => self.copy(line, from, to),
+            Command::Expect { buffer, ref expectation } => {
+                expect::check(context.script, self.buffers, buffer, expectation)
+                    .map_err(|found| line.error(found))
+            }
+            Command::Repeat { ref body, .. } if body.is_empty() => Ok(()),
+            Command::Repeat { count, ref body } => (0..count).try_for_each(|_| self.run(body)),
+        }
+    }
+
+    fn copy(&mut self, line: Line, from: Id<Buffer>, to: Id<Buffer>) -> Result<()> {
+        let sizes = [from, to].map(|buffer| self.buffers[buffer].len());
+        if sizes[0] != sizes[1] {
+            return Err(line.error(format!("can't copy {} bytes to a buffer of {}", sizes[0], sizes[1])));
+        }
+        self.buffers[to] = self.buffers[from].clone();
+        Ok(())
+    }
+}

@@ -1,0 +1,53 @@
+//! Which version of SPIR-V to produce.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::Error;
+
+/// A version of SPIR-V. It parses from the names that the tools use, such as `spv1.3` and `vulkan1.1`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TargetEnv {
+    minor: u8,
+}
+
+impl TargetEnv {
+    /// SPIR-V 1.3, the first with subgroup operations.
+    pub const SPV_1_3: TargetEnv = TargetEnv { minor: 3 };
+    /// SPIR-V 1.4.
+    pub const SPV_1_4: TargetEnv = TargetEnv { minor: 4 };
+    /// SPIR-V 1.6, which can express everything.
+    pub const SPV_1_6: TargetEnv = TargetEnv { minor: 6 };
+
+    pub(crate) fn glslang_flags(self) -> [String; 4] {
+        let vulkan = match self.minor {
+            0..=2 => "vulkan1.0",
+            3 | 4 => "vulkan1.1",
+            5 => "vulkan1.2",
+            _ => "vulkan1.3",
+        };
+        ["--target-env", vulkan, "--target-env", &format!("spirv1.{}", self.minor)].map(String::from)
+    }
+}
+
+impl FromStr for TargetEnv {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let minor = match name {
+            "vulkan1.0" => Some(0),
+            "vulkan1.1" => Some(3),
+            "vulkan1.1spv1.4" => Some(4),
+            "vulkan1.2" => Some(5),
+            "vulkan1.3" | "vulkan1.4" => Some(6),
+            _ => name.strip_prefix("spv1.").and_then(|minor| minor.parse().ok()).filter(|&minor| minor <= 6),
+        };
+        minor.map(|minor| TargetEnv { minor }).ok_or_else(|| Error::UnknownTarget(name.to_owned()))
+    }
+}
+
+impl fmt::Display for TargetEnv {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "spv1.{}", self.minor)
+    }
+}
