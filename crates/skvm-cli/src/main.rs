@@ -1,3 +1,66 @@
 //! The `skvm` command.
 
-fn main() {}
+mod commands;
+mod data;
+mod engine;
+mod files;
+mod memory;
+mod progress;
+mod shader;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use commands::{amber, check, dump, run};
+
+const EXAMPLES: &str = "\
+Examples:
+  skvm run double.wgsl --buffer values=1,2,3 --print values
+  skvm run reduce.comp --groups 4 --buffer data=in.npy --out data=out.npy --sanitize
+  skvm check shaders/*.spv
+  skvm amber tests/
+
+Exit status: 0 on success, 1 if a shader, test or input is at fault, 2 on wrong usage.";
+
+/// Runs, tests and inspects GPU shaders on the CPU.
+#[derive(Parser)]
+#[command(name = "skvm", version, after_help = EXAMPLES)]
+enum Command {
+    Run(run::Run),
+    Check(check::Check),
+    Dump(dump::Dump),
+    Amber(amber::Amber),
+    /// Print a script that completes this command's arguments in a shell
+    #[command(
+        after_help = "Example:\n  skvm completions bash > ~/.local/share/bash-completion/completions/skvm"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Run(command) => command.execute(),
+        Command::Check(command) => command.execute(),
+        Command::Dump(command) => command.execute(),
+        Command::Amber(command) => command.execute(),
+        Command::Completions { shell } => print_completions(shell),
+    };
+    outcome.unwrap_or_else(|error| {
+        // The reader, such as `head`, has all that it wants.
+        if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+            eprintln!("error: {error:#}");
+        }
+        ExitCode::FAILURE
+    })
+}
+
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "skvm", &mut script);
+    io::stdout().write_all(&script)?;
+    Ok(ExitCode::SUCCESS)
+}

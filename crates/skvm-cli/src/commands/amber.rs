@@ -1,0 +1,82 @@
+//! `skvm amber`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Result, ensure};
+use skvm_amber::{Options, Script, TargetEnv};
+
+use super::exit_code;
+use crate::engine::Engine;
+use crate::files;
+
+const EXAMPLES: &str = "\
+Examples:
+  skvm amber tests/
+  skvm amber subgroups.amber --target-env spv1.3 --backend interp";
+
+/// Run AmberScript tests
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Amber {
+    /// Scripts, or folders to search for .amber files
+    #[arg(value_name = "FILE", required = true)]
+    paths: Vec<PathBuf>,
+    /// The SPIR-V version for shaders with no TARGET_ENV, such as spv1.3 or vulkan1.1
+    #[arg(long, short, value_name = "ENV")]
+    target_env: Option<TargetEnv>,
+    /// Put every shader through `spirv-opt -O`
+    #[arg(long)]
+    optimize: bool,
+    /// Keep compiled shaders in this folder, for later runs
+    #[arg(long, value_name = "FOLDER", env = "SKVM_TOOL_CACHE")]
+    cache: Option<PathBuf>,
+    #[command(flatten)]
+    engine: Engine,
+}
+
+impl Amber {
+    pub fn execute(&self) -> Result<ExitCode> {
+        let scripts = self.paths.iter().map(|path| scripts_in(path)).collect::<Result<Vec<_>>>()?;
+        self.engine.start_threads()?;
+        let (mut passed, mut failed, mut skipped) = (0, 0, 0);
+        for path in scripts.iter().flatten() {
+            let (count, line) = match self.run(path) {
+                Ok(()) => (&mut passed, format!("PASS {}", path.display())),
+                Err(why) if why.downcast_ref().is_some_and(skvm_amber::Error::is_unsupported) => {
+                    (&mut skipped, format!("SKIP {}: {why:#}", path.display()))
+                }
+                Err(why) => (&mut failed, format!("FAIL {}: {why:#}", path.display())),
+            };
+            *count += 1;
+            writeln!(io::stdout(), "{line}")?;
+        }
+        writeln!(io::stdout(), "{passed} passed, {failed} failed, {skipped} skipped")?;
+        Ok(exit_code(failed == 0))
+    }
+
+    fn run(&self, path: &Path) -> Result<()> {
+        let script = Script::parse(files::read(path)?)?;
+        let mut options = Options::new().backend(self.engine.backend()).optimize(self.optimize);
+        options = path.parent().into_iter().fold(options, Options::directory);
+        options = self.target_env.into_iter().fold(options, Options::target_env);
+        options = self.cache.as_deref().into_iter().fold(options, Options::cache_in);
+        self.engine.within_timeout(|cancel| Ok(script.run(&options.cancel_on(cancel)).result()?))
+    }
+}
+
+/// The file itself, or the scripts under a folder, in order of name.
+fn scripts_in(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let mut scripts = Vec::new();
+    for entry in walkdir::WalkDir::new(path).sort_by_file_name().follow_links(true) {
+        scripts.extend(
+            Some(entry?.into_path()).filter(|path| files::extension(path) == "amber" && !path.is_dir()),
+        );
+    }
+    ensure!(!scripts.is_empty(), "{} has no .amber files", path.display());
+    Ok(scripts)
+}

@@ -1,0 +1,126 @@
+//! Data as people have it, and how it is fitted to a shader's types.
+
+pub mod layout;
+pub mod npy;
+pub mod picture;
+pub mod print;
+pub mod scalar;
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use skvm::spirv::DataType;
+
+use crate::files;
+use picture::Picture;
+use scalar::Scalar;
+
+/// Numbers of one type, packed, with the last axis changing fastest.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Array {
+    pub scalar: Scalar,
+    pub shape: Vec<usize>,
+    pub bytes: Vec<u8>,
+}
+
+/// What follows the `=` of `--buffer`.
+pub enum Data {
+    Raw(Vec<u8>),
+    /// This many bytes, or as many as the type has.
+    Zeros(Option<usize>),
+    /// A grid of elements, with the slowest axis first.
+    ZeroGrid(Vec<usize>),
+    /// Numbers that take their types from the shader.
+    Untyped(Vec<String>),
+    Typed(Array),
+    Picture(Picture),
+}
+
+impl Data {
+    pub fn read(source: &str) -> Result<Data> {
+        let (prefix, rest) = source.split_once(':').unwrap_or_default();
+        if prefix == "zeros" {
+            return zeros(rest);
+        } else if let Some(scalar) = Scalar::from_name(prefix) {
+            return inline(scalar, rest);
+        }
+        let path = Path::new(source);
+        let is_number = |word: &str| word.parse::<f64>().is_ok() || scalar::parse_integer(word).is_some();
+        if !path.exists() && source == "zeros" {
+            return Ok(Data::Zeros(None));
+        } else if !path.exists() && words(source).next().is_some_and(is_number) {
+            return Ok(Data::Untyped(words(source).map(String::from).collect()));
+        }
+        let bytes = files::read(path)?;
+        let decoded = match files::extension(path).as_str() {
+            "npy" | "npz" => npy::decode(&bytes).map(Data::Typed),
+            "png" => Picture::decode(&bytes).map(Data::Picture),
+            other @ ("csv" | "tsv" | "txt" | "json" | "jpg" | "jpeg") => {
+                bail!(
+                    "{source} would be taken as raw bytes; convert it from .{other} to .npy or .png, or name it .bin"
+                )
+            }
+            _ => Ok(Data::Raw(bytes)),
+        };
+        decoded.with_context(|| format!("can't read {source}"))
+    }
+
+    /// The axes to keep for output, slowest first.
+    pub fn shape(&self) -> Vec<usize> {
+        match self {
+            Data::ZeroGrid(shape) | Data::Typed(Array { shape, .. }) => shape.clone(),
+            Data::Picture(picture) => vec![picture.height, picture.width],
+            Data::Raw(_) | Data::Zeros(_) | Data::Untyped(_) => Vec::new(),
+        }
+    }
+
+    /// Stores the data as a `ty` at `offset` in `buffer`, which grows to hold it.
+    pub fn store(self, ty: DataType<'_>, buffer: &mut Vec<u8>, offset: usize) -> Result<()> {
+        match self {
+            Data::Raw(bytes) => layout::store_raw(ty, bytes, buffer, offset),
+            Data::Zeros(size) => {
+                layout::store_raw(ty, vec![0; size.unwrap_or(layout::fixed_size(ty))], buffer, offset)
+            }
+            Data::ZeroGrid(shape) => {
+                let size = layout::size_with_elements(ty, shape.iter().product())?;
+                layout::store_raw(ty, vec![0; size], buffer, offset)
+            }
+            Data::Untyped(words) => layout::store_words(ty, &words, buffer, offset),
+            Data::Typed(array) => layout::store_array(ty, &array, buffer, offset),
+            Data::Picture(picture) => {
+                layout::store_array(ty, &picture.to_array(layout::element_numbers(ty))?, buffer, offset)
+            }
+        }
+    }
+
+    /// The bytes, for a binding whose type isn't known.
+    pub fn into_bytes(self) -> Vec<u8> {
+        match self {
+            Data::Raw(bytes) | Data::Typed(Array { bytes, .. }) => bytes,
+            Data::Zeros(Some(size)) => vec![0; size],
+            _ => Vec::new(),
+        }
+    }
+}
+
+fn words(list: &str) -> impl Iterator<Item = &str> {
+    list.split(|c: char| c.is_whitespace() || ",[]".contains(c)).filter(|word| !word.is_empty())
+}
+
+fn inline(scalar: Scalar, values: &str) -> Result<Data> {
+    let count = words(values).count();
+    let mut bytes = vec![0; count * scalar.bytes];
+    words(values)
+        .zip(bytes.chunks_mut(scalar.bytes))
+        .try_for_each(|(word, place)| scalar.parse(word, place))?;
+    Ok(Data::Typed(Array { scalar, shape: vec![count], bytes }))
+}
+
+fn zeros(size: &str) -> Result<Data> {
+    let lengths = size.rsplit(['x', 'X', '×']).map(|length| length.trim().parse());
+    let lengths: Vec<usize> =
+        lengths.collect::<Result<_, _>>().ok().context("expected zeros:BYTES or zeros:WxH")?;
+    let count = lengths.iter().try_fold(1usize, |count, &length| count.checked_mul(length));
+    ensure!(count.is_some_and(|count| count < files::SIZE_LIMIT), "a buffer must be under 2 GiB");
+    Ok(if let [bytes] = lengths[..] { Data::Zeros(Some(bytes)) } else { Data::ZeroGrid(lengths) })
+}

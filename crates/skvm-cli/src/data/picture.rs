@@ -1,0 +1,111 @@
+//! PNG files. Their values are taken as they are, with no change of colour space.
+
+use std::io::Cursor;
+
+use anyhow::{Context, Result, bail, ensure};
+use png::{BitDepth, ColorType, Transformations};
+
+use super::Array;
+use super::scalar::Scalar;
+
+/// As floats, this many pixels fill the largest buffer.
+const MAX_PIXELS: usize = 1 << 27;
+
+const PIXEL_TYPES: &str = "an array of u32 (packed RGBA), or of one, three or four f32 or u8";
+
+/// Rows of RGBA, from the top.
+pub struct Picture {
+    pub width: usize,
+    pub height: usize,
+    pub pixels: Vec<[u16; 4]>,
+}
+
+impl Picture {
+    pub fn decode(file: &[u8]) -> Result<Picture> {
+        let mut decoder = png::Decoder::new(Cursor::new(file));
+        decoder.set_transformations(Transformations::EXPAND);
+        let mut reader = decoder.read_info()?;
+        let (width, height) = (reader.info().width as usize, reader.info().height as usize);
+        ensure!(width.saturating_mul(height) < MAX_PIXELS, "{width}×{height} pixels are too many");
+        let mut bytes = vec![0; reader.output_buffer_size().context("it is too large")?];
+        let frame = reader.next_frame(&mut bytes)?;
+        ensure!(
+            (frame.width as usize, frame.height as usize) == (width, height),
+            "its first frame is partial"
+        );
+        let is_deep = frame.bit_depth == BitDepth::Sixteen;
+        let samples: Vec<u16> = match is_deep {
+            true => bytes.as_chunks().0.iter().copied().map(u16::from_be_bytes).collect(),
+            false => bytes.iter().map(|&byte| u16::from(byte) * 257).collect(),
+        };
+        let pixels = samples
+            .chunks_exact(frame.color_type.samples())
+            .map(|samples| to_rgba(samples, u16::MAX))
+            .collect();
+        Ok(Picture { width, height, pixels })
+    }
+
+    /// The pixels as elements of `channels` numbers each. One channel is red.
+    pub fn to_array(&self, element: Option<(Scalar, usize)>) -> Result<Array> {
+        let samples =
+            |channels| self.pixels.iter().flat_map(move |pixel| pixel.iter().copied().take(channels));
+        let (scalar, channels) = element.unwrap_or((Scalar::U32, 0));
+        let bytes = match (scalar, channels) {
+            (Scalar::U32, 1) => samples(4).map(to_byte).collect(),
+            (Scalar::U8, 1 | 3 | 4) => samples(channels).map(to_byte).collect(),
+            (Scalar::F32, 1 | 3 | 4) => {
+                samples(channels).flat_map(|x| (f32::from(x) / 65535.0).to_le_bytes()).collect()
+            }
+            _ => bail!("a picture needs {PIXEL_TYPES}"),
+        };
+        Ok(Array { scalar, shape: vec![self.height, self.width, channels], bytes })
+    }
+}
+
+/// Writes an array of rows of pixels. Floats run from 0 to 1.
+pub fn encode_array(array: &Array) -> Result<Vec<u8>> {
+    let (height, width, channels) = match array.shape[..] {
+        [height, width] => (height, width, 1),
+        [height, width, channels] => (height, width, channels),
+        _ => bail!(
+            "a picture needs a width and a height; give the buffer as zeros:WxH, a PNG or a 2D .npy file"
+        ),
+    };
+    let to_byte = |bytes: &[u8; 4]| (f32::from_le_bytes(*bytes) * 255.0).round() as u8;
+    let samples: Vec<u8> = match (array.scalar, channels) {
+        (Scalar::U32, 1) => return encode(width, height, &array.bytes),
+        (Scalar::U8, 1 | 3 | 4) => array.bytes.clone(),
+        (Scalar::F32, 1 | 3 | 4) => array.bytes.as_chunks().0.iter().map(to_byte).collect(),
+        _ => bail!("a picture needs {PIXEL_TYPES}; this has {channels} {}", array.scalar),
+    };
+    encode(
+        width,
+        height,
+        &samples.chunks_exact(channels).flat_map(|pixel| to_rgba(pixel, u8::MAX)).collect::<Vec<_>>(),
+    )
+}
+
+/// Writes rows of 8-bit RGBA.
+pub fn encode(width: usize, height: usize, rgba: &[u8]) -> Result<Vec<u8>> {
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, width.try_into()?, height.try_into()?);
+    encoder.set_color(ColorType::Rgba);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(rgba)?;
+    writer.finish()?;
+    Ok(file)
+}
+
+pub fn to_byte(sample: u16) -> u8 {
+    ((u32::from(sample) + 128) / 257) as u8
+}
+
+/// From grey, grey and alpha, RGB or RGBA.
+fn to_rgba<T: Copy>(samples: &[T], opaque: T) -> [T; 4] {
+    match *samples {
+        [grey] => [grey, grey, grey, opaque],
+        [grey, alpha] => [grey, grey, grey, alpha],
+        [red, green, blue] => [red, green, blue, opaque],
+        _ => std::array::from_fn(|channel| samples[channel]),
+    }
+}
