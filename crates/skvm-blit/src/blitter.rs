@@ -1,13 +1,13 @@
-//! Finds the program for a draw, and runs it over each row.
+//! Finds the program for a draw, by its structure.
 
 use std::num::NonZeroUsize;
 
 use lru::LruCache;
-use skvm::{Arg, Options, Program};
-use smallvec::SmallVec;
+use skvm::{Options, Program};
 
-use crate::program::{CoverageKind, Key, Lanes};
-use crate::source::SourceKey;
+use crate::draw::Draw;
+use crate::program::Key;
+use crate::surface::Encoding;
 use crate::{Coverage, Error, Paint, Rect, Shader, Surface};
 
 const DEFAULT_CAPACITY: NonZeroUsize = NonZeroUsize::new(128).unwrap();
@@ -72,62 +72,46 @@ impl Blitter {
         rect: Rect,
         coverage: Coverage<'_>,
     ) -> Result<(), Error> {
-        let (kind, level, mask) = match coverage {
-            Coverage::Constant(0) => return Ok(()),
-            Coverage::Full | Coverage::Constant(u8::MAX) => (CoverageKind::Full, u8::MAX, None),
-            Coverage::Constant(level) => (CoverageKind::Constant, level, None),
-            Coverage::Mask(mask) => (CoverageKind::Mask(mask.kind), u8::MAX, Some(&mask.pixels)),
-        };
-        let clip = paint.clip.as_ref().map(|clip| &clip.pixels);
         let mut rect = rect.intersect(surface.bounds());
-        for pixels in [mask, clip].into_iter().flatten() {
-            rect = rect.intersect(pixels.bounds());
+        if let Coverage::Mask(mask) = coverage {
+            rect = rect.intersect(mask.bounds());
         }
-        if rect.is_empty() {
+        if let Some(clip) = &paint.clip {
+            rect = rect.intersect(clip.bounds());
+        }
+        if rect.is_empty() || matches!(coverage, Coverage::Constant(0)) {
             return Ok(());
         }
-
-        let sprite = paint.source.as_sprite().filter(|sprite| !rect.intersect(sprite.bounds()).is_empty());
-        if let Some(inner) =
-            sprite.map(|sprite| rect.intersect(sprite.bounds())).filter(|&inner| inner != rect)
-        {
-            // Each pixel then has the same program whatever rectangle it is drawn in.
-            let mut parts = rect.around(inner).into_iter().chain([inner]);
-            return parts.try_for_each(|part| self.blit(surface, paint, part, coverage));
-        }
-        let source =
-            sprite.map_or(paint.source.key, |sprite| SourceKey::sprite(sprite.image.layout.encoding));
-        let key = Key { source, effects: paint.effects, coverage: kind, surface: surface.layout.encoding };
-        let program = self.program(key, paint.source.code())?;
-
-        let Rect { x, width, .. } = rect;
-        let lanes = Lanes::count(rect, source.uses_quads());
-        for y in rect.y..rect.y + rect.height.cast_signed() {
-            let (column, row) = (x.cast_unsigned(), y.cast_unsigned());
-            let mut args = SmallVec::<[Arg; 16]>::new();
-            args.push(Arg::write(&mut surface.bytes[surface.layout.span(column, row, width)]));
-            args.push(Arg::read(std::slice::from_ref(&paint.uniforms)));
-            for pixels in [mask, clip, sprite].into_iter().flatten() {
-                args.push(Arg::read(pixels.span(x, y, width)));
+        let mut draw = Draw { paint, rect, coverage, source: &paint.source.key, sprite: None };
+        if let Some(sprite) = paint.source.as_sprite() {
+            let inner = rect.intersect(sprite.pixels.bounds());
+            if inner == rect {
+                (draw.source, draw.sprite) = (&sprite.key, Some(&sprite.pixels));
+            } else if !inner.is_empty() {
+                // Each pixel then has the same program whatever rectangle it is drawn in.
+                let mut parts = rect.around(inner).into_iter().chain([inner]);
+                return parts.try_for_each(|part| self.blit(surface, paint, part, coverage));
             }
-            if sprite.is_none() {
-                paint.source.push_args(&mut args);
-            }
-            program.bind(&args)?.run(lanes, [column, row, width, level.into()])?;
         }
-        Ok(())
+        Ok(draw.run(self.program(&draw, surface.layout.encoding)?, surface)?)
     }
 
     #[inline]
-    fn program(&mut self, key: Key, shader: Option<&Shader>) -> Result<&Program, Error> {
+    fn program(&mut self, draw: &Draw<'_>, surface: Encoding) -> Result<&Program, Error> {
         // A shape's spans come one after another, so most lookups need no hash.
-        if self.programs.peek_mru().is_none_or(|(latest, _)| *latest != key) {
-            self.programs.try_get_or_insert(key, || {
-                self.compilations += 1;
-                key.record(shader, self.allows_fixed_point).compile(&self.options)
-            })?;
+        if !self.programs.peek_mru().is_some_and(|(latest, _)| draw.has_key(latest, surface)) {
+            self.make_latest(draw.key(surface), draw.paint.source.code())?;
         }
         Ok(self.programs.peek_mru().expect("it was just used").1)
+    }
+
+    #[inline(never)]
+    fn make_latest(&mut self, key: Key, shader: Option<&Shader>) -> Result<(), Error> {
+        self.programs.try_get_or_insert(key, || {
+            self.compilations += 1;
+            key.record(shader, self.allows_fixed_point).compile(&self.options)
+        })?;
+        Ok(())
     }
 }
 

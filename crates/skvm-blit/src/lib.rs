@@ -23,6 +23,7 @@
 
 mod blitter;
 mod coverage;
+mod draw;
 mod error;
 mod geometry;
 mod paint;

@@ -63,7 +63,7 @@ enum Kind {
     Solid,
     Gradient(gradient::Key),
     Image(image::Key),
-    /// An image that lines up with the surface, and reaches over all that is drawn.
+    /// A [`Sprite`] that reaches over all that is drawn.
     Sprite(Encoding),
     /// No two shaders ever have the same number.
     Shader {
@@ -77,8 +77,15 @@ enum Kind {
 enum Data<'a> {
     None,
     Ramps(Arc<[gradient::Ramp]>),
-    Image(Image<'a>, Option<Placed<'a>>),
+    Image(Image<'a>, Option<Sprite<'a>>),
     Shader(Shader, Arc<[Arg<'a>]>),
+}
+
+/// An image whose pixels line up with the surface's. Within its bounds it needs no coordinates.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sprite<'a> {
+    pub key: SourceKey,
+    pub pixels: Placed<'a>,
 }
 
 /// A source's numbers.
@@ -121,18 +128,19 @@ impl<'a> Source<'a> {
 
     /// Its pixels, if they line up with the surface's.
     #[inline]
-    pub(crate) fn as_sprite(&self) -> Option<&Placed<'a>> {
+    pub(crate) fn as_sprite(&self) -> Option<&Sprite<'a>> {
         if let Data::Image(_, sprite) = &self.data { sprite.as_ref() } else { None }
     }
 
-    /// Passes the arguments that [`SourceKey::record`] declares, unless it is a sprite.
+    /// The arguments that [`SourceKey::record`] declares, unless it is drawn as a sprite: a built-in source's
+    /// bytes, or a shader's list.
     #[inline]
-    pub(crate) fn push_args<'s>(&'s self, args: &mut impl Extend<Arg<'s>>) {
+    pub(crate) fn args(&self) -> (Option<&[u8]>, &[Arg<'_>]) {
         match &self.data {
-            Data::None => {}
-            Data::Ramps(ramps) => args.extend([Arg::read(ramps)]),
-            Data::Image(image, _) => args.extend([Arg::read(image.bytes)]),
-            Data::Shader(_, own) => args.extend(own.iter().copied()),
+            Data::None => (None, &[]),
+            Data::Ramps(ramps) => (Some(bytemuck::cast_slice(ramps)), &[]),
+            Data::Image(image, _) => (Some(image.bytes), &[]),
+            Data::Shader(_, args) => (None, args),
         }
     }
 

@@ -50,13 +50,15 @@ impl<'b> Pipeline<'_, 'b> {
             Cover::Lcd(_) => unreachable!("LCD coverage has no fixed form"),
         });
         let dst = Fixed::load(surface, self.dst);
-        let blend = |src: Fixed<'b>| src * dst.alpha.factor(factors.0) + dst * src.alpha.factor(factors.1);
-        let result = if self.can_scale_source() {
-            blend(src * coverage)
+        let terms = |src: Fixed<'b>| [src * dst.alpha.factor(factors.0), dst * src.alpha.factor(factors.1)];
+        let [new, old] = if self.can_scale_source() || coverage.is_one() {
+            terms(src * coverage)
         } else {
-            blend(src) * coverage + dst * !coverage
+            let [from_src, from_dst] = terms(src);
+            [(from_src + from_dst) * coverage, dst * !coverage]
         };
-        result.store(surface, self.dst);
+        // The sum is the same in any order, and in this one a solid colour is rounded outside the loop.
+        (new.plus_half() + old).store(surface, self.dst);
     }
 }
 
@@ -154,19 +156,23 @@ impl<'b> Fixed<'b> {
         Fixed { red_blue: pair(r, b), green_alpha: pair(g, a), alpha: Fraction::from_float(color.a) }
     }
 
+    /// Makes the truncation in `store` a rounding. It adds just over a half, since every product has lost a little.
+    fn plus_half(self) -> Self {
+        let half = self.alpha.0.builder().u32(0x0081_0081).as_i16x2();
+        self + Fixed::new(half, half)
+    }
+
     fn store(self, Encoding { format, alpha }: Encoding, place: Place<'b>) {
         let [r, g, b, a] = byte_positions(format);
         let (a, opaque_bits) = match (alpha, a) {
             (Alpha::Opaque, Some(byte)) => (None, 0xFF << (8 * byte)),
             _ => (a, 0),
         };
-        // Just over a half, since truncation has only ever taken away.
-        let half = self.alpha.0.builder().u32(0x0081_0081).as_i16x2();
         let scatter = |pair: I16x2<'b>, low: Option<u16>, high: Option<u16>| {
             let pick = |from: u16, to: Option<u16>| to.map_or(0, |byte| from << (4 * byte));
             match pick(2, low) | pick(4, high) {
-                0 => half.builder().u32(0),
-                control => pair.saturating_add_unsigned(half).as_u32().bytes(control),
+                0 => pair.builder().u32(0),
+                control => pair.as_u32().bytes(control),
             }
         };
         let word = scatter(self.red_blue, r, b) | scatter(self.green_alpha, g, a) | opaque_bits;

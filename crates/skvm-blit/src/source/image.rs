@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use skvm::pixel::Color;
 use skvm::{F32, Memory, Place, U32};
 
-use super::{Data, Kind, Source, SourceKey, SourceUniforms, Tile};
+use super::{Data, Kind, Source, SourceKey, SourceUniforms, Sprite, Tile};
 use crate::coverage::Placed;
 use crate::error::check_limit;
 use crate::program::{Fixed, Fraction, Inputs};
@@ -70,18 +70,11 @@ impl<'a> Source<'a> {
         let rows = self.uniforms.to_local;
         let [x, y] = [rows[0][2], rows[1][2]].map(|shift| -shift as i32);
         let is_aligned = rows == [[1.0, 0.0, -(x as f32)], [0.0, 1.0, -(y as f32)], [0.0, 0.0, 1.0]];
-        *sprite = (is_aligned && key.filter != Filter::Bicubic).then_some(Placed { image: *image, x, y });
-    }
-}
-
-impl SourceKey {
-    #[inline]
-    pub fn sprite(encoding: Encoding) -> SourceKey {
-        SourceKey {
-            kind: Kind::Sprite(encoding),
-            is_opaque: encoding.alpha == Alpha::Opaque,
-            has_perspective: false,
-        }
+        let is_opaque = key.encoding.alpha == Alpha::Opaque;
+        *sprite = (is_aligned && key.filter != Filter::Bicubic).then_some(Sprite {
+            key: SourceKey { kind: Kind::Sprite(key.encoding), is_opaque, has_perspective: false },
+            pixels: Placed { image: *image, x, y },
+        });
     }
 }
 
