@@ -4,6 +4,8 @@ mod access;
 mod layout;
 mod model;
 mod sampling;
+#[cfg(feature = "spirv")]
+mod shaders;
 
 use bytemuck::Pod;
 use skvm::image::{Image, ImageLayout, ImageView};

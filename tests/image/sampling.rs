@@ -23,7 +23,7 @@ fn sample_square<T: bytemuck::Pod>(
 }
 
 /// An image of 16×16 whose texels each hold the number of their level.
-fn pyramid(dim: Dim) -> (ImageLayout, Vec<f32>) {
+pub fn pyramid(dim: Dim) -> (ImageLayout, Vec<f32>) {
     let layout = ImageLayout::new(Format::R32_SFLOAT, dim, [16, 16, 1]).levels(5);
     let texels = (0..5).flat_map(|i| vec![i as f32; layout.level(i).unwrap().bytes().len() / 4]).collect();
     (layout, texels)

@@ -1,0 +1,235 @@
+//! SPIR-V's image instructions, with values worked out on paper. The sources are in `tests/spirv/shaders/images`.
+
+use skvm::image::{AddressMode, Dim, Filter, ImageLayout, ImageView, Sampler};
+use skvm::pixel::Format;
+use skvm::spirv::{Bindings, ComputePipeline, FragmentShader, Module, Port, Shader};
+use skvm::{Arg, BackendChoice, Builder, Options};
+
+macro_rules! shader {
+    ($name:literal) => {
+        Shader::new(
+            &Module::parse(include_bytes!(concat!("../spirv/shaders/images/", $name, ".spv"))).unwrap(),
+        )
+        .unwrap()
+    };
+}
+
+/// Each texel of an image over these is its own index.
+static COUNTING: [f32; 64] = {
+    let (mut texels, mut i) = ([0.0; 64], 0);
+    while i < texels.len() {
+        texels[i] = i as f32;
+        i += 1;
+    }
+    texels
+};
+
+fn floats(dim: Dim, size: [u32; 3]) -> ImageLayout {
+    ImageLayout::new(Format::R32_SFLOAT, dim, size)
+}
+
+fn counting(layout: ImageLayout) -> ImageView<'static> {
+    ImageView::new(&layout, Arg::read(&COUNTING)).unwrap()
+}
+
+fn pipelines(shaders: [Shader; 2]) -> impl Iterator<Item = ComputePipeline> {
+    shaders.into_iter().flat_map(|shader| {
+        let compile =
+            move |backend| ComputePipeline::with_options(&shader, &Options::new().backend(backend)).unwrap();
+        BackendChoice::available().into_iter().map(compile)
+    })
+}
+
+/// The vectors that one workgroup leaves at binding 0.
+fn results<const N: usize>(pipeline: &ComputePipeline, bindings: &Bindings<'_>) -> [[f32; 4]; N] {
+    let mut results = [[-1.0; 4]; N];
+    let mut bindings = bindings.clone();
+    pipeline.dispatch([1; 3], bindings.buffer(0, 0, Arg::write(&mut results))).unwrap();
+    results
+}
+
+fn sample_bindings() -> Bindings<'static> {
+    let plane = floats(Dim::D2, [4, 4, 1]).levels(3);
+    let (rows, cubes) = (floats(Dim::D1, [4, 1, 1]).layers(3), floats(Dim::Cube, [1; 3]).layers(12));
+    let mut bindings = Bindings::new();
+    for (binding, layout) in (1..).zip([plane.clone(), rows, floats(Dim::D3, [2, 3, 4]), cubes, plane]) {
+        bindings.image(0, binding, &counting(layout)).sampler(0, binding, Sampler::new());
+    }
+    bindings
+}
+
+#[test]
+fn sampling_gathers_and_queries() {
+    let want = [
+        [9.0, 18.0, 7.0, 9.0],
+        [18.0, 19.0, 19.0, 11.0],
+        [11.0, 22.0, 9.0, 5.0],
+        [9.0, 10.0, 6.0, 5.0],
+        [4.0, 5.0, 1.0, 0.0],
+        [5.0, 7.0, 8.0, 1.0],
+        [1.0; 4],
+        [1.0, 1.0, 0.0, 0.0],
+        [1.0, 0.0, 1.0, 1.0],
+        [2.0, 2.0, 4.0, 3.0],
+        [1.0, 1.0, 2.0, 3.0],
+        [2.0, 3.0, 4.0, 0.0],
+    ];
+    pipelines([shader!("sample"), shader!("sample.opt")])
+        .for_each(|pipeline| assert_eq!(results(&pipeline, &sample_bindings()), want));
+}
+
+#[test]
+fn one_pipeline_follows_what_is_bound() {
+    let pipeline = ComputePipeline::new(&shader!("sample")).unwrap();
+    let (mut wider, mut linear) = (sample_bindings(), sample_bindings());
+    wider.image(0, 1, &counting(floats(Dim::D2, [8, 4, 1]).levels(2)));
+    linear.sampler(0, 1, Sampler::new().filter(Filter::Linear));
+    let firsts =
+        [&sample_bindings(), &wider, &linear, &wider].map(|bindings| results::<1>(&pipeline, bindings)[0]);
+    assert_eq!(
+        firsts.map(|first| [first[0], first[1]]),
+        [[9.0, 18.0], [19.0, 37.0], [9.0, 17.75], [19.0, 37.0]]
+    );
+
+    let key = |bindings| pipeline.shader().image_key(bindings).unwrap();
+    let plain = sample_bindings();
+    assert!(key(&plain) == key(&wider) && key(&plain) != key(&linear));
+}
+
+#[test]
+fn storage_images_and_texel_buffers() {
+    for pipeline in pipelines([shader!("storage"), shader!("storage.opt")]) {
+        let (mut pixels, mut samples, mut faces) =
+            ([[1u8, 2, 3, 4], [5, 6, 7, 8]], [-1i32; 128], [0.5f32; 6]);
+        let (mut counters, pairs) = ([100u32, 7, 8, 7], [[0i8, -3], [0, 4], [0, -5]]);
+        let mut bindings = Bindings::new();
+        let images = [
+            (ImageLayout::new(Format::R8G8B8A8_UNORM, Dim::D2, [2, 1, 1]), Arg::write(&mut pixels)),
+            (
+                ImageLayout::new(Format::R32_SINT, Dim::D2, [1; 3]).layers(2).samples(64),
+                Arg::write(&mut samples),
+            ),
+            (floats(Dim::Cube, [1; 3]), Arg::write(&mut faces)),
+            (ImageLayout::new(Format::R32_UINT, Dim::D1, [4, 1, 1]), Arg::write(&mut counters)),
+            (ImageLayout::new(Format::R8G8_SINT, Dim::D1, [3, 1, 1]), Arg::read(&pairs)),
+        ];
+        for (binding, (layout, texels)) in (1..).zip(images) {
+            bindings.image(0, binding, &ImageView::new(&layout, texels).unwrap());
+        }
+        assert_eq!(
+            results(&pipeline, &bindings),
+            [-1.0, -1.0, -2.0, -3.0].map(|least| [least, 64.0, 2.0, 4.0])
+        );
+        drop(bindings);
+        assert_eq!(pixels, [[2, 3, 4, 1], [6, 7, 8, 5]]);
+        assert_eq!(samples[123..], [-1, -1, -1, -2, -3]);
+        assert_eq!(faces, [0.5, -3.0, 4.0, -5.0, 0.0, 0.5]);
+        assert_eq!(counters, [140, 100, 8, 120]);
+    }
+}
+
+#[test]
+fn arrays_of_images_and_samplers() {
+    let images = [floats(Dim::D2, [2, 2, 1]), floats(Dim::D2, [4, 4, 1]).levels(2), floats(Dim::D3, [2; 3])]
+        .map(counting);
+    let samplers = [Sampler::new(), Sampler::new().address(AddressMode::ClampToEdge)];
+    let mut bindings = Bindings::new();
+    bindings.image_array(0, 1, &images).sampler_array(0, 2, &samplers);
+    bindings.image_array(0, 3, &[&images[1]; 3].map(Clone::clone)).sampler_array(0, 3, &samplers);
+    let want = [[0.0, 0.0, 5.0], [3.0, 0.0, 15.0], [5.0, 7.0, 0.0], [15.0, 0.0, 0.0], [0.0; 3], [0.0; 3]];
+    for pipeline in pipelines([shader!("bindless"), shader!("bindless.opt")]) {
+        assert_eq!(results(&pipeline, &bindings), want.map(|[x, y, z]| [x, y, z, 4.0]));
+    }
+}
+
+#[test]
+fn lanes_choose_between_variables() {
+    let mut bindings = Bindings::new();
+    bindings.image(0, 1, &counting(floats(Dim::D2, [2, 2, 1]))).image(
+        0,
+        2,
+        &counting(floats(Dim::D2, [7, 2, 1])),
+    );
+    for pipeline in pipelines([shader!("chosen"), shader!("chosen.opt")]) {
+        assert_eq!(results(&pipeline, &bindings), [[3.0, 0.0, 0.0, 1.0], [8.0, 0.0, 0.0, 1.0]]);
+    }
+}
+
+#[test]
+fn unsuitable_images_are_refused_by_name() {
+    let pipeline = ComputePipeline::new(&shader!("sample")).unwrap();
+    let refusal = |bindings: &Bindings<'_>| pipeline.dispatch([1; 3], bindings).unwrap_err().to_string();
+    let with = |layout| refusal(sample_bindings().image(0, 1, &counting(layout)));
+    let storage = ComputePipeline::new(&shader!("storage")).unwrap();
+    let (square, cube) = (counting(floats(Dim::D2, [1; 3])), counting(floats(Dim::Cube, [1; 3])));
+    let integers = |format, dim| counting(ImageLayout::new(format, dim, [1; 3]));
+    let (mut read_only, mut out) = (Bindings::new(), [0u32; 4]);
+    read_only.buffer(0, 0, Arg::write(&mut out)).image(0, 1, &square).image(
+        0,
+        2,
+        &integers(Format::R32_SINT, Dim::D2),
+    );
+    read_only.image(0, 3, &cube).image(0, 4, &integers(Format::R32_UINT, Dim::D1)).image(
+        0,
+        5,
+        &integers(Format::R8_SINT, Dim::D1),
+    );
+    let mut narrow = read_only.clone();
+    narrow.image(0, 4, &integers(Format::R16_UINT, Dim::D1));
+    let [read_only, narrow] =
+        [read_only, narrow].map(|bindings| storage.dispatch([1; 3], &bindings).unwrap_err().to_string());
+    for (message, why) in [
+        (refusal(&Bindings::new()), "binding 1 (`plane`), but nothing is bound there"),
+        (refusal(Bindings::new().image(0, 1, &square)), "(`plane`): an image is bound, but no sampler"),
+        (refusal(sample_bindings().image_array(0, 1, &[])), "an empty array"),
+        (with(floats(Dim::D3, [1; 3])), "(`plane`): the image's `Dim`"),
+        (with(ImageLayout::new(Format::R8_UINT, Dim::D2, [1; 3])), "takes floats, but"),
+        (read_only, "(`unformatted`): the shader writes it, but it is read-only"),
+        (narrow, "(`counters`): the image's texels are not the size"),
+    ] {
+        assert!(message.contains(why), "{message:?} lacks {why:?}");
+    }
+}
+
+#[test]
+fn a_quad_gives_levels_and_its_helpers_write_nothing() {
+    let (layout, levels) = crate::sampling::pyramid(Dim::D2);
+    for backend in BackendChoice::available() {
+        let (mut marks, mut outputs) = ([0u32; 6], [[0f32; 7]; 4]);
+        let marks_layout = ImageLayout::new(Format::R32_UINT, Dim::D2, [3, 2, 1]);
+        let mut bindings = Bindings::new();
+        bindings.image(0, 1, &ImageView::new(&layout, Arg::read(&levels)).unwrap());
+        bindings.sampler(0, 1, Sampler::new().mipmap(Filter::Linear)).image(
+            0,
+            2,
+            &counting(floats(Dim::D2, [8, 8, 1])),
+        );
+        bindings.image(0, 3, &ImageView::new(&marks_layout, Arg::write(&mut marks)).unwrap());
+        let unspecialized = FragmentShader::new(&shader!("quads")).unwrap();
+        assert!(unspecialized.arguments(&bindings).unwrap_err().to_string().contains("with_images"));
+        let shader = FragmentShader::new(&unspecialized.shader().with_images(&bindings).unwrap()).unwrap();
+        assert!(shader.uses_quads() && shader.inputs().contains(&Port::FragCoord(1)));
+
+        // The quad is at (2, 2), a step is four texels, and the second lane is a helper.
+        let b = Builder::new();
+        let (output, resources) = (b.varying(28), shader.declare(&b));
+        let step = |axis: u32| (b.lane_id() >> axis & 1).to_f32();
+        let input = |port, _| match port {
+            Port::FragCoord(axis) => (step(axis.into()) + 2.5).as_u32(),
+            Port::Location { component, .. } => (step(component.into()) * 0.25).as_u32(),
+            _ => unreachable!("{port:?}"),
+        };
+        let written = shader.emit(&resources, b.lane_id().ne(1), &input).unwrap();
+        output.store_words(&Vec::from_iter(
+            shader.outputs()[..7].iter().map(|&port| written.get(port).unwrap()),
+        ));
+        let args = [vec![Arg::write(&mut outputs)], shader.arguments(&bindings).unwrap()].concat();
+        b.compile(&Options::new().backend(backend)).unwrap().eval(4, &args).unwrap();
+        drop(bindings);
+        assert_eq!(
+            [outputs[0], outputs[3]],
+            [18.0, 27.0].map(|earlier| [2.0, 2.5, 1.0, 3.0, 4.0, 6.0, earlier])
+        );
+        assert_eq!(marks, [5, 0, 3, 5, 5, 0]);
+    }
+}
