@@ -1,16 +1,24 @@
-//! The portable back end: runs a plan's steps one at a time, each on a whole subgroup.
+//! The portable back end: runs a plan's steps one at a time, each on whole vectors.
 //!
-//! Every register, slot and constant is a cell of eight words in one array, so an operand is just an index.
-//! A scalar fills its cell. The arithmetic is the op table's own, which the compiler vectorizes.
+//! Every register, slot and constant is a cell in one array, so an operand is just an index. A scalar fills its
+//! subgroup's lanes. The arithmetic is the op table's own, which the compiler vectorizes.
+//!
+//! Dispatching a step costs more than doing it, so where the plan allows, a cell holds several subgroups.
 
 mod memory;
+mod run;
 
-use std::sync::atomic::Ordering;
+use std::ops::Range;
 
 use ahash::RandomState;
 
-use crate::ir::{Half, LANES, Label, LaneOp, Lanes, MAX_OPERANDS, Machine, SUBGROUP_SIZE, Table, Test};
+use crate::ir::{LANES, Label, LaneOp, Lanes, MAX_OPERANDS, Machine, SUBGROUP_SIZE, Spread, Table, Test};
+use crate::optimize::MAX_SUBGROUPS_PER_TRIP;
 use crate::program::{Action, CELL, Launch, Loc, Plan, RegisterFile, Stop};
+use run::Run;
+
+/// The lanes of a cell that holds several subgroups.
+const WIDE_LANES: usize = MAX_SUBGROUPS_PER_TRIP * LANES;
 
 /// An index into the cells.
 type Cell = u32;
@@ -20,14 +28,11 @@ const ALL_LANES: Cell = 0;
 const DISCARD: Cell = 1;
 const FIRST_REGISTER: Cell = 2;
 
-/// Marks a subgroup that has ended, in place of the step that it resumes at.
-const FINISHED: u32 = u32::MAX;
-
 pub(crate) struct Interpreter {
     steps: Vec<Decoded>,
     first_step: usize,
     /// The cells are the registers, the shared slots, the current frame's slots, the windows and the constants.
-    frame_cells: std::ops::Range<usize>,
+    frame_cells: Range<usize>,
     constants: Vec<u32>,
     memory_count: usize,
 }
@@ -99,6 +104,9 @@ impl Interpreter {
                     Task::Lane(op)
                 }
                 Action::Move(_) | Action::Machine(Machine::Splat) => Task::Move,
+                Action::Machine(Machine::ReadScalar(access)) => {
+                    Task::Machine(Machine::Read(access, Spread::Step(0)))
+                }
                 Action::Machine(op) => Task::Machine(op),
                 Action::Jump(label, test) => Task::Jump(targets[label], test),
                 Action::Repeat(label) => Task::Repeat(targets[label]),
@@ -114,187 +122,32 @@ impl Interpreter {
         Interpreter { steps, first_step, frame_cells, constants, memory_count }
     }
 
-    /// The bytes of scratch memory that it needs after the layout's.
-    pub fn own_size(&self) -> usize {
-        (self.frame_cells.end + self.memory_count + self.constants.len()) * size_of::<Lanes>()
+    fn cell_count(&self) -> usize {
+        self.frame_cells.end + self.memory_count + self.constants.len()
+    }
+
+    /// The bytes of scratch memory that it needs after the layout's: more frames, then the cells.
+    pub fn own_size(&self, plan: &Plan) -> usize {
+        let subgroups = plan.subgroups_per_trip as usize;
+        (subgroups - 1) * plan.layout.frame_size as usize + subgroups * self.cell_count() * size_of::<Lanes>()
     }
 
     pub fn run(&self, plan: &Plan, launch: &Launch<'_>, scratch: &mut [u8]) -> Result<(), Stop> {
-        let (scratch, cells) = scratch.split_at_mut(scratch.len() - self.own_size());
+        let cell_bytes = plan.subgroups_per_trip as usize * self.cell_count() * size_of::<Lanes>();
+        let (scratch, cells) = scratch.split_at_mut(scratch.len() - cell_bytes);
         let cells: &mut [Lanes] = bytemuck::cast_slice_mut(cells);
-        cells[ALL_LANES as usize] = [!0; LANES];
-        let (windows, constants) = cells[self.frame_cells.end..].split_at_mut(self.memory_count);
-        windows.fill([u32::MAX; LANES]);
-        constants.iter_mut().zip(&self.constants).for_each(|(cell, &bits)| *cell = [bits; LANES]);
-
-        let frame = plan.layout.first_frame as usize;
-        let mut run = Run { interpreter: self, plan, launch, cells, scratch, frame, first_lane: 0 };
-        run.resume(0)?;
         if plan.layout.has_barriers {
-            return run.in_rounds();
+            return Run::new(self, plan, launch, cells, scratch, 1)?.in_rounds();
         }
-        for first_lane in (0..launch.lanes).step_by(LANES) {
-            run.first_lane = first_lane;
-            run.resume(self.first_step)?;
-        }
-        Ok(())
-    }
-}
-
-struct Run<'a> {
-    interpreter: &'a Interpreter,
-    plan: &'a Plan,
-    launch: &'a Launch<'a>,
-    cells: &'a mut [Lanes],
-    scratch: &'a mut [u8],
-    /// Where the current subgroup's frame is.
-    frame: usize,
-    first_lane: u32,
-}
-
-impl Run<'_> {
-    /// Gives each subgroup a turn, up to its next barrier, until all have ended.
-    fn in_rounds(&mut self) -> Result<(), Stop> {
-        let layout = &self.plan.layout;
-        let slots = layout.frame_slots.start as usize..layout.frame_slots.end as usize;
-        let frame_cells = self.interpreter.frame_cells.clone();
-        let mut unfinished = self.launch.lanes.div_ceil(SUBGROUP_SIZE);
-        let mut is_first_round = true;
-        while unfinished > 0 {
-            for (index, first_lane) in (0..self.launch.lanes).step_by(LANES).enumerate() {
-                self.first_lane = first_lane;
-                self.frame = layout.first_frame as usize + index * layout.frame_size as usize;
-                let frame = &self.scratch[self.frame..];
-                let step = if is_first_round {
-                    self.interpreter.first_step as u32
-                } else {
-                    bytemuck::pod_read_unaligned(&frame[..4])
-                };
-                if step == FINISHED {
-                    continue;
-                }
-                self.cells[frame_cells.clone()].copy_from_slice(bytemuck::cast_slice(&frame[slots.clone()]));
-                let next = self.resume(step as usize)?;
-                unfinished -= u32::from(next == FINISHED);
-                let frame = &mut self.scratch[self.frame..];
-                frame[..4].copy_from_slice(&next.to_ne_bytes());
-                frame[slots.clone()].copy_from_slice(bytemuck::cast_slice(&self.cells[frame_cells.clone()]));
+        let lanes_per_trip = plan.subgroups_per_trip * SUBGROUP_SIZE;
+        let in_whole_trips = launch.lanes / lanes_per_trip * lanes_per_trip;
+        for (lanes, subgroups) in
+            [(0..in_whole_trips, plan.subgroups_per_trip), (in_whole_trips..launch.lanes, 1)]
+        {
+            if !lanes.is_empty() {
+                Run::new(self, plan, launch, cells, scratch, subgroups as usize)?.in_order(lanes)?;
             }
-            is_first_round = false;
         }
         Ok(())
     }
-
-    /// Runs from `step` to a barrier or the end, and returns where to resume.
-    fn resume(&mut self, step: usize) -> Result<u32, Stop> {
-        #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
-            #[target_feature(enable = "avx2,fma")]
-            fn with_avx2(run: &mut Run<'_>, step: usize) -> Result<u32, Stop> {
-                run.execute(step)
-            }
-            // SAFETY: the CPU has these features.
-            return unsafe { with_avx2(self, step) };
-        }
-        self.execute(step)
-    }
-
-    #[inline(always)]
-    fn execute(&mut self, mut next: usize) -> Result<u32, Stop> {
-        let steps = &self.interpreter.steps[..];
-        loop {
-            let step = &steps[next];
-            next += 1;
-            let cells = &mut *self.cells;
-            match step.task {
-                Task::Lane(op) => cells[step.result as usize] = op.eval(|i| cells[step.args[i] as usize]),
-                Task::Move => cells[step.result as usize] = cells[step.args[0] as usize],
-                Task::Machine(Machine::Barrier) => return Ok(next as u32),
-                Task::Machine(op) => self.cells[step.result as usize] = self.machine_op(op, step)?,
-                Task::Jump(target, test) if self.passes(test, step) => next = target as usize,
-                Task::Jump(..) => {}
-                Task::Repeat(_) if self.launch.cancel.load(Ordering::Relaxed) => return Err(Stop::Cancelled),
-                Task::Repeat(target) => next = target as usize,
-                Task::Return => return Ok(FINISHED),
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn operand(&self, step: &Decoded, index: usize) -> Lanes {
-        self.cells[step.args[index] as usize]
-    }
-
-    #[inline(always)]
-    fn passes(&self, test: Test, step: &Decoded) -> bool {
-        let (x, y) = (self.operand(step, 0), self.operand(step, 1)[0]);
-        match test {
-            Test::Always => true,
-            Test::Compare(LaneOp::EqI32, wanted) => (x[0] == y) == wanted,
-            Test::Compare(LaneOp::LeU32, wanted) => (x[0] <= y) == wanted,
-            Test::Compare(LaneOp::GtI32, wanted) => (x[0].cast_signed() > y.cast_signed()) == wanted,
-            Test::AnyLane(wanted) => any_lane(x) == wanted,
-            Test::Mask(_) | Test::Compare(..) => unreachable!("{test:?} after lowering"),
-        }
-    }
-
-    #[inline(always)]
-    fn machine_op(&mut self, op: Machine, step: &Decoded) -> Result<Lanes, Stop> {
-        let x = self.operand(step, 0);
-        let lanes = |lane: fn(&[Lanes; 2], usize) -> u32| {
-            let operands = [x, self.operand(step, 1)];
-            std::array::from_fn(|i| lane(&operands, i))
-        };
-        Ok(match op {
-            Machine::FirstLane => [self.first_lane; LANES],
-            Machine::LaneCount => [self.launch.lanes; LANES],
-            Machine::Param(index) => [self.launch.params[usize::from(index)]; LANES],
-            Machine::Ramp(step) => ramp(0, step),
-            Machine::Extract => [x[0]; LANES],
-            Machine::MaskBits => {
-                [(0..).zip(x).fold(0, |bits, (lane, mask)| bits | (mask >> 31) << lane); LANES]
-            }
-            Machine::Permute => lanes(|[x, lanes], i| x[lanes[i] as usize % LANES]),
-            Machine::Zip(Half::Low) => lanes(|sides, i| sides[i % 2][i / 4 * 4 + i % 4 / 2]),
-            Machine::Zip(Half::High) => lanes(|sides, i| sides[i % 2][i / 4 * 4 + i % 4 / 2 + 2]),
-            Machine::Unzip(Half::Low) => lanes(|sides, i| sides[i % 4 / 2][i / 4 * 4 + i % 2 * 2]),
-            Machine::Unzip(Half::High) => lanes(|sides, i| sides[i % 4 / 2][i / 4 * 4 + i % 2 * 2 + 1]),
-            Machine::Wide(op) => {
-                let join = |words: Lanes| {
-                    std::array::from_fn(|i| u64::from(words[2 * i + 1]) << 32 | u64::from(words[2 * i]))
-                };
-                let wide: [u64; LANES / 2] = op.eval(|i| join(self.operand(step, i)));
-                std::array::from_fn(|i| (wide[i / 2] >> (i % 2 * 32)) as u32)
-            }
-            Machine::Length(memory) => [self.length(memory); LANES],
-            Machine::Read(access, spread) => self.read(access, spread, x),
-            Machine::ReadScalar(access) => self.read(access, crate::ir::Spread::Step(0), x),
-            Machine::Gather(access) => {
-                let (words, mask) = (self.read(access, crate::ir::Spread::Any, x), self.operand(step, 1));
-                std::array::from_fn(|i| words[i] & mask[i])
-            }
-            Machine::ReadRecord(access, spread) => self.read_record(access, spread, step),
-            Machine::Write(access, spread) => self.write(access, spread, step),
-            Machine::Atomic(op, access) => self.atomic(op, access, step),
-            Machine::Aim(window) => {
-                self.cells[self.interpreter.frame_cells.end + window.index()] = x;
-                x
-            }
-            Machine::Trap if any_lane(x) => return Err(Stop::AssertionFailed),
-            Machine::Trap => x,
-            Machine::LaneImm(..) | Machine::Splat | Machine::Barrier | Machine::Field(_) | Machine::Fence => {
-                unreachable!("{op:?} is decoded as something else")
-            }
-        })
-    }
-}
-
-#[inline(always)]
-fn any_lane(mask: Lanes) -> bool {
-    mask.into_iter().fold(0, |any, lane| any | lane) != 0
-}
-
-#[inline(always)]
-fn ramp(first: u32, step: u32) -> Lanes {
-    std::array::from_fn(|lane| first.wrapping_add(step.wrapping_mul(lane as u32)))
 }

@@ -22,6 +22,7 @@ use std::fmt;
 use crate::builder::{BuildError, Builder};
 use crate::ir::{Code, Instruction, Printed, Signature, Val};
 use verify::verify;
+pub(crate) use widen::MAX_SUBGROUPS_PER_TRIP;
 
 /// The kind of machine that a program is specialized for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

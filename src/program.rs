@@ -11,18 +11,20 @@ mod options;
 mod runner;
 mod slots;
 mod steps;
+mod storage;
 
 use std::fmt;
 use std::sync::Arc;
 
 pub use arg::Arg;
-pub(crate) use arg::{load_from, load_lanes_from};
+
 pub use dump::Stage;
 pub(crate) use layout::{CELL, Layout};
 pub use options::{Backend, BackendChoice, CompileError, Fallback, Options};
 pub use runner::{EvalError, Runner};
 pub(crate) use runner::{Launch, Stop};
 pub(crate) use steps::{Action, Loc, Plan, RegisterFile, Step};
+pub(crate) use storage::Storage;
 
 use crate::builder::Builder;
 use crate::interp::Interpreter;

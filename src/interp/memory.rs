@@ -1,196 +1,172 @@
 //! The interpreter's loads, stores and atomics. It checks every one, whatever the optimizer has proved.
 
-use super::{DISCARD, Decoded, Run, ramp};
+use super::run::{Run, ramp};
+use super::{Cell, DISCARD, Decoded};
 use crate::ir::{Access, AtomicOp, LANES, Lanes, MemoryId, MemoryKind, Spread, Width};
-use crate::program::{Arg, load_from, load_lanes_from};
-
-/// A memory, found.
-enum Storage<'a> {
-    Scratch(&'a mut [u8]),
-    Lent(Arg<'a>),
-}
-
-impl Storage<'_> {
-    #[inline(always)]
-    fn load(&self, address: u64, width: Width) -> u32 {
-        match self {
-            Storage::Scratch(bytes) => load_from(bytes, address, width),
-            Storage::Lent(arg) => arg.load(address, width),
-        }
-    }
-
-    #[inline(always)]
-    fn load_lanes(&self, address: u64) -> Option<Lanes> {
-        match self {
-            Storage::Scratch(bytes) => load_lanes_from(bytes, address),
-            Storage::Lent(arg) => arg.load_lanes(address),
-        }
-    }
-
-    #[inline(always)]
-    fn store(&mut self, address: u64, width: Width, value: u32) {
-        match self {
-            Storage::Scratch(bytes) => {
-                store_to(bytes, address, &value.to_le_bytes()[..width.bytes() as usize]).unwrap_or_default()
-            }
-            Storage::Lent(arg) => arg.store(address, width, value),
-        }
-    }
-
-    #[inline(always)]
-    fn store_lanes(&mut self, address: u64, values: Lanes) -> Option<()> {
-        match self {
-            Storage::Scratch(bytes) => store_to(bytes, address, bytemuck::bytes_of(&values.map(u32::to_le))),
-            Storage::Lent(arg) => arg.store_lanes(address, values),
-        }
-    }
-
-    fn update(&mut self, address: u64, update: impl Fn(u32) -> Option<u32>) -> u32 {
-        if let Storage::Lent(arg) = self {
-            return arg.update(address, update);
-        }
-        let old = self.load(address, Width::Word);
-        update(old).into_iter().for_each(|new| self.store(address, Width::Word, new));
-        old
-    }
-}
-
-#[inline(always)]
-fn store_to(bytes: &mut [u8], address: u64, value: &[u8]) -> Option<()> {
-    bytes.get_mut(usize::try_from(address).ok()?..)?.get_mut(..value.len())?.copy_from_slice(value);
-    Some(())
-}
+use crate::program::{Arg, Storage};
 
 /// Each lane's address.
 #[derive(Clone, Copy)]
-struct Addresses {
+enum Addresses {
+    Same(u64),
+    /// The first of eight words. If they are all in bounds, their indices can't have wrapped.
+    Consecutive(u64),
+    Scattered,
+}
+
+/// An access and its indices.
+#[derive(Clone, Copy)]
+struct Site {
     access: Access,
     indices: Lanes,
     /// The bytes between lanes at the same index.
     interleave: u64,
-    /// The bytes between lanes, if that is the same for all.
-    pitch: Option<i64>,
+    addresses: Addresses,
 }
 
-impl Addresses {
+impl Site {
     #[inline(always)]
-    fn of(self, lane: usize) -> u64 {
+    fn address(&self, lane: usize) -> u64 {
         self.access.address(self.indices[lane]) + self.interleave * lane as u64
     }
 
     #[inline(always)]
-    fn are_consecutive_words(self) -> bool {
-        self.pitch == Some(4) && self.access.width == Width::Word
+    fn plus(mut self, bytes: u32) -> Site {
+        self.access.offset += bytes;
+        if let Addresses::Same(address) | Addresses::Consecutive(address) = &mut self.addresses {
+            *address += u64::from(bytes);
+        }
+        self
+    }
+
+    #[inline(always)]
+    fn read(&self, storage: &(impl Storage + ?Sized), result: &mut Lanes) {
+        let width = self.access.width;
+        match self.addresses {
+            Addresses::Same(address) => *result = [storage.load(address, width); LANES],
+            Addresses::Consecutive(first) if storage.load_lanes(first, result) => {}
+            _ => (0..LANES).for_each(|lane| result[lane] = storage.load(self.address(lane), width)),
+        }
+    }
+
+    #[inline(always)]
+    fn write(&self, storage: &mut (impl Storage + ?Sized), mask: &Lanes, values: &Lanes) {
+        match self.addresses {
+            Addresses::Consecutive(first) if *mask == [!0; LANES] && storage.store_lanes(first, values) => {}
+            _ => {
+                for lane in (0..LANES).filter(|&lane| mask[lane] != 0) {
+                    storage.store(self.address(lane), self.access.width, values[lane]);
+                }
+            }
+        }
     }
 }
 
-impl Run<'_> {
+/// Where a memory is.
+enum Found<'a> {
+    Scratch(std::ops::Range<usize>),
+    Lent(Arg<'a>),
+}
+
+impl<'a> Run<'a> {
     #[inline(always)]
-    fn storage(&mut self, id: MemoryId) -> Storage<'_> {
-        let memories = &self.plan.signature.memories;
-        let (memory, offset) = (&memories[id], self.plan.layout.offsets[id] as usize);
-        let argument =
-            |id: MemoryId| memories[id].argument.map(|position| self.launch.args[position as usize]);
-        let size = memory.min_size as usize;
-        let lent = match memory.kind {
-            MemoryKind::Workgroup => return Storage::Scratch(&mut self.scratch[offset..][..size]),
-            MemoryKind::Private => {
-                return Storage::Scratch(&mut self.scratch[self.frame + offset..][..size * LANES]);
-            }
+    fn find(&mut self, id: MemoryId) -> Found<'a> {
+        let (memories, args) = (&self.plan.signature.memories, self.launch.args);
+        let argument = |id: MemoryId| memories[id].argument.map(|position| args[position as usize]);
+        let own = |frame: usize, lanes: usize| {
+            let start = frame + self.plan.layout.offsets[id] as usize;
+            Found::Scratch(start..start + lanes * memories[id].min_size as usize)
+        };
+        let lent = match memories[id].kind {
+            MemoryKind::Workgroup => return own(0, 1),
+            MemoryKind::Private => return own(self.frame(), LANES),
             MemoryKind::Constants(ref bytes) => Some(Arg::read(bytes)),
             MemoryKind::Uniforms | MemoryKind::Buffer | MemoryKind::Table => argument(id),
             MemoryKind::Varying { element_size } => {
                 argument(id).and_then(|arg| arg.slice(..self.launch.lanes as usize * element_size as usize))
             }
             MemoryKind::Window { table } => {
-                let index = self.cells[self.interpreter.frame_cells.end + id.index()][0];
-                argument(table)
-                    .and_then(Arg::entries)
-                    .and_then(|entries| entries.get(index as usize).copied())
+                let index = self.aim(id)[0] as usize;
+                argument(table).and_then(Arg::entries).and_then(|entries| entries.get(index).copied())
             }
         };
-        Storage::Lent(lent.unwrap_or(Arg::read::<u8>(&[])))
+        Found::Lent(lent.unwrap_or(Arg::read::<u8>(&[])))
     }
 
     #[inline(always)]
-    fn addresses(&self, access: Access, spread: Spread, operand: Lanes) -> Addresses {
-        let is_private = self.plan.signature.memories[access.memory].kind == MemoryKind::Private;
-        let interleave = if is_private { 4 } else { 0 };
-        let (indices, step) = match spread {
-            Spread::Own => (ramp(self.first_lane, 1), Some(1)),
-            Spread::Step(step) => (ramp(operand[0], i32::from(step).cast_unsigned()), Some(step.into())),
-            Spread::LikelyConsecutive => (operand, (operand == ramp(operand[0], 1)).then_some(1)),
-            Spread::Any => (operand, None),
+    fn site(&self, access: Access, spread: Spread, step: &Decoded) -> Site {
+        let is_private = matches!(self.plan.signature.memories[access.memory].kind, MemoryKind::Private);
+        let (operand, interleave) = (self.operand(step, 0), if is_private { 4 } else { 0 });
+        let (first, step) = match spread {
+            Spread::Own => (self.first_lane(), 1),
+            Spread::Step(step) => (operand[0], step),
+            Spread::LikelyConsecutive if operand == ramp(operand[0], 1) => (operand[0], 1),
+            Spread::LikelyConsecutive | Spread::Any => {
+                return Site { access, indices: operand, interleave, addresses: Addresses::Scattered };
+            }
         };
-        let pitch = step.map(|step: i64| step * i64::from(access.stride) + interleave);
-        Addresses { access, indices, interleave: interleave as u64, pitch }
+        let addresses = match (i64::from(step) * i64::from(access.stride) + interleave as i64, access.width) {
+            (0, _) => Addresses::Same(access.address(first)),
+            (4, Width::Word) => Addresses::Consecutive(access.address(first)),
+            _ => Addresses::Scattered,
+        };
+        Site { access, indices: ramp(first, i32::from(step).cast_unsigned()), interleave, addresses }
     }
 
     pub(super) fn length(&mut self, memory: MemoryId) -> u32 {
-        match self.storage(memory) {
-            Storage::Scratch(bytes) => bytes.len() as u32,
-            Storage::Lent(arg) => arg.len() as u32,
+        match self.find(memory) {
+            Found::Scratch(range) => range.len() as u32,
+            Found::Lent(arg) => arg.len() as u32,
         }
     }
 
+    /// Reads consecutive words into `results`.
     #[inline(always)]
-    pub(super) fn read(&mut self, access: Access, spread: Spread, index: Lanes) -> Lanes {
-        let addresses = self.addresses(access, spread, index);
-        let storage = self.storage(access.memory);
-        if addresses.pitch == Some(0) {
-            return [storage.load(addresses.of(0), access.width); LANES];
-        }
-        if let Some(words) =
-            addresses.are_consecutive_words().then(|| storage.load_lanes(addresses.of(0))).flatten()
-        {
-            return words;
-        }
-        let mut words = [0; LANES];
-        for (lane, word) in words.iter_mut().enumerate() {
-            *word = storage.load(addresses.of(lane), access.width);
-        }
-        words
-    }
-
-    #[inline(always)]
-    pub(super) fn read_record(&mut self, access: Access, spread: Spread, step: &Decoded) -> Lanes {
-        let index = self.operand(step, 0);
-        for (word, &field) in (0..).zip(&step.args[2..]).filter(|&(_, &field)| field != DISCARD) {
-            self.cells[field as usize] =
-                self.read(Access { offset: access.offset + 4 * word, ..access }, spread, index);
-        }
-        index
-    }
-
-    #[inline(always)]
-    pub(super) fn write(&mut self, access: Access, spread: Spread, step: &Decoded) -> Lanes {
-        let (index, mask) = (self.operand(step, 0), self.operand(step, 1));
-        for (word, &field) in (0..).zip(&step.args[2..]).take_while(|&(_, &field)| field != DISCARD) {
-            let addresses =
-                self.addresses(Access { offset: access.offset + 4 * word, ..access }, spread, index);
-            let values = self.cells[field as usize];
-            let mut storage = self.storage(access.memory);
-            let is_whole = addresses.are_consecutive_words() && mask == [!0; LANES];
-            if !is_whole || storage.store_lanes(addresses.of(0), values).is_none() {
-                for lane in (0..LANES).filter(|&lane| mask[lane] != 0) {
-                    storage.store(addresses.of(lane), access.width, values[lane]);
-                }
+    pub(super) fn read(&mut self, access: Access, spread: Spread, step: &Decoded, results: &[Cell]) {
+        let (site, found) = (self.site(access, spread, step), self.find(access.memory));
+        for (word, &result) in (0..).zip(results).filter(|&(_, &result)| result != DISCARD) {
+            let (site, result) = (site.plus(4 * word), self.index(result));
+            match found {
+                Found::Scratch(ref range) => site.read(&self.scratch[range.clone()], &mut self.cells[result]),
+                Found::Lent(arg) => match arg.bytes() {
+                    Some(bytes) => site.read(bytes, &mut self.cells[result]),
+                    None => site.read(&arg, &mut self.cells[result]),
+                },
             }
         }
-        index
+    }
+
+    #[inline(always)]
+    pub(super) fn write(&mut self, access: Access, spread: Spread, step: &Decoded) {
+        let (site, found) = (self.site(access, spread, step), self.find(access.memory));
+        for (word, &values) in (0..).zip(&step.args[2..]).take_while(|&(_, &values)| values != DISCARD) {
+            let (mask, values) = (&self.cells[self.index(step.args[1])], &self.cells[self.index(values)]);
+            match found {
+                Found::Scratch(ref range) => {
+                    site.plus(4 * word).write(&mut self.scratch[range.clone()], mask, values)
+                }
+                Found::Lent(mut arg) => site.plus(4 * word).write(&mut arg, mask, values),
+            }
+        }
     }
 
     pub(super) fn atomic(&mut self, op: AtomicOp, access: Access, step: &Decoded) -> Lanes {
         let [index, mask, values, expected] = [0, 1, 2, 3].map(|i| self.operand(step, i));
-        let mut storage = self.storage(access.memory);
-        std::array::from_fn(|lane| {
-            let update = |old: u32| match (op, op.arithmetic()) {
-                (_, Some(op)) => Some(op.eval_one([old, values[lane], 0])),
-                (AtomicOp::Exchange, _) => Some(values[lane]),
-                (AtomicOp::CompareExchange, _) if old == expected[lane] => Some(values[lane]),
-                _ => None,
+        let updated = |lane: usize, old: u32| match (op, op.arithmetic()) {
+            (AtomicOp::Add, _) => Some(old.wrapping_add(values[lane])),
+            (_, Some(op)) => Some(op.eval_one([old, values[lane], 0])),
+            (AtomicOp::Exchange, _) => Some(values[lane]),
+            (AtomicOp::CompareExchange, _) if old == expected[lane] => Some(values[lane]),
+            _ => None,
+        };
+        let (found, mut results) = (self.find(access.memory), [0; LANES]);
+        for lane in (0..LANES).filter(|&lane| mask[lane] != 0) {
+            let (address, update) = (access.address(index[lane]), |old| updated(lane, old));
+            results[lane] = match found {
+                Found::Scratch(ref range) => self.scratch[range.clone()].update(address, update),
+                Found::Lent(mut arg) => arg.update(address, update),
             };
-            if mask[lane] != 0 { storage.update(access.address(index[lane]), update) } else { 0 }
-        })
+        }
+        results
     }
 }

@@ -1,7 +1,8 @@
 //! Runs several subgroups at once, instruction by instruction, so that each fills the others' stalls.
 //!
 //! Requires: scheduled code.
-//! Leaves: the same, with a copy for each subgroup of whatever differs between them.
+//! Leaves: the same, with a copy for each subgroup of whatever differs between them. The interpreter needs no
+//! copies, only to know that it may run subgroups together.
 //!
 //! The subgroups share their control flow: code is skipped only when none has an active lane. Where the run
 //! has too few subgroups left, the spare copies repeat the last one. They load what it loads and store what it
@@ -11,10 +12,11 @@ use super::Target;
 use crate::ir::LaneOp::{AddI32, BitAnd, BitOr, MinU32};
 use crate::ir::{
     Access, Class, Code, Effect, Flow, Instruction, LaneOp, Machine, MemoryId, MemoryKind, Op, SUBGROUP_SIZE,
-    Signature, Spread, Table, Test, Val,
+    Signature, Table, Test, Val,
 };
 
-const MAX_COPIES: usize = 4;
+pub(crate) const MAX_SUBGROUPS_PER_TRIP: usize = 4;
+const MAX_COPIES: usize = MAX_SUBGROUPS_PER_TRIP;
 
 /// Sweeps before giving up on finding what loops carry.
 const MAX_SWEEPS: usize = 6;
@@ -22,11 +24,18 @@ const MAX_SWEEPS: usize = 6;
 /// Returns how many subgroups each trip of the lane loop now runs.
 pub(super) fn run(code: &mut Code, loop_start: &mut Val, signature: &mut Signature, target: Target) -> u32 {
     let subgroups = signature.lane_count.last_subgroup() / SUBGROUP_SIZE + 1;
-    // Eight lanes are already two registers on AArch64, and the interpreter has no stalls to fill.
-    if target != Target::X86_64 || subgroups == 1 {
+    // Eight lanes are already two registers on AArch64.
+    if target == Target::Aarch64 || subgroups == 1 {
         return 1;
     }
     let Some(differs) = find_differences(code, signature) else { return 1 };
+    if target == Target::Portable {
+        return MAX_SUBGROUPS_PER_TRIP as u32;
+    }
+    // A varying argument has no index to copy. Such programs are short, and often run for a few lanes only.
+    if signature.memories.values().any(|memory| matches!(memory.kind, MemoryKind::Varying { .. })) {
+        return 1;
+    }
     let copies = super::stalls::best_copies(code, *loop_start, &differs).min(1 << subgroups.ilog2());
     if copies == 1 {
         return 1;
@@ -47,7 +56,9 @@ pub(super) fn run(code: &mut Code, loop_start: &mut Val, signature: &mut Signatu
 
 /// Which instructions differ between subgroups, unless something stops subgroups from running together.
 fn find_differences(code: &Code, signature: &Signature) -> Option<Table<Val, bool>> {
-    let is_private = |memory: MemoryId| signature.memories[memory].kind == MemoryKind::Private;
+    let is_per_lane = |memory: MemoryId| {
+        matches!(signature.memories[memory].kind, MemoryKind::Private | MemoryKind::Varying { .. })
+    };
     let mut differs = Table::filled(code.len(), false);
     for _ in 0..MAX_SWEEPS {
         let mut changed = false;
@@ -55,15 +66,12 @@ fn find_differences(code: &Code, signature: &Signature) -> Option<Table<Val, boo
             let from_operands = instruction.operands().any(|operand| differs[operand]);
             let now = match (instruction.op, instruction.op.effect()) {
                 (Op::Machine(Machine::FirstLane), _) => true,
-                // Programs with varying arguments are short, and often run for a few lanes only.
-                (Op::Machine(Machine::Read(_, Spread::Own) | Machine::ReadRecord(_, Spread::Own)), _)
-                | (Op::Machine(Machine::Write(_, Spread::Own) | Machine::Aim(_)), _)
-                | (Op::Machine(Machine::Atomic(..) | Machine::Barrier), _) => return None,
+                (Op::Machine(Machine::Aim(_) | Machine::Atomic(..) | Machine::Barrier), _) => return None,
                 (Op::Flow(Flow::Break(_, Test::Compare(..))), _) if from_operands => return None,
                 (Op::Flow(Flow::Phi { .. }), _) => {
                     code.inputs(val).iter().any(|&input| differs.get(input) == Some(&true))
                 }
-                (_, Effect::Reads(memory) | Effect::Writes(memory)) => from_operands || is_private(memory),
+                (_, Effect::Reads(memory) | Effect::Writes(memory)) => from_operands || is_per_lane(memory),
                 _ => from_operands,
             };
             changed |= std::mem::replace(&mut differs[val], now) != now;

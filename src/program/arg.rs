@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32};
 
 use bytemuck::{NoUninit, Pod};
 
+use super::Storage;
 use crate::ir::{Lanes, Width};
 
 /// Memory lent to a program. It can have any alignment, unless the program uses atomics on it.
@@ -116,76 +117,26 @@ impl<'a> Arg<'a> {
     }
 
     #[inline]
-    fn bytes(self) -> Option<&'a [u8]> {
+    pub(crate) fn bytes(self) -> Option<&'a [u8]> {
         // SAFETY: `Arg::read` made it from a shared slice with no uninitialized bytes.
         (self.kind == Kind::ReadOnly).then(|| unsafe { std::slice::from_raw_parts(self.base, self.len) })
     }
 
     /// The `count` writable cells at `address`, if they are in bounds and aligned.
-    #[inline]
+    #[inline(always)]
     fn cells<T: Cell>(self, address: u64, count: usize) -> Option<&'a [T]> {
-        let start = usize::try_from(address).ok()?;
-        let first = self.slice(start..start.checked_add(count * size_of::<T>())?)?.base.cast::<T>();
+        let last_start = self.len.checked_sub(count * size_of::<T>())?;
+        let start = usize::try_from(address).ok().filter(|&start| start <= last_start)?;
+        let first = self.base.wrapping_add(start).cast::<T>();
         // SAFETY: the bytes are in bounds, aligned, and borrowed exclusively by `Arg::write` for `'a`; any bits
         // are valid in them and in a `Cell`, and all copies of this `Arg` access them atomically.
         (self.is_writable() && first.is_aligned())
             .then(|| unsafe { std::slice::from_raw_parts(first, count) })
     }
 
-    #[inline]
-    pub(crate) fn atomic_word(self, address: u64) -> Option<&'a AtomicU32> {
-        self.cells(address, 1)?.first()
-    }
-
-    #[inline]
-    pub(crate) fn load(self, address: u64, width: Width) -> u32 {
-        if let Some(bytes) = self.bytes() {
-            return load_from(bytes, address, width);
-        }
-        match self.atomic_word(address).filter(|_| width == Width::Word) {
-            Some(word) => u32::from_le(word.load(Relaxed)),
-            None => {
-                let bytes = self.cells::<AtomicU8>(address, width.bytes() as usize).unwrap_or_default();
-                bytes.iter().rev().fold(0, |bits, byte| bits << 8 | u32::from(byte.load(Relaxed)))
-            }
-        }
-    }
-
-    #[inline]
-    pub(crate) fn store(self, address: u64, width: Width, value: u32) {
-        match self.atomic_word(address).filter(|_| width == Width::Word) {
-            Some(word) => word.store(value.to_le(), Relaxed),
-            None => {
-                let bytes = self.cells::<AtomicU8>(address, width.bytes() as usize).unwrap_or_default();
-                bytes.iter().zip(value.to_le_bytes()).for_each(|(cell, byte)| cell.store(byte, Relaxed));
-            }
-        }
-    }
-
-    /// Eight consecutive words, if they can be had at once.
-    #[inline]
-    pub(crate) fn load_lanes(self, address: u64) -> Option<Lanes> {
-        if let Some(bytes) = self.bytes() {
-            return load_lanes_from(bytes, address);
-        }
-        let words = self.cells::<AtomicU32>(address, Lanes::default().len())?;
-        Some(std::array::from_fn(|lane| u32::from_le(words[lane].load(Relaxed))))
-    }
-
-    /// Stores eight consecutive words, if that can be done at once.
-    #[inline]
-    pub(crate) fn store_lanes(self, address: u64, values: Lanes) -> Option<()> {
-        let words = self.cells::<AtomicU32>(address, values.len())?;
-        words.iter().zip(values).for_each(|(word, value)| word.store(value.to_le(), Relaxed));
-        Some(())
-    }
-
-    /// Atomically replaces a word, unless `update` gives nothing, and returns what it held.
-    pub(crate) fn update(self, address: u64, update: impl Fn(u32) -> Option<u32>) -> u32 {
-        let Some(word) = self.atomic_word(address) else { return self.load(address, Width::Word) };
-        let (Ok(old) | Err(old)) =
-            word.fetch_update(SeqCst, SeqCst, |old| update(u32::from_le(old)).map(u32::to_le));
-        u32::from_le(old)
+    #[inline(always)]
+    fn word(self, address: u64, width: Width) -> Option<&'a AtomicU32> {
+        self.cells(address, 1).filter(|_| width == Width::Word)?.first()
     }
 }
 
@@ -194,20 +145,47 @@ trait Cell {}
 impl Cell for AtomicU8 {}
 impl Cell for AtomicU32 {}
 
-#[inline]
-pub(crate) fn load_from(bytes: &[u8], address: u64, width: Width) -> u32 {
-    let rest = usize::try_from(address).ok().and_then(|start| bytes.get(start..)).unwrap_or_default();
-    match width {
-        Width::Byte => rest.first().map_or(0, |&byte| byte.into()),
-        Width::Half => rest.first_chunk().map_or(0, |&half| u16::from_le_bytes(half).into()),
-        Width::Word => rest.first_chunk().map_or(0, |&word| u32::from_le_bytes(word)),
+impl Storage for Arg<'_> {
+    #[inline(always)]
+    fn load(&self, address: u64, width: Width) -> u32 {
+        if let Some(word) = self.word(address, width) {
+            return u32::from_le(word.load(Relaxed));
+        }
+        match self.cells::<AtomicU8>(address, width.bytes() as usize) {
+            Some(bytes) => bytes.iter().rev().fold(0, |bits, byte| bits << 8 | u32::from(byte.load(Relaxed))),
+            None => self.bytes().map_or(0, |bytes| bytes.load(address, width)),
+        }
     }
-}
 
-#[inline]
-pub(crate) fn load_lanes_from(bytes: &[u8], address: u64) -> Option<Lanes> {
-    let found = bytes.get(usize::try_from(address).ok()?..)?.get(..size_of::<Lanes>())?;
-    Some(bytemuck::pod_read_unaligned::<Lanes>(found).map(u32::from_le))
+    #[inline(always)]
+    fn store(&mut self, address: u64, width: Width, value: u32) {
+        if let Some(word) = self.word(address, width) {
+            return word.store(value.to_le(), Relaxed);
+        }
+        let bytes = self.cells::<AtomicU8>(address, width.bytes() as usize).unwrap_or_default();
+        bytes.iter().zip(value.to_le_bytes()).for_each(|(cell, byte)| cell.store(byte, Relaxed));
+    }
+
+    #[inline(always)]
+    fn load_lanes(&self, address: u64, result: &mut Lanes) -> bool {
+        let Some(words) = self.cells::<AtomicU32>(address, result.len()) else { return false };
+        result.iter_mut().zip(words).for_each(|(lane, word)| *lane = u32::from_le(word.load(Relaxed)));
+        true
+    }
+
+    #[inline(always)]
+    fn store_lanes(&mut self, address: u64, values: &Lanes) -> bool {
+        let Some(words) = self.cells::<AtomicU32>(address, values.len()) else { return false };
+        words.iter().zip(values).for_each(|(word, value)| word.store(value.to_le(), Relaxed));
+        true
+    }
+
+    fn update(&mut self, address: u64, update: impl Fn(u32) -> Option<u32>) -> u32 {
+        let Some(word) = self.word(address, Width::Word) else { return self.load(address, Width::Word) };
+        let (Ok(old) | Err(old)) =
+            word.fetch_update(SeqCst, SeqCst, |old| update(u32::from_le(old)).map(u32::to_le));
+        u32::from_le(old)
+    }
 }
 
 impl fmt::Debug for Arg<'_> {

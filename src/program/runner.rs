@@ -224,9 +224,11 @@ impl<'a> Runner<'a> {
         }
         let launch = Launch { lanes, params, args: self.args, cancel: self.cancel };
         let result = with_ieee_mode(|| match &program.engine {
-            Engine::Interpreter(interpreter) => {
-                interpreter.run(&program.plan, &launch, self.scratch(size + interpreter.own_size()))
-            }
+            Engine::Interpreter(interpreter) => interpreter.run(
+                &program.plan,
+                &launch,
+                self.scratch(size + interpreter.own_size(&program.plan)),
+            ),
             #[cfg(feature = "jit")]
             Engine::Jit(executable) => {
                 let scratch = self.scratch(size);

@@ -77,7 +77,8 @@ pub(crate) struct Plan {
     pub label_count: usize,
     pub signature: Signature,
     pub layout: Layout,
-    /// How far the lane loop steps. It is more than one only on x86, and without barriers.
+    /// How far the lane loop steps. On x86 the steps already have a copy for each; the interpreter repeats them
+    /// itself. It is one on AArch64, and wherever there are barriers.
     pub subgroups_per_trip: u32,
 }
 
