@@ -3,28 +3,37 @@
 //! Audio and game threads often flush denormals to zero. Left on, that would change both folded constants
 //! and results.
 
-/// Calls `work` with denormals preserved, rounding to nearest even, and no exception unmasked.
-#[inline(always)]
-pub(crate) fn with_ieee_mode<T>(work: impl FnOnce() -> T) -> T {
-    let mode = control::read();
-    if control::is_ieee(mode) { work() } else { switching_from(mode, work) }
+/// While it lives, denormals are preserved, rounding is to nearest even, and no exception is unmasked.
+///
+/// The compiler takes arithmetic to be independent of the mode, so what it guards must be an opaque call.
+pub(crate) struct IeeeMode {
+    /// The caller's mode, if that is another.
+    replaced: Option<control::Mode>,
 }
 
-#[cold]
-#[inline(never)]
-fn switching_from<T>(mode: control::Mode, work: impl FnOnce() -> T) -> T {
-    struct Restore(control::Mode);
+impl IeeeMode {
+    #[inline(always)]
+    pub fn enter() -> Self {
+        let replaced = Some(control::read()).filter(|&mode| !control::is_ieee(mode));
+        if replaced.is_some() {
+            control::write(control::IEEE);
+        }
+        IeeeMode { replaced }
+    }
+}
 
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            control::write(self.0);
+impl Drop for IeeeMode {
+    #[inline(always)]
+    fn drop(&mut self) {
+        if let Some(mode) = self.replaced {
+            control::write(mode);
         }
     }
+}
 
-    let _restore = Restore(mode);
-    control::write(control::IEEE);
-    // The compiler takes arithmetic to be independent of the mode; hiding its inputs and its result keeps it
-    // between the two switches.
+/// Calls `work` under [`IeeeMode`]. Hiding its inputs and its result keeps it between the two switches.
+pub(crate) fn with_ieee_mode<T>(work: impl FnOnce() -> T) -> T {
+    let _mode = IeeeMode::enter();
     std::hint::black_box(std::hint::black_box(work)())
 }
 

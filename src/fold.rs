@@ -289,6 +289,9 @@ impl Graph {
     fn fold_machine(&mut self, op: Machine, x: Val, y: Val) -> Option<Val> {
         let bits = self.code.constant_bits(x);
         match op {
+            Machine::FirstLane if self.signature.lane_count.last_subgroup() == 0 => {
+                Some(self.constant(Class::Scalar, 0))
+            }
             Machine::Ramp(0) => Some(self.constant(Class::Vector, 0)),
             Machine::Splat => Some(self.constant(Class::Vector, bits?)),
             Machine::Extract if self.code[x].op == Machine::Splat.into() => Some(self.code[x].args[0]),

@@ -17,6 +17,7 @@ mod forms;
 mod lanewise;
 mod listing;
 mod read;
+mod residents;
 mod scalar;
 #[cfg(test)]
 mod tests;
@@ -31,6 +32,7 @@ use crate::program::jit::{self, Emitter, Generated, Generator, offsets};
 use crate::program::{Backend, Loc, Plan, RegisterFile, Step, Stop};
 use assembler::{Assembler, Condition, Gpr, Mem, Operand, Ymm};
 use forms::*;
+use residents::Residents;
 
 /// Temporaries, which no value outlives a step in.
 const RAX: Gpr = Gpr(0);
@@ -71,6 +73,9 @@ struct X86<'a> {
     plan: &'a Plan,
     asm: Assembler,
     labels: Table<Label, DynamicLabel>,
+    /// Saves registers and loads the residents, which are only known at the end; then goes to `hoisted_steps`.
+    entry: DynamicLabel,
+    hoisted_steps: DynamicLabel,
     first_step: DynamicLabel,
     /// Switches to the first subgroup.
     next_round: DynamicLabel,
@@ -78,7 +83,7 @@ struct X86<'a> {
     assertion_failed: DynamicLabel,
     /// Returns `eax`.
     exit: DynamicLabel,
-    saved: Vec<Gpr>,
+    residents: Residents,
     cold_paths: Vec<ColdPath<'a>>,
     /// The memory whose address `rdx` still holds.
     base_in_rdx: Option<MemoryId>,
@@ -88,24 +93,20 @@ impl<'a> X86<'a> {
     fn new(plan: &'a Plan, wants_listing: bool) -> Self {
         let mut asm = Assembler::new(8 * plan.steps.len() + 256, wants_listing);
         let labels = (0..plan.label_count).map(|_| asm.new_label()).collect();
-        let [first_step, next_round, cancelled, assertion_failed, exit] = [(); 5].map(|()| asm.new_label());
-        let scalars =
-            plan.steps.iter().map(|step| if let Loc::Scalar(index) = step.result { index + 1 } else { 0 });
-        let used = SCALARS.into_iter().take(scalars.max().unwrap_or(0).into());
-        let saved = used.skip(FIRST_CALLEE_SAVED).chain(plan.layout.has_barriers.then_some(FRAME)).collect();
-        let (cold_paths, base_in_rdx) = Default::default();
         X86 {
             plan,
-            asm,
             labels,
-            first_step,
-            next_round,
-            cancelled,
-            assertion_failed,
-            exit,
-            saved,
-            cold_paths,
-            base_in_rdx,
+            entry: asm.new_label(),
+            hoisted_steps: asm.new_label(),
+            first_step: asm.new_label(),
+            next_round: asm.new_label(),
+            cancelled: asm.new_label(),
+            assertion_failed: asm.new_label(),
+            exit: asm.new_label(),
+            asm,
+            residents: Residents::new(plan),
+            cold_paths: Vec::new(),
+            base_in_rdx: None,
         }
     }
 
@@ -115,7 +116,7 @@ impl<'a> X86<'a> {
             Loc::Vector(index) => Ymm(index).into(),
             Loc::Scalar(index) => SCALARS[usize::from(index)].into(),
             Loc::Const(bits) if class == Class::Scalar => bits.into(),
-            Loc::Const(bits) => self.asm.constant([bits; LANES]),
+            Loc::Const(bits) => self.constant([bits; LANES]),
             Loc::Shared(offset) => SCRATCH.at(offset).into(),
             Loc::Frame(offset) => self.in_frame(offset).into(),
             Loc::Absent => unreachable!("an operand is missing"),
@@ -202,7 +203,8 @@ impl Emitter for X86<'_> {
     type Output = Generated;
 
     fn prologue(&mut self) {
-        self.saved.iter().for_each(|&register| self.asm.push(register));
+        self.asm.jump(Condition::Always, self.entry);
+        self.asm.bind(self.hoisted_steps);
     }
 
     fn comment(&mut self, text: &str) {
@@ -308,10 +310,12 @@ impl Emitter for X86<'_> {
             emit!(self, JMP_INDIRECT, FRAME.at(0));
         }
         self.base_in_rdx = None;
+        self.residents.is_hot = true;
         self.asm.bind(self.first_step);
     }
 
     fn last_step(&mut self) {
+        self.residents.is_hot = false;
         if self.plan.layout.has_barriers {
             // From now on this subgroup passes each of its turns.
             let (pass, all_ended) = (self.asm.new_label(), self.asm.new_label());
@@ -326,12 +330,18 @@ impl Emitter for X86<'_> {
         }
         emit!(self, XOR, RAX, RAX);
         self.asm.bind(self.exit);
-        self.saved.iter().rev().for_each(|&register| self.asm.pop(register));
+        self.saved_registers().into_iter().rev().for_each(|register| self.asm.pop(register));
         emit!(self, VZEROUPPER);
         self.asm.ret();
     }
 
     fn finish(mut self) -> Generated {
+        self.comment("entry:");
+        self.asm.bind(self.entry);
+        self.saved_registers().into_iter().for_each(|register| self.asm.push(register));
+        self.load_residents();
+        self.asm.jump(Condition::Always, self.hoisted_steps);
+
         self.comment("slow paths:");
         while let Some(path) = self.cold_paths.pop() {
             self.base_in_rdx = None;

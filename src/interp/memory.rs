@@ -31,31 +31,23 @@ impl Site {
     }
 
     #[inline(always)]
-    fn plus(mut self, bytes: u32) -> Site {
-        self.access.offset += bytes;
-        if let Addresses::Same(address) | Addresses::Consecutive(address) = &mut self.addresses {
-            *address += u64::from(bytes);
-        }
-        self
-    }
-
-    #[inline(always)]
-    fn read(&self, storage: &(impl Storage + ?Sized), result: &mut Lanes) {
+    fn read(&self, storage: &(impl Storage + ?Sized), field: u64, result: &mut Lanes) {
         let width = self.access.width;
         match self.addresses {
-            Addresses::Same(address) => *result = [storage.load(address, width); LANES],
-            Addresses::Consecutive(first) if storage.load_lanes(first, result) => {}
-            _ => (0..LANES).for_each(|lane| result[lane] = storage.load(self.address(lane), width)),
+            Addresses::Same(address) => *result = [storage.load(address + field, width); LANES],
+            Addresses::Consecutive(first) if storage.load_lanes(first + field, result) => {}
+            _ => (0..LANES).for_each(|lane| result[lane] = storage.load(self.address(lane) + field, width)),
         }
     }
 
     #[inline(always)]
-    fn write(&self, storage: &mut (impl Storage + ?Sized), mask: &Lanes, values: &Lanes) {
+    fn write(&self, storage: &mut (impl Storage + ?Sized), field: u64, mask: &Lanes, values: &Lanes) {
         match self.addresses {
-            Addresses::Consecutive(first) if *mask == [!0; LANES] && storage.store_lanes(first, values) => {}
+            Addresses::Consecutive(first)
+                if *mask == [!0; LANES] && storage.store_lanes(first + field, values) => {}
             _ => {
                 for lane in (0..LANES).filter(|&lane| mask[lane] != 0) {
-                    storage.store(self.address(lane), self.access.width, values[lane]);
+                    storage.store(self.address(lane) + field, self.access.width, values[lane]);
                 }
             }
         }
@@ -124,13 +116,17 @@ impl<'a> Run<'a> {
     #[inline(always)]
     pub(super) fn read(&mut self, access: Access, spread: Spread, step: &Decoded, results: &[Cell]) {
         let (site, found) = (self.site(access, spread, step), self.find(access.memory));
-        for (word, &result) in (0..).zip(results).filter(|&(_, &result)| result != DISCARD) {
-            let (site, result) = (site.plus(4 * word), self.index(result));
+        for (field, &result) in
+            [0, 4, 8, 12].into_iter().zip(results).filter(|&(_, &result)| result != DISCARD)
+        {
+            let result = self.index(result);
             match found {
-                Found::Scratch(ref range) => site.read(&self.scratch[range.clone()], &mut self.cells[result]),
+                Found::Scratch(ref range) => {
+                    site.read(&self.scratch[range.clone()], field, &mut self.cells[result])
+                }
                 Found::Lent(arg) => match arg.bytes() {
-                    Some(bytes) => site.read(bytes, &mut self.cells[result]),
-                    None => site.read(&arg, &mut self.cells[result]),
+                    Some(bytes) => site.read(bytes, field, &mut self.cells[result]),
+                    None => site.read(&arg, field, &mut self.cells[result]),
                 },
             }
         }
@@ -139,13 +135,15 @@ impl<'a> Run<'a> {
     #[inline(always)]
     pub(super) fn write(&mut self, access: Access, spread: Spread, step: &Decoded) {
         let (site, found) = (self.site(access, spread, step), self.find(access.memory));
-        for (word, &values) in (0..).zip(&step.args[2..]).take_while(|&(_, &values)| values != DISCARD) {
+        for (field, &values) in
+            [0, 4, 8, 12].into_iter().zip(&step.args[2..]).take_while(|&(_, &values)| values != DISCARD)
+        {
             let (mask, values) = (&self.cells[self.index(step.args[1])], &self.cells[self.index(values)]);
             match found {
                 Found::Scratch(ref range) => {
-                    site.plus(4 * word).write(&mut self.scratch[range.clone()], mask, values)
+                    site.write(&mut self.scratch[range.clone()], field, mask, values)
                 }
-                Found::Lent(mut arg) => site.plus(4 * word).write(&mut arg, mask, values),
+                Found::Lent(mut arg) => site.write(&mut arg, field, mask, values),
             }
         }
     }

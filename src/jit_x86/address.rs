@@ -55,6 +55,9 @@ impl X86<'_> {
             MemoryKind::Workgroup => SCRATCH.at(offset),
             MemoryKind::Private => self.in_frame(offset),
             _ => {
+                if let Some(register) = self.resident_base(memory) {
+                    return register.at(0);
+                }
                 if self.base_in_rdx.replace(memory) != Some(memory) {
                     emit!(self, MOV_64, RDX, SCRATCH.at(offsets::base(memory)));
                 }

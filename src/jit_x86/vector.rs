@@ -238,11 +238,11 @@ impl X86<'_> {
     fn byte_shuffle(&mut self, source: impl Fn(u8) -> u8) -> Operand {
         let word =
             |index: usize| u32::from_le_bytes([0, 1, 2, 3].map(|byte| source(index as u8 % 4 * 4 + byte)));
-        self.asm.constant(std::array::from_fn(word))
+        self.constant(std::array::from_fn(word))
     }
 
     pub(super) fn ramp(&mut self, step: u32) -> Operand {
-        self.asm.constant(std::array::from_fn(|lane| step.wrapping_mul(lane as u32)))
+        self.constant(std::array::from_fn(|lane| step.wrapping_mul(lane as u32)))
     }
 
     pub(super) fn splat(&mut self, dst: Ymm, scalar: Loc) {

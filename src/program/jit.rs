@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicBool;
 
 use super::runner::Requirement;
 use super::{Action, Arg, Backend, Fallback, Launch, Layout, Loc, Options, Plan, RegisterFile, Step, Stop};
+use crate::float_mode::IeeeMode;
 use crate::ir::{Class, Label, LaneOp, Machine, MemoryId, MemoryKind, PARAM_COUNT, SUBGROUP_SIZE, Test};
 use crate::optimize::Target;
 use pages::Pages;
@@ -201,10 +202,10 @@ impl Executable {
         &self,
         plan: &Plan,
         requirements: &[Requirement],
-        launch: &Launch<'_>,
+        launch: Launch<'_>,
         scratch: &mut [u8],
     ) -> Result<(), Stop> {
-        let &Launch { lanes, params, args, cancel } = launch;
+        let Launch { lanes, params, args, cancel } = launch;
         let scratch = scratch.as_mut_ptr();
         let set_view = |memory: MemoryId, base: *const u8, len: usize| {
             // SAFETY: the layout has room for an aligned view of each of the plan's memories.
@@ -225,6 +226,7 @@ impl Executable {
         let (whole_lanes, unfinished) =
             (lanes / SUBGROUP_SIZE * SUBGROUP_SIZE, lanes.div_ceil(SUBGROUP_SIZE));
 
+        let _mode = IeeeMode::enter();
         // SAFETY: the layout starts with room for the header. The pages hold a function of this type for this
         // CPU, which touches only the scratch memory, the cancel flag, and the views within their lengths, and
         // writes only views that the requirements say are writable.

@@ -8,6 +8,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{Arg, Compiled, Engine, Layout, Program};
 use crate::float_mode::with_ieee_mode;
+use crate::interp::Interpreter;
 use crate::ir::{LaneCount, MemoryId, MemoryKind, PARAM_COUNT, SUBGROUP_SIZE, Signature};
 
 /// No argument is longer, since x86's gathers take signed 32-bit offsets.
@@ -222,25 +223,34 @@ impl<'a> Runner<'a> {
         if lanes == 0 {
             return Ok(());
         }
-        let launch = Launch { lanes, params, args: self.args, cancel: self.cancel };
-        let result = with_ieee_mode(|| match &program.engine {
-            Engine::Interpreter(interpreter) => interpreter.run(
-                &program.plan,
-                &launch,
-                self.scratch(size + interpreter.own_size(&program.plan)),
-            ),
+        let result = match &program.engine {
+            Engine::Interpreter(interpreter) => self.interpret(interpreter, lanes, params, size),
             #[cfg(feature = "jit")]
             Engine::Jit(executable) => {
+                let launch = Launch { lanes, params, args: self.args, cancel: self.cancel };
                 let scratch = self.scratch(size);
                 // SAFETY: the code was generated from this plan, `bind` checked the arguments, `check_lanes`
                 // their lengths, and the scratch memory is aligned and as large as the layout says.
-                unsafe { executable.run(&program.plan, &program.arguments, &launch, scratch) }
+                unsafe { executable.run(&program.plan, &program.arguments, launch, scratch) }
             }
-        });
+        };
         result.map_err(|stop| match stop {
             Stop::Cancelled => EvalError::Cancelled,
             Stop::AssertionFailed => EvalError::AssertionFailed,
         })
+    }
+
+    #[inline(never)]
+    fn interpret(
+        &mut self,
+        interpreter: &Interpreter,
+        lanes: u32,
+        params: [u32; PARAM_COUNT],
+        size: usize,
+    ) -> Result<(), Stop> {
+        let (plan, launch) =
+            (&self.program.plan, Launch { lanes, params, args: self.args, cancel: self.cancel });
+        with_ieee_mode(|| interpreter.run(plan, &launch, self.scratch(size + interpreter.own_size(plan))))
     }
 
     /// Returns how much scratch memory the run needs.

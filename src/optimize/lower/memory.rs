@@ -8,16 +8,19 @@
 use super::Lowering;
 use crate::ir::LaneOp::*;
 use crate::ir::{
-    Access, AtomicOp, Class, Machine, MemoryId, MemoryKind, RECORD_WORDS, SUBGROUP_SIZE, Spread, TRUE, Test,
-    Val, Width,
+    Access, AtomicOp, Class, Instruction, Logical, Machine, MemoryId, MemoryKind, Op, RECORD_WORDS,
+    SUBGROUP_SIZE, Spread, TRUE, Test, Val, Width,
 };
 use crate::optimize::Target;
-use crate::optimize::demand::spread;
+use crate::optimize::demand::{Demand, spread};
 
 const RECORD_BYTES: u32 = 4 * RECORD_WORDS as u32;
 
 /// The bytes of one word of private memory, for all lanes.
 const PRIVATE_STRIDE: u32 = 4 * SUBGROUP_SIZE;
+
+/// How many instructions apart two loads of one record are looked for.
+const NEIGHBOUR_DISTANCE: u32 = 16;
 
 /// Private memory with more words is zeroed by a loop.
 const MAX_UNROLLED_ZEROING: u32 = 16;
@@ -95,8 +98,9 @@ impl Lowering<'_> {
         if self.class(position) == Class::Scalar {
             return self.push(Machine::ReadScalar(access), &[index]);
         }
+        let is_one_of_several = spread == Spread::Any && self.has_neighbour(position);
         if spread == Spread::Any {
-            if let Some(gathered) = self.hardware_gather(access, index) {
+            if !is_one_of_several && let Some(gathered) = self.hardware_gather(access, index) {
                 return gathered;
             }
             if !access.in_bounds {
@@ -105,7 +109,7 @@ impl Lowering<'_> {
             }
         }
         let shares_a_check = spread == Spread::Step(0) && index.is_some() && !access.in_bounds;
-        let has_neighbours = address.pitch() > 4 || shares_a_check;
+        let has_neighbours = address.pitch() > 4 || shares_a_check || is_one_of_several;
         if access.width != Width::Word
             || access.offset % 4 != 0
             || self.is_private(access.memory)
@@ -117,6 +121,23 @@ impl Lowering<'_> {
         let record = Access { offset: access.offset / RECORD_BYTES * RECORD_BYTES, ..access };
         let record = self.push(Machine::ReadRecord(record, spread), &[index]);
         self.push(Machine::Field((access.offset % RECORD_BYTES / 4) as u8), &[record])
+    }
+
+    /// Whether a load near this one in the source reads another word of the same record.
+    fn has_neighbour(&self, load: Val) -> bool {
+        let record = |val: Val| match self.source.instructions.get(val)? {
+            &Instruction {
+                op: Op::Logical(Logical::Load(access @ Access { width: Width::Word, .. })),
+                args,
+            } => Some((Access { offset: access.offset / RECORD_BYTES, ..access }, args[0])),
+            _ => None,
+        };
+        let nearby = (load.0.saturating_sub(NEIGHBOUR_DISTANCE)..load.0 + NEIGHBOUR_DISTANCE).map(Val);
+        let own = record(load);
+        own.is_some()
+            && nearby
+                .filter(|&val| val != load)
+                .any(|val| record(val) == own && self.demand[val] != Demand::Dead)
     }
 
     /// Uses x86's gather instruction, which only loads words and checks nothing.
