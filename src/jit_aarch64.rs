@@ -10,11 +10,13 @@
 mod address;
 mod assembler;
 mod constants;
+mod floats;
 mod forms;
 mod lane_loop;
 mod memory;
 mod operands;
 mod pins;
+mod records;
 mod registers;
 mod scalar;
 #[cfg(test)]
@@ -23,12 +25,14 @@ mod vector;
 
 use dynasmrt::DynamicLabel;
 
+use crate::float_mode::with_ieee_mode;
 use crate::ir::{Class, Label, LaneCount, LaneOp, Machine, SUBGROUP_SIZE, Table, Test};
 use crate::optimize::Target;
 use crate::program::jit::{self, Emitter, Generated, Generator, offsets};
 use crate::program::{Backend, CELL, Loc, Plan, RegisterFile, Step, Stop};
 use assembler::{Assembler, Reach, When};
 use constants::Pool;
+use floats::{Floats, Known};
 use memory::Detour;
 use operands::{Cond, imm};
 use pins::{Field, Pins};
@@ -50,7 +54,7 @@ pub(crate) const GENERATOR: Generator = Generator {
 
 fn generate(plan: &Plan, wants_listing: bool) -> Generated {
     let attempt = |reach| generate_within(reach, plan, wants_listing);
-    Reach::ALL.into_iter().find_map(attempt).expect("a program's code is under 2 GiB")
+    with_ieee_mode(|| Reach::ALL.into_iter().find_map(attempt)).expect("a program's code is under 2 GiB")
 }
 
 fn generate_within(reach: Reach, plan: &Plan, wants_listing: bool) -> Option<Generated> {
@@ -58,6 +62,7 @@ fn generate_within(reach: Reach, plan: &Plan, wants_listing: bool) -> Option<Gen
     let neon = Neon {
         plan,
         pins: Pins::choose(plan),
+        floats: Floats::default(),
         pool: Pool::new(asm.new_label()),
         labels: (0..plan.label_count).map(|_| asm.new_label()).collect(),
         first_step: asm.new_label(),
@@ -74,6 +79,7 @@ struct Neon<'a> {
     asm: Assembler,
     plan: &'a Plan,
     pins: Pins,
+    floats: Floats,
     pool: Pool,
     labels: Table<Label, DynamicLabel>,
     first_step: DynamicLabel,
@@ -99,6 +105,7 @@ impl Emitter for Neon<'_> {
 
     fn vector_op(&mut self, op: LaneOp, step: &Step) {
         self.lane_op(op, step);
+        self.floats.set(step.result, self.floats.result_of(op, step));
     }
 
     fn scalar_op(&mut self, op: LaneOp, step: &Step) {
@@ -107,6 +114,7 @@ impl Emitter for Neon<'_> {
 
     fn machine_op(&mut self, op: Machine, step: &Step) {
         let (result, x) = (step.result, step.args[0]);
+        step.record().into_iter().chain([result]).for_each(|loc| self.floats.set(loc, Known::Nothing));
         match op {
             Machine::LaneImm(op, bits) => self.lane_op_with(op, bits, step),
             Machine::FirstLane => self.asm.mov_w(general(result), FIRST_LANE),
@@ -127,7 +135,7 @@ impl Emitter for Neon<'_> {
             Machine::Unzip(half) => self.binary([Assembler::uzp1, Assembler::uzp2][half as usize], step),
             Machine::Wide(op) => self.wide_op(op, step),
             Machine::Read(access, spread) => self.read(access, spread, x, &[result]),
-            Machine::ReadRecord(access, spread) => self.read(access, spread, x, &step.args[2..]),
+            Machine::ReadRecord(access, spread) => self.read(access, spread, x, &step.record()),
             Machine::ReadScalar(access) => self.read_scalar(access, general(result), x),
             Machine::Write(access, spread) => self.write(access, spread, step),
             Machine::Atomic(op, access) => self.atomic(op, access, step),
@@ -146,9 +154,11 @@ impl Emitter for Neon<'_> {
             Class::Vector => self.copy_vector(to, from),
             Class::Scalar => self.copy_scalar(to, from),
         }
+        self.floats.set(to, self.floats.of(from));
     }
 
     fn label(&mut self, label: Label) {
+        self.floats = Floats::default();
         self.asm.bind(self.labels[label]);
     }
 
@@ -174,6 +184,7 @@ impl Emitter for Neon<'_> {
             self.start_every_frame();
         }
         self.go_to_first_subgroup();
+        self.floats = Floats::default();
         self.asm.bind(self.first_step);
     }
 

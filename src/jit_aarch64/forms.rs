@@ -43,6 +43,10 @@ forms! {
         fdiv      0x6E20_FC00 "fdiv {d}.4s, {n}.4s, {m}.4s";
         fmla      0x4E20_CC00 "fmla {d}.4s, {n}.4s, {m}.4s";
         fmls      0x4EA0_CC00 "fmls {d}.4s, {n}.4s, {m}.4s";
+        fmin      0x4EA0_F400 "fmin {d}.4s, {n}.4s, {m}.4s";
+        fmax      0x4E20_F400 "fmax {d}.4s, {n}.4s, {m}.4s";
+        fminnm    0x4EA0_C400 "fminnm {d}.4s, {n}.4s, {m}.4s";
+        fmaxnm    0x4E20_C400 "fmaxnm {d}.4s, {n}.4s, {m}.4s";
         fcmeq     0x4E20_E400 "fcmeq {d}.4s, {n}.4s, {m}.4s";
         fcmge     0x6E20_E400 "fcmge {d}.4s, {n}.4s, {m}.4s";
         fcmgt     0x6EA0_E400 "fcmgt {d}.4s, {n}.4s, {m}.4s";

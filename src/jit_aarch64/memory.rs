@@ -1,4 +1,4 @@
-//! Loads and stores of whole subgroups.
+//! Chooses how to load or store a whole subgroup, and checks that it can be done that way.
 //!
 //! The inline code is for when every lane is active and in bounds. It tests for that once, and otherwise takes
 //! a detour, which is out of line and goes lane by lane.
@@ -7,16 +7,14 @@ use dynasmrt::DynamicLabel;
 
 use super::Neon;
 use super::address::{ADDRESS, INDEX, Position, ROOM, free_shift};
-use super::assembler::Assembler as A;
-use super::operands::{Address, Cond, Cursor, Direction, Element, Lanes, Pattern, Records, V, X, imm};
+use super::operands::{Cond, Direction, Element, X};
 use super::pins::Field;
-use super::registers::{FIRST_LANE, Pair, TEMP_PAIR, TEMPS, VECTOR_TEMPS, WORK, pair};
+use super::records::{FIRST_ELEMENT, PITCH, Walk};
+use super::registers::{FIRST_LANE, Pair, TEMP_PAIR, VECTOR_TEMPS, WORK, pair};
 use crate::ir::{Access, MemoryKind, RECORD_WORDS, SUBGROUP_SIZE, Spread, Width};
 use crate::program::{Loc, Step};
 
 const LAST_LANE: u32 = SUBGROUP_SIZE - 1;
-const PITCH: X = ROOM;
-const FIRST_ELEMENT: X = TEMPS[4];
 
 /// One access to a value, or to a record's fields, in each lane.
 #[derive(Clone, Copy)]
@@ -47,7 +45,7 @@ impl Transfer {
     }
 
     /// Up to the last one that is used.
-    fn field_count(&self) -> u32 {
+    pub fn field_count(&self) -> u32 {
         self.used_fields().last().map_or(1, |(i, _)| i + 1)
     }
 
@@ -86,15 +84,6 @@ pub(super) enum Task {
     /// The indices weren't consecutive after all.
     Scattered(Transfer),
     Zero(X),
-}
-
-/// How to get from one lane's address to the next.
-#[derive(Clone, Copy)]
-enum Walk {
-    /// [`ADDRESS`] moves on by [`PITCH`].
-    Evenly,
-    /// Each lane adds its own index to [`FIRST_ELEMENT`]. A stride that isn't a shift is in [`PITCH`].
-    Indexed { indices: Pair, stride: u32, interleave: u32 },
 }
 
 impl Neon<'_> {
@@ -254,168 +243,4 @@ impl Neon<'_> {
         }
         self.each_lane(transfer, Walk::Indexed { indices, stride, interleave });
     }
-
-    fn contiguous(&mut self, transfer: Transfer, values @ [low, high]: Pair, address: Address) {
-        let asm = &mut self.asm;
-        match (transfer.direction, transfer.access.width) {
-            (direction, Width::Word) => asm.move_pair(direction, values, address),
-            (Direction::Load, width) => {
-                if width == Width::Half {
-                    asm.at(A::ldr_q, WORK, address);
-                } else {
-                    asm.at(A::ldr_d, WORK, address);
-                    asm.uxtl_8h(WORK, WORK);
-                }
-                asm.uxtl(low, WORK);
-                asm.uxtl2(high, WORK);
-            }
-            (Direction::Store, width) => {
-                asm.uzp1_8h(WORK, low, high);
-                if width == Width::Half {
-                    asm.at(A::str_q, WORK, address);
-                } else {
-                    asm.xtn_8b(WORK, WORK);
-                    asm.at(A::str_d, WORK, address);
-                }
-            }
-        }
-    }
-
-    fn broadcast(&mut self, transfer: Transfer, address: Address) {
-        if let (width @ (Width::Byte | Width::Half), Some(values)) =
-            (transfer.access.width, transfer.fields[0])
-        {
-            self.asm.move_scalar(Direction::Load, width, INDEX, address);
-            return values.into_iter().for_each(|half| self.asm.dup_w(half, INDEX));
-        }
-        let cursor = self.cursor_at(address);
-        self.through_list(transfer, 0, transfer.field_count(), Lanes::Same, |asm, records| {
-            asm.ld(records, cursor)
-        });
-        transfer.used_fields().for_each(|(_, [low, high])| self.asm.mov(high, low));
-    }
-
-    fn packed_records(&mut self, transfer: Transfer, first: Address, words: u32) {
-        let mut cursor = self.cursor_at(first);
-        for half in 0..2 {
-            if half == 1 {
-                cursor = self.cursor_at(cursor.address.plus(16 * words));
-            }
-            self.through_list(transfer, half, words, Lanes::Each, |asm, records| {
-                structure(asm, transfer.direction, records, cursor);
-            });
-        }
-    }
-
-    /// Structure loads and stores take no offset.
-    fn cursor_at(&mut self, address: Address) -> Cursor {
-        let register = if address.offset == 0 { address.base } else { ADDRESS };
-        self.asm.point_at(register, address);
-        Cursor { address: register, advance: None }
-    }
-
-    fn each_lane(&mut self, transfer: Transfer, walk: Walk) {
-        let (width, is_load) = (transfer.access.width, transfer.direction == Direction::Load);
-        let indices = if let Walk::Indexed { indices, .. } = walk { Some(indices) } else { None };
-        for half in 0..2 {
-            if is_load && transfer.fields.iter().all(Option::is_some) {
-                self.load_rows(transfer, walk, half);
-                continue;
-            }
-            self.through_list(
-                transfer,
-                half,
-                transfer.field_count(),
-                Lanes::One(0, width),
-                |asm, records| {
-                    // Zeroing extends narrow values, and frees the loads from waiting for what was there before.
-                    // A word can replace its own index, since each lane reads and writes only itself.
-                    let is_stale =
-                        |&register: &V| is_load && indices.is_none_or(|indices| indices[half] != register);
-                    let registers = (0..records.fields.into()).map(|field| records.register(field));
-                    registers.filter(is_stale).for_each(|register| asm.movi(register, Pattern::ByteMask(0)));
-                    for lane in 0..4 {
-                        let cursor = walk.step(asm, half, lane);
-                        structure(
-                            asm,
-                            transfer.direction,
-                            Records { lanes: Lanes::One(lane, width), ..records },
-                            cursor,
-                        );
-                    }
-                },
-            );
-        }
-    }
-
-    /// Loads four whole records and transposes them, which is quicker than sixteen insertions.
-    fn load_rows(&mut self, transfer: Transfer, walk: Walk, half: usize) {
-        let asm = &mut self.asm;
-        for (lane, first) in (0..).zip(VECTOR_TEMPS) {
-            let cursor = walk.step(asm, half, lane);
-            asm.ld(Records { first, fields: 1, lanes: Lanes::Each }, cursor);
-        }
-        let [row0, row1, row2, row3] = VECTOR_TEMPS;
-        let [x, y, z, w] = transfer.fields.map(|field| field.map_or(WORK, |pair| pair[half]));
-        asm.trn1(x, row0, row1);
-        asm.trn2(y, row0, row1);
-        asm.trn1(row0, row2, row3);
-        asm.trn2(row1, row2, row3);
-        asm.zip2_2d(z, x, row0);
-        asm.zip1_2d(x, x, row0);
-        asm.zip2_2d(w, y, row1);
-        asm.zip1_2d(y, y, row1);
-    }
-
-    /// Gives `emit` one half of the first `count` fields as consecutive registers: their own, or else copies.
-    fn through_list(
-        &mut self,
-        transfer: Transfer,
-        half: usize,
-        count: u32,
-        lanes: Lanes,
-        emit: impl FnOnce(&mut A, Records),
-    ) {
-        let own = |field: u32| transfer.fields[field as usize].map(|pair| pair[half]);
-        let are_consecutive =
-            |first: &V| (0..count).all(|field| own(field) == Some(V(first.0 + field as u8)));
-        // Zeroing a narrow load's register would lose an index that is there.
-        let needs_copy = transfer.direction == Direction::Load
-            && transfer.access.width != Width::Word
-            && matches!(transfer.index, Loc::Vector(_) if transfer.fields[0] == Some(pair(transfer.index)));
-        let first = own(0).filter(are_consecutive).filter(|_| !needs_copy).unwrap_or(VECTOR_TEMPS[0]);
-        let records = Records { first, fields: count as u8, lanes };
-
-        let copies =
-            transfer.used_fields().map(|(field, pair)| (records.register(field as usize), pair[half]));
-        if transfer.direction == Direction::Store {
-            copies.for_each(|(listed, own)| self.asm.copy(listed, own));
-            emit(&mut self.asm, records);
-        } else {
-            emit(&mut self.asm, records);
-            copies.for_each(|(listed, own)| self.asm.copy(own, listed));
-        }
-    }
-}
-
-impl Walk {
-    /// Must be called for each lane in order.
-    fn step(self, asm: &mut A, half: usize, lane: u8) -> Cursor {
-        let Walk::Indexed { indices, stride, interleave } = self else {
-            return Cursor { address: ADDRESS, advance: Some(PITCH) };
-        };
-        asm.umov(INDEX, Element { register: indices[half], lane });
-        match free_shift(stride) {
-            Some(shift) => asm.add_index(ADDRESS, FIRST_ELEMENT, INDEX, shift),
-            None => asm.umaddl(ADDRESS, INDEX, PITCH, FIRST_ELEMENT),
-        }
-        if interleave > 0 {
-            asm.add_x_imm(FIRST_ELEMENT, FIRST_ELEMENT, imm(interleave));
-        }
-        Cursor { address: ADDRESS, advance: None }
-    }
-}
-
-fn structure(asm: &mut A, direction: Direction, records: Records, cursor: Cursor) {
-    (if direction == Direction::Load { A::ld } else { A::st })(asm, records, cursor);
 }

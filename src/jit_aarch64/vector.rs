@@ -5,6 +5,7 @@
 use super::Neon;
 use super::assembler::{Assembler as A, When};
 use super::constants::{Quad, byte_picks};
+use super::floats::OnNan;
 use super::forms::{Binary, ByElement, Unary};
 use super::operands::{Cond, Direction, Element, Imm, V, X, imm};
 use super::registers::{Pair, TEMP_PAIR, TEMPS, VECTOR_TEMPS, WORK, pair, slot};
@@ -89,9 +90,16 @@ impl Neon<'_> {
             SubF32 => A::fsub,
             MulF32 => return self.multiply(A::fmul, A::fmul_by, step),
             DivF32 => A::fdiv,
-            // `fmin` and `fmax` order the zeros, and pass on a NaN from either side.
-            MinF32 => |asm, d, x, y| first_if_greater(asm, d, [x, y], [y, x]),
-            MaxF32 => |asm, d, x, y| first_if_greater(asm, d, [x, y], [x, y]),
+            MinF32 => match self.floats.extremum(op, step) {
+                Some(OnNan::Ignore) => A::fminnm,
+                Some(OnNan::PassOn) => A::fmin,
+                None => |asm, d, x, y| first_if_greater(asm, d, [x, y], [y, x]),
+            },
+            MaxF32 => match self.floats.extremum(op, step) {
+                Some(OnNan::Ignore) => A::fmaxnm,
+                Some(OnNan::PassOn) => A::fmax,
+                None => |asm, d, x, y| first_if_greater(asm, d, [x, y], [x, y]),
+            },
             FmaF32 | FmsF32 => return self.multiply_add(A::fmla, Some(A::fmla_by), op == FmsF32, step),
             FnmaF32 => return self.multiply_add(A::fmls, Some(A::fmls_by), false, step),
             SqrtF32 => return self.unary(A::fsqrt, step),
@@ -251,8 +259,10 @@ impl Neon<'_> {
         }
     }
 
-    /// NEON saturates, and turns NaN into zero. That is right only below the range.
     fn convert_to_i32(&mut self, convert: Unary, step: &Step) {
+        if self.floats.converts_exactly(step.args[0]) {
+            return self.unary(convert, step);
+        }
         let beyond = self.constant([BEYOND_I32; 4], VECTOR_TEMPS[1]);
         let out_of_range = self.constant([OUT_OF_RANGE; 4], VECTOR_TEMPS[2]);
         self.each_half(step, |asm, d, [x]| {

@@ -1,6 +1,7 @@
 //! Tests of the VM, through its public API and on every back end that the host has.
 
 mod blending;
+mod clamps;
 mod dice;
 mod each_op;
 mod errors;
