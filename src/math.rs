@@ -41,7 +41,7 @@ const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
 /// `constant + terms[0]·x + terms[1]·x² + …`, by Horner's rule.
 ///
 /// Every list of terms in this module is a minimax fit over the range that its comment gives.
-fn polynomial<'b>(x: F32<'b>, constant: f32, terms: &[f32]) -> F32<'b> {
+pub(crate) fn polynomial<'b>(x: F32<'b>, constant: f32, terms: &[f32]) -> F32<'b> {
     let coefficients = terms.iter().rev().map(|&term| x.builder().f32(term));
     coefficients.reduce(|sum, term| sum.mul_add(x, term)).map_or(x, |sum| sum.mul_add(x, constant))
 }
