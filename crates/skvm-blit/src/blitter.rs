@@ -1,13 +1,14 @@
 //! Finds the program for a draw, by its structure.
 
 use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use lru::LruCache;
 use skvm::{Options, Program};
 
 use crate::draw::Draw;
 use crate::program::Key;
-use crate::surface::Encoding;
 use crate::{Coverage, Error, Paint, Rect, Shader, Surface};
 
 const DEFAULT_CAPACITY: NonZeroUsize = NonZeroUsize::new(128).unwrap();
@@ -21,6 +22,7 @@ pub struct Blitter {
     programs: LruCache<Key, Program>,
     options: Options,
     allows_fixed_point: bool,
+    cancel: Arc<AtomicBool>,
     compilations: u64,
 }
 
@@ -28,7 +30,13 @@ impl Blitter {
     /// A blitter that keeps the 128 programs that it used last.
     pub fn new() -> Self {
         let programs = LruCache::new(DEFAULT_CAPACITY);
-        Blitter { programs, options: Options::new(), allows_fixed_point: true, compilations: 0 }
+        Blitter {
+            programs,
+            options: Options::new(),
+            allows_fixed_point: true,
+            cancel: Arc::default(),
+            compilations: 0,
+        }
     }
 
     /// Sets how many programs it keeps, which is never less than one.
@@ -52,6 +60,13 @@ impl Blitter {
     pub fn integer_path(mut self, allowed: bool) -> Self {
         self.programs.clear();
         Blitter { allows_fixed_point: allowed, ..self }
+    }
+
+    /// Makes draws end with [`EvalError::Cancelled`](skvm::EvalError::Cancelled) while `flag` is set, even inside a
+    /// shader's loop. Some pixels may have been drawn.
+    #[must_use]
+    pub fn cancel_on(self, flag: Arc<AtomicBool>) -> Self {
+        Blitter { cancel: flag, ..self }
     }
 
     /// How many programs it has compiled. If this keeps growing, the capacity is too small.
@@ -93,16 +108,14 @@ impl Blitter {
                 return parts.try_for_each(|part| self.blit(surface, paint, part, coverage));
             }
         }
-        Ok(draw.run(self.program(&draw, surface.layout.encoding)?, surface)?)
-    }
 
-    #[inline]
-    fn program(&mut self, draw: &Draw<'_>, surface: Encoding) -> Result<&Program, Error> {
         // A shape's spans come one after another, so most lookups need no hash.
-        if !self.programs.peek_mru().is_some_and(|(latest, _)| draw.has_key(latest, surface)) {
-            self.make_latest(draw.key(surface), draw.paint.source.code())?;
+        let encoding = surface.layout.encoding;
+        if !self.programs.peek_mru().is_some_and(|(latest, _)| draw.has_key(latest, encoding)) {
+            self.make_latest(draw.key(encoding), paint.source.code())?;
         }
-        Ok(self.programs.peek_mru().expect("it was just used").1)
+        let (_, program) = self.programs.peek_mru().expect("it was just used");
+        Ok(draw.run(program, surface, &self.cancel)?)
     }
 
     #[inline(never)]

@@ -1,5 +1,7 @@
 //! One rectangle, cut to size, and the loop that runs its program over each row.
 
+use std::sync::atomic::AtomicBool;
+
 use skvm::{Arg, EvalError, Program};
 use smallvec::SmallVec;
 
@@ -44,7 +46,12 @@ impl<'a> Draw<'a> {
     }
 
     #[inline]
-    pub fn run(&self, program: &Program, surface: &mut Surface<'_>) -> Result<(), EvalError> {
+    pub fn run(
+        &self,
+        program: &Program,
+        surface: &mut Surface<'_>,
+        cancel: &AtomicBool,
+    ) -> Result<(), EvalError> {
         let Rect { x, width, .. } = self.rect;
         let (level, mask) = match self.coverage {
             Coverage::Full => (u8::MAX, None),
@@ -68,7 +75,7 @@ impl<'a> Draw<'a> {
                 [] => args.as_slice(),
                 _ => joined.insert(join(args.as_slice(), shader_args)),
             };
-            program.bind(args)?.run(lanes, [column, row, width, level.into()])?;
+            program.bind(args)?.cancel_on(cancel).run(lanes, [column, row, width, level.into()])?;
         }
         Ok(())
     }

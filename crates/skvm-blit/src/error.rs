@@ -62,7 +62,7 @@ pub enum Error {
     /// The paint's program could not be compiled.
     #[error("cannot compile the paint: {0}")]
     Compile(#[from] skvm::CompileError),
-    /// A shader's arguments don't fit it, or one of its assertions failed.
+    /// A shader's arguments don't fit it, one of its assertions failed, or the draw was cancelled.
     #[error("cannot run the paint: {0}")]
     Eval(#[from] skvm::EvalError),
 }

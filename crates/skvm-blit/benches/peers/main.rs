@@ -18,7 +18,7 @@ type Painter<'a> = Box<dyn FnMut(&mut [Pixel], &[Rect]) + 'a>;
 
 const NAMES: [&str; 3] = ["skvm-blit", "tiny-skia", "pixman"];
 /// The peers round to 8 bits at each stage, and pixman's bilinear weights have 7.
-const TOLERANCE: u8 = 4;
+const TOLERANCE: u8 = 2;
 const TIME_PER_ROW: Duration = Duration::from_millis(400);
 
 fn main() -> ExitCode {
@@ -33,7 +33,8 @@ fn main() -> ExitCode {
         "ns a pixel", NAMES[0], NAMES[1], NAMES[2], "lead", "difference"
     );
     let whole = vec![Rect::new(0, 0, SIDE, SIDE)];
-    let spans = (0..4096).map(|i| Rect::span(i * 83 % (SIDE as i32 - 16), i / 8, 16)).collect();
+    // Eight to a row, apart, and at every alignment.
+    let spans = (0..4096).map(|i| Rect::span(i % 8 * 64 + i * 7 % 47, i / 8, 16)).collect();
     let mut leads = Vec::new();
     for (shape, rects) in [("512×512", whole), ("16-pixel spans", spans)] {
         leads.extend(Case::ALL.map(|case| compare(&scene, case, shape, &rects)));

@@ -146,7 +146,7 @@ impl<'b> Fixed<'b> {
 
     fn new(red_blue: I16x2<'b>, green_alpha: I16x2<'b>) -> Self {
         let alpha = green_alpha.as_u32().bytes(0x4343).as_i16x2();
-        Fixed { red_blue, green_alpha, alpha: Fraction(alpha + (alpha >> 8)) }
+        Fixed { red_blue, green_alpha, alpha: Fraction(alpha.saturating_add_unsigned(alpha >> 8)) }
     }
 
     /// Each channel must be from 0 to 1.

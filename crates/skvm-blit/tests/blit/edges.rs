@@ -1,8 +1,10 @@
 //! Exactly the pixels asked for are drawn, and no other byte is touched.
 
-use skvm_blit::{Blitter, Coverage, Format, Image, Layout, Mask, Paint, Rect, Source, Surface};
+use skvm_blit::{
+    Blitter, Coverage, Filter, Format, Image, Layout, Mask, Paint, Rect, Source, Surface, Tile, Transform,
+};
 
-use crate::{RGBA, draw, noisy_pixels};
+use crate::{RGBA, STOPS, draw, noisy_pixels};
 
 const GUARD: u8 = 0xA5;
 
@@ -91,15 +93,29 @@ fn masks_keep_their_place_and_end_at_their_bounds() {
 }
 
 #[test]
-fn a_sprite_is_the_same_whether_or_not_the_rectangle_stays_inside_it() {
-    let (pixels, before) = (noisy_pixels(1, 6 * 3), noisy_pixels(2, 32));
-    let paint =
-        Paint::new(Source::sprite(Image::new(&pixels, Layout::new(RGBA, 6, 3)).unwrap(), 3, -1).unwrap());
-    let [inside, across] = [Rect::new(3, -1, 6, 3), Rect::new(0, 0, 8, 4)].map(|rect| {
-        draw(&before, Layout::new(RGBA, 8, 4), |mut blitter, surface| {
-            blitter.blit(surface, &paint, rect, Coverage::Full).unwrap()
-        })
-    });
-    assert_eq!(inside, across);
-    assert_ne!(inside, before);
+fn a_pixel_is_the_same_whatever_rectangle_it_is_drawn_in() {
+    let (pixels, before, layout) =
+        (noisy_pixels(1, 16 * 3), noisy_pixels(2, 40 * 6), Layout::new(RGBA, 40, 6));
+    let image = Image::new(&pixels, Layout::new(RGBA, 16, 3)).unwrap();
+    let shifted = Source::image(image, Filter::Bilinear, [Tile::Repeat; 2])
+        .unwrap()
+        .transform(Transform::translate(9.0, 2.0));
+    for paint in [
+        Paint::new(Source::sprite(image, 3, -1).unwrap()),
+        Paint::new(shifted.unwrap()).alpha(0.7),
+        Paint::new(Source::radial([7.3, 2.1], 9.0, &STOPS, Tile::Reflect).unwrap()).dither(true),
+    ] {
+        let [whole, in_pieces] = [40, 3].map(|width| {
+            draw(&before, layout, |mut blitter, surface| {
+                for (x, y) in (0..40).step_by(width).flat_map(|x| (0..6).step_by(width).map(move |y| (x, y)))
+                {
+                    blitter
+                        .blit(surface, &paint, Rect::new(x, y, width as u32, width as u32), Coverage::Full)
+                        .unwrap();
+                }
+            })
+        });
+        assert_eq!(whole, in_pieces);
+        assert_ne!(whole, before);
+    }
 }

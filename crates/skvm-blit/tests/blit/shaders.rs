@@ -1,7 +1,11 @@
 //! The caller's own code as a source.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
 use skvm::pixel::Color;
-use skvm::{Arg, Builder, F32};
+use skvm::{Arg, Builder, EvalError, F32};
 use skvm_blit::{BlendMode, Blitter, Error, Layout, Paint, Shader, Source, Surface, Transform};
 
 use crate::{RGBA, draw, render};
@@ -60,4 +64,19 @@ fn arguments_that_do_not_fit_are_an_error_and_draw_nothing() {
         assert!(matches!(result, Err(Error::Eval(_))), "{result:?}");
     }
     assert_eq!(pixels, [7; 4]);
+}
+
+#[test]
+fn a_shader_that_never_ends_can_be_cancelled() {
+    // Halving never gets under a negative limit.
+    let paint = Paint::new(Source::shader(&Shader::new(halvings).unwrap(), &[Arg::read(&[-1.0f32])]));
+    draw(&[0u32; 4], Layout::new(RGBA, 2, 2), |blitter, surface| {
+        let flag = Arc::new(AtomicBool::new(false));
+        let mut blitter = blitter.cancel_on(flag.clone());
+        std::thread::spawn(move || {
+            std::thread::sleep(Duration::from_millis(20));
+            flag.store(true, Ordering::Relaxed);
+        });
+        assert!(matches!(blitter.fill(surface, &paint), Err(Error::Eval(EvalError::Cancelled))));
+    });
 }
