@@ -148,6 +148,13 @@ impl Builder {
         self.push(Logical::Assert, [condition.0]);
     }
 
+    /// The first mistake, so that a front end can blame the input that led to it.
+    #[cfg(feature = "spirv")]
+    #[inline]
+    pub(crate) fn mistake(&self) -> Option<Mistake> {
+        self.state.borrow().error.as_ref().map(|error| error.mistake().clone())
+    }
+
     /// The finished program, for the next tier.
     pub(crate) fn finished(&self) -> Result<Ref<'_, Graph>, BuildError> {
         let state = self.state.borrow();

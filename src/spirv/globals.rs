@@ -20,6 +20,8 @@ pub(super) struct Globals {
     pub has_addresses: bool,
     by_id: IdTable<Global>,
     constant_words: Vec<u32>,
+    /// The work that constants have taken: see [`Limits::expanded_size`](super::Limits).
+    constant_parts: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -63,6 +65,7 @@ impl Globals {
             has_addresses: false,
             by_id: IdTable::new(module.id_bound),
             constant_words: Vec::with_capacity(64),
+            constant_parts: 0,
         };
         let builder = std::cell::LazyCell::new(crate::Builder::new);
         let mut folder = None;
@@ -201,7 +204,7 @@ impl Globals {
     fn declare_composite(&mut self, instruction: Instruction<'_>) -> Result<()> {
         let ty = self.ty(instruction.id(1))?;
         let start = self.constant_words.len();
-        within!(self.module.limits, expanded_size, start as u64 + u64::from(self.types[ty].parts))?;
+        self.make_room_for(ty)?;
         let count = self.types.elements(ty).map_or(self.types.members(ty).len() as u32, |(_, count)| count);
         let is_replicated = matches!(
             instruction.op,
@@ -227,9 +230,15 @@ impl Globals {
         instruction: Instruction<'_>,
         words: impl IntoIterator<Item = u32>,
     ) -> Result<()> {
+        self.make_room_for(self.ty(instruction.id(1))?)?;
         let start = self.constant_words.len();
         self.constant_words.extend(words);
         self.finish_constant(instruction, start)
+    }
+
+    fn make_room_for(&mut self, constant: TypeId) -> Result<()> {
+        self.constant_parts += u64::from(self.types[constant].parts);
+        within!(self.module.limits, expanded_size, self.constant_parts)
     }
 
     fn finish_constant(&mut self, instruction: Instruction<'_>, start: usize) -> Result<()> {

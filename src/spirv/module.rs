@@ -1,8 +1,9 @@
 //! Splits a module into instructions, and indexes what doesn't depend on specialization.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use spirv::{Decoration, ExecutionModel, MAGIC_NUMBER, Op};
 
@@ -27,6 +28,8 @@ pub(super) struct Parsed {
     /// The position of the first function.
     functions_start: u32,
     entry_points: Vec<EntryPoint>,
+    /// The position that names each id or member. Compiling doesn't need them.
+    names: OnceLock<BTreeMap<(Id, Option<u32>), u32>>,
     pub decorations: Decorations,
     pub id_bound: u32,
     pub limits: Limits,
@@ -104,6 +107,7 @@ impl Module {
             definitions: IdTable::new(id_bound),
             functions_start: 0,
             entry_points: Vec::new(),
+            names: OnceLock::new(),
             decorations: Decorations::default(),
             id_bound,
             limits: limits.clone(),
@@ -232,12 +236,20 @@ impl Parsed {
 
     /// The name of `id`, or of one of its members. It is empty if the module doesn't give one.
     pub fn name(&self, id: Id, member: Option<u32>) -> String {
-        let name = |instruction: Instruction<'_>| match (instruction.op, member) {
-            _ if instruction.id(1) != id => None,
-            (Op::Name, None) => Some(instruction.string(2)),
-            (Op::MemberName, Some(member)) if instruction.word(2) == member => Some(instruction.string(3)),
-            _ => None,
-        };
-        self.declarations().find_map(name).unwrap_or_default()
+        let names = self.names.get_or_init(|| {
+            let entry = |position| match self.instruction(position) {
+                name @ Instruction { op: Op::Name, .. } => Some(((name.id(1), None), position)),
+                name @ Instruction { op: Op::MemberName, .. } => {
+                    Some(((name.id(1), Some(name.word(2))), position))
+                }
+                _ => None,
+            };
+            (0..self.functions_start).filter_map(entry).collect()
+        });
+        let first_word = if member.is_some() { 3 } else { 2 };
+        names
+            .get(&(id, member))
+            .map(|&position| self.instruction(position).string(first_word))
+            .unwrap_or_default()
     }
 }

@@ -4,6 +4,7 @@ use spirv::{Decoration, Dim, StorageClass};
 
 use super::error::{DispatchError, Result, invalid, unsupported};
 use super::globals::{Globals, Variable};
+use super::limits::within;
 use super::shader::Analyzed;
 use super::types::{Kind, TypeId};
 
@@ -85,7 +86,7 @@ impl Resource {
     pub fn list(shader: &Analyzed) -> Result<Vec<Resource>> {
         use StorageClass::{StorageBuffer, Uniform, UniformConstant};
         let module = &shader.globals.module;
-        let mut resources = Vec::new();
+        let (mut resources, mut members_read) = (Vec::new(), 0);
         for &variable in
             shader.variables().filter(|v| matches!(v.class, Uniform | StorageBuffer | UniformConstant))
         {
@@ -93,6 +94,8 @@ impl Resource {
                 Resource::new(&shader.globals, variable).map_err(|error| module.blame(error, variable.id))?;
             resource.is_invariant &= !shader.functions.usage.get(variable.id).is_written();
             resources.push(resource);
+            members_read += shader.globals.types.members(resource.element).len();
+            within!(module.limits, expanded_size, members_read)?;
         }
         resources.sort_by_key(|resource| (resource.set, resource.binding));
         for aliases in resources.chunk_by_mut(|x, y| (x.set, x.binding) == (y.set, y.binding)) {

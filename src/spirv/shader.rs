@@ -77,7 +77,9 @@ impl Shader {
             images: ImageKey::default(),
             resources: Vec::new(),
             workgroup_size: [0; 3],
-            is_exact: module.0.decorations.any(Decoration::Invariant),
+            is_exact: [Decoration::Invariant, Decoration::FPFastMathMode]
+                .into_iter()
+                .any(|kind| module.0.decorations.any(kind)),
         };
         for mode in module.0.execution_modes(entry_point) {
             shader.apply_execution_mode(mode).map_err(|error| error.at(mode))?;
@@ -132,9 +134,13 @@ impl Analyzed {
                         .unwrap_or(u32::MAX);
                 }
             }
-            Some(SignedZeroInfNanPreserve | RoundingModeRTE | DenormPreserve | ContractionOff) => {
-                self.is_exact = true
-            }
+            Some(
+                SignedZeroInfNanPreserve
+                | RoundingModeRTE
+                | DenormPreserve
+                | ContractionOff
+                | FPFastMathDefault,
+            ) => self.is_exact = true,
             Some(
                 LocalSizeHint | LocalSizeHintId | SubgroupUniformControlFlowKHR | MaximallyReconvergesKHR,
             ) => {}

@@ -1,7 +1,7 @@
 //! Small modules that ask for a great deal are refused by the name of a limit, and large ones within them compile.
 
 use skvm::spirv::{ErrorKind, Limits};
-use spirv::{ExecutionMode, Op, StorageClass};
+use spirv::{Decoration, ExecutionMode, Op, StorageClass};
 
 use crate::assembler::{Assembler, MAIN, ONE, TRUE, UINT, VOID};
 
@@ -114,4 +114,28 @@ fn a_workgroup_whose_size_overflows() {
         .op(Op::ExecutionMode, &[MAIN, ExecutionMode::LocalSize as u32, 1 << 31, 1 << 31, 4])
         .function(MAIN, |_, _| {});
     assert_exceeds(&module, "workgroup_invocations");
+}
+
+#[test]
+fn many_copies_of_what_is_just_within_the_limit() {
+    let mut constants = Assembler::new();
+    let array = constants.array(UINT, 1 << 20);
+    let original = constants.value(Op::ConstantCompositeReplicateEXT, array, &[ONE]);
+    for _ in 0..10_000 {
+        constants.value(Op::SpecConstantOp, array, &[Op::CopyObject as u32, original]);
+    }
+    assert_exceeds(&constants, "expanded_size");
+
+    let mut buffers = Assembler::new();
+    let block = buffers.ty(Op::TypeStruct, &[UINT; 60_000]);
+    let variables = [(); 10_000].map(|()| buffers.variable(StorageClass::StorageBuffer, block));
+    for variable in variables {
+        buffers.op(Op::Decorate, &[variable, Decoration::Binding as u32, 0]);
+    }
+    buffers.function(MAIN, |module, _| {
+        for variable in variables {
+            module.value(Op::Load, block, &[variable]);
+        }
+    });
+    assert_exceeds(&buffers, "expanded_size");
 }

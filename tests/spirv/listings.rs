@@ -15,7 +15,7 @@ fn a_computed_descriptor_index_is_a_switch() {
     let builder =
         ComputePipeline::record(&Shader::new(&module("memory/descriptor_chains")).unwrap()).unwrap();
     let dump = [Stage::Builder, Stage::Optimized]
-        .map(|stage| builder.dump(stage, Target::X86_64).unwrap())
+        .map(|stage| builder.dump(stage, Target::Portable).unwrap())
         .join("\n");
     if std::env::var_os("UPDATE_EXPECTED").is_some() {
         std::fs::write(path, &dump).unwrap();

@@ -11,6 +11,7 @@ mod limits;
 mod listings;
 mod memory;
 mod ops;
+mod recent;
 mod refusals;
 mod subgroups;
 

@@ -2,7 +2,7 @@
 
 use half::f16;
 
-use crate::harness::{Case, Results, bits, check_cases};
+use crate::harness::{Case, Results, bits, check_buffers, check_cases};
 
 /// Every pair of 64-bit values, as cases.
 fn pairs(values: &[u64]) -> Vec<Case> {
@@ -249,4 +249,26 @@ fn ops_that_only_assembly_has() {
         put.float(if a.abs() < 6e-5 { 0f32.copysign(a) } else { f16::from_f32(a).into() });
         put.float(a.trunc()).near([f64::from(a % b)]);
     });
+}
+
+#[test]
+fn stores_of_halves_round_as_they_are_told() {
+    // The low half of each word is rounded to nearest, and the high one toward zero.
+    let halves = [
+        (1.0009, 0x3C00_3C01),
+        (-1.0009, 0xBC00_BC01),
+        (1.0001, 0x3C00_3C00),
+        (0.5, 0x3800_3800),
+        (1e6, 0x7BFF_7C00),
+        (f32::NEG_INFINITY, 0xFC00_FC00),
+        (5e-8, 0x0000_0001),
+        (-0.0, 0x8000_8000),
+    ];
+    let before = halves.map(|(x, _)| [x.to_bits(), 0]).concat();
+    check_buffers(
+        "ops/rounded_stores",
+        1,
+        &[&before],
+        &[&halves.map(|(x, both)| [x.to_bits(), both]).concat()],
+    );
 }

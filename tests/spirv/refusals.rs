@@ -114,3 +114,19 @@ fn a_number_never_passes_for_a_boolean() {
     );
     assert_eq!(stored, "invalid SPIR-V: expected type %3, found %4");
 }
+
+#[test]
+fn a_variable_used_outside_the_branch_that_declares_it() {
+    let pointer_type =
+        |module: &mut Assembler| module.ty(Op::TypePointer, &[StorageClass::Function as u32, UINT]);
+    let message = refusal(pointer_type, |module, pointer_type, _| {
+        let (then, merge) = (module.id(), module.id());
+        module
+            .op(Op::SelectionMerge, &[merge, 0])
+            .op(Op::BranchConditional, &[TRUE, then, merge])
+            .op(Op::Label, &[then]);
+        let variable = module.value(Op::Variable, pointer_type, &[StorageClass::Function as u32]);
+        module.op(Op::Branch, &[merge]).op(Op::Label, &[merge]).op(Op::Store, &[variable, ONE]);
+    });
+    assert_eq!(message, "invalid SPIR-V: a use that its definition doesn't dominate");
+}

@@ -30,6 +30,7 @@ impl<'b> Emitter<'_, 'b> {
                     self.globals.module.decorations.get(instruction.id(2), Decoration::FPRoundingMode);
                 match rounding.and_then(FPRoundingMode::from_u32) {
                     None | Some(FPRoundingMode::RTE) => self.real_words(ty, reals),
+                    Some(FPRoundingMode::RTZ) if bits == 16 => Ok(reals.map(half_toward_zero).collect()),
                     Some(mode) => unsupported!("rounding mode {mode:?}"),
                 }
             }
@@ -98,6 +99,13 @@ fn to_int(x: Real<'_>, bits: u32, sign: Sign) -> Int<'_> {
     let int = Int::Word(word, sign);
     let (least, greatest) = int.range(bits);
     if bits < 32 { int.clamp(least, greatest) } else { int }
+}
+
+/// The bits of the nearest half, stepped back by one where that is further from zero than `x`.
+fn half_toward_zero(x: Real<'_>) -> U32<'_> {
+    let nearest = x.to_f16_bits();
+    let is_too_far = x.abs().lt(nearest.f16_bits_to_f32().abs().into());
+    is_too_far.select(nearest - 1, nearest)
 }
 
 /// Rounds to a half, and flushes what is too small to be a normal one.

@@ -9,7 +9,7 @@ use crate::spirv::instruction::{Id, Instruction};
 use crate::spirv::limits::within;
 use crate::spirv::plan::{Condition, Plan, Step};
 use crate::spirv::types::TypeId;
-use crate::{Block, Loop, Mask};
+use crate::{Block, Loop, Mask, Mistake};
 
 #[derive(Default)]
 pub(super) struct Flow<'s, 'b> {
@@ -44,6 +44,7 @@ impl<'s, 'b> Emitter<'s, 'b> {
         let entry_point = self.functions.plans.last().expect("a shader has an entry point");
         self.enter(entry_point, Id::NONE)
             .map_err(|error| error.at(module.instruction(entry_point.function)))?;
+        let was_sound = self.builder.mistake().is_none();
         while let Some(frame) = self.flow.frames.last_mut() {
             let function = frame.plan.function;
             let (outcome, position) = match frame.steps.next() {
@@ -55,9 +56,20 @@ impl<'s, 'b> Emitter<'s, 'b> {
                 Some(&step) => (self.step(step), function),
                 None => (self.leave(), function),
             };
+            let outcome = outcome.and_then(|()| if was_sound { self.check_builder() } else { Ok(()) });
             outcome.map_err(|error| error.at(module.instruction(position)))?;
         }
         Ok(())
+    }
+
+    /// Some rules, such as that a definition dominates its uses, are left for the Builder to check.
+    #[inline]
+    fn check_builder(&self) -> Result<()> {
+        match self.builder.mistake() {
+            None => Ok(()),
+            Some(Mistake::ClosedRegion { .. }) => invalid!("a use that its definition doesn't dominate"),
+            Some(mistake) => invalid!("{mistake}"),
+        }
     }
 
     #[inline]

@@ -156,8 +156,8 @@ fn length<'b>(x: &[Real<'b>], precision: Precision) -> Real<'b> {
 
 fn refract<'b>(incident: &[Real<'b>], normal: &[Real<'b>], eta: Real<'b>, precision: Precision) -> Reals<'b> {
     let cosine = precision.dot(normal, incident);
-    // The ratio can be narrower than the vectors.
     let (zero, one) = (cosine.like(0.0), cosine.like(1.0));
+    // The ratio can be narrower than the vectors, and a product takes the width of its left side.
     let eta = one * eta;
     let k = precision.mul_add(-(eta * eta), precision.mul_add(-cosine, cosine, one), one);
     let along = precision.mul_add(eta, cosine, k.sqrt());

@@ -9,7 +9,7 @@ use crate::math::{self, double};
 use crate::spirv::error::{Result, invalid};
 use crate::spirv::instruction::Id;
 use crate::spirv::types::{Scalar, TypeId};
-use crate::{F32, F64, I32, Mask};
+use crate::{F32, F64, I32, Mask, U32};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Real<'b> {
@@ -112,6 +112,11 @@ impl<'b> Real<'b> {
             Real::Single(x) => x.to_f64(),
             Real::Double(x) => x,
         }
+    }
+
+    pub fn to_f16_bits(self) -> U32<'b> {
+        let x = self;
+        at_either_width!(x => x.to_f16_bits(), double::to_f16_bits(x))
     }
 
     /// A constant of the same width.
@@ -217,10 +222,9 @@ impl<'b> Emitter<'_, 'b> {
         };
         let mut words = Words::new();
         for real in reals {
-            match (bits, real) {
-                (32, _) => words.push(real.single().as_u32()),
-                (16, Real::Single(x)) => words.push(x.to_f16_bits()),
-                (16, Real::Double(x)) => words.push(double::to_f16_bits(x)),
+            match bits {
+                32 => words.push(real.single().as_u32()),
+                16 => words.push(real.to_f16_bits()),
                 _ => words.extend(real.double().to_words()),
             }
         }

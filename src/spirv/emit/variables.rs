@@ -105,12 +105,23 @@ impl<'b> Emitter<'_, 'b> {
 
     fn declare_workgroup_blocks(&mut self, shader: &Analyzed) -> Result<()> {
         let mut size = None;
-        for block in shader.variables_in(StorageClass::Workgroup).filter(|variable| self.is_block(variable)) {
-            let own_size = Layout::new(block.pointee, true).size(self.types);
-            size = size.max(Some(own_size.map_err(|error| self.globals.module.blame(error, block.id))?));
+        for variable in shader.variables_in(StorageClass::Workgroup) {
+            if self.is_block(variable) {
+                let own_size = self
+                    .block_size(variable)
+                    .map_err(|error| self.globals.module.blame(error, variable.id))?;
+                size = size.max(Some(own_size));
+            }
         }
         self.variables.workgroup_blocks = size.map(|size| self.workgroup_memory(size)).transpose()?;
         Ok(())
+    }
+
+    fn block_size(&mut self, block: &Variable) -> Result<u32> {
+        let size = Layout::new(block.pointee, true).size(self.types)?;
+        within!(self.globals.module.limits, workgroup_bytes, size)?;
+        self.spend(self.types[block.pointee].parts.into())?;
+        Ok(size)
     }
 
     fn declare_shared(&mut self, variable: &Variable) -> Result<()> {
