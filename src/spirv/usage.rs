@@ -19,6 +19,8 @@ pub(super) struct Usage {
     region: u32,
     /// What a variable's initializer or first store puts in the whole of it.
     stored: Id,
+    /// It is a variable outside any function.
+    is_global: bool,
     /// How often it is an operand, up to 255.
     pub uses: u8,
     /// It is used where its region isn't open.
@@ -65,12 +67,17 @@ impl Functions {
             usage: IdTable::new(bound),
             is_open: vec![false],
             open: Vec::new(),
+            is_in_entry_point: false,
             lanes_cooperate: false,
         };
         for variable in &globals.variables {
+            survey.usage.update(variable.id, |usage| usage.is_global = true);
             survey.declare_variable(variable.id, variable.initializer);
         }
-        functions.plans.iter().for_each(|plan| survey.function(plan));
+        for (index, plan) in functions.plans.iter().enumerate() {
+            survey.is_in_entry_point = index + 1 == functions.plans.len();
+            survey.function(plan);
+        }
         (functions.usage, functions.lanes_cooperate) = (survey.usage, survey.lanes_cooperate);
         Ok(functions)
     }
@@ -120,6 +127,7 @@ struct Survey<'a> {
     /// Regions are numbered as they begin. Region 0 is never open.
     is_open: Vec<bool>,
     open: Vec<u32>,
+    is_in_entry_point: bool,
     lanes_cooperate: bool,
 }
 
@@ -214,7 +222,9 @@ impl Survey<'_> {
     fn store(&mut self, pointer: Id, value: Id) {
         self.expose(value);
         let usage = self.usage.get(pointer);
-        if usage.root == pointer && usage.stored == Id::NONE {
+        // A global's store stands for an initializer only where glslang puts those.
+        let can_initialize = !usage.is_global || self.is_in_entry_point && self.open.len() == 1;
+        if usage.root == pointer && usage.stored == Id::NONE && can_initialize {
             self.assign(pointer, value);
             self.read(pointer);
         } else {

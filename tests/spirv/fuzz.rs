@@ -1,15 +1,17 @@
 //! Mutates the test shaders, and compiles and runs whatever is accepted, with guard pages around the buffers.
 //!
 //! `SKVM_FUZZ_CASES` sets how many modules are tried, and `SKVM_FUZZ_SEED` the first one's seed. A failure names
-//! its seed, and running that one case repeats it.
+//! its seed, and running that one case repeats it. `SKVM_FUZZ_CORPUS` names another folder of valid modules.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 use std::time::Duration;
 
 use skvm::spirv::{
-    Bindings, ComputePipeline, DispatchError, ErrorKind, Limits, Module, Shader, Specialization,
+    Bindings, ComputePipeline, DispatchError, ErrorKind, FragmentShader, Limits, Module, Shader, ShaderStage,
+    Specialization, VertexShader,
 };
 use skvm::{Arg, BackendChoice, Options};
 
@@ -42,14 +44,16 @@ impl Random {
 /// A module as its header and then its instructions.
 type Parts = Vec<Vec<u32>>;
 
-fn corpus() -> Vec<Parts> {
-    let folders = std::fs::read_dir(shader_folder()).unwrap().map(|folder| folder.unwrap().path());
-    let files =
-        folders.flat_map(|folder| std::fs::read_dir(folder).unwrap()).map(|file| file.unwrap().path());
-    let mut paths: Vec<_> =
-        files.filter(|path| path.extension().is_some_and(|extension| extension == "spv")).collect();
+/// Every module in a folder, at any depth.
+fn modules_in(folder: &Path) -> Vec<Parts> {
+    let mut paths: Vec<_> = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
-    paths.iter().map(|path| split(&std::fs::read(path).unwrap())).collect()
+    let modules_at = |path: &PathBuf| match path.extension() {
+        _ if path.is_dir() => modules_in(path),
+        Some(extension) if extension == "spv" => vec![split(&std::fs::read(path).unwrap())],
+        _ => vec![],
+    };
+    paths.iter().flat_map(modules_at).collect()
 }
 
 fn split(bytes: &[u8]) -> Parts {
@@ -100,7 +104,8 @@ fn mutant(corpus: &[Parts], random: &mut Random) -> Vec<u8> {
     bytes
 }
 
-fn compile(bytes: &[u8], random: &mut Random) -> Result<ComputePipeline, skvm::spirv::Error> {
+/// Shaders of the other stages are compiled too, but only a compute shader comes back to be run.
+fn compile(bytes: &[u8], random: &mut Random) -> Result<Option<ComputePipeline>, skvm::spirv::Error> {
     // Lower limits only make the fuzzer faster.
     let mut limits = Limits::default();
     limits.expanded_size = 1 << 17;
@@ -108,7 +113,15 @@ fn compile(bytes: &[u8], random: &mut Random) -> Result<ComputePipeline, skvm::s
     let name = module.entry_points().last().map(|entry_point| entry_point.name());
     let shader = Shader::specialized(&module, name, &Specialization::new())?;
     assert!(!shader.interface().to_string().is_empty());
-    ComputePipeline::with_options(&shader, &Options::new().backend(*random.pick(&BackendChoice::available())))
+
+    let options = Options::new().backend(*random.pick(&BackendChoice::available()));
+    let builder = match shader.stage() {
+        ShaderStage::Vertex => VertexShader::new(&shader)?.record()?,
+        ShaderStage::Fragment => FragmentShader::new(&shader)?.record()?,
+        _ => return ComputePipeline::with_options(&shader, &options).map(Some),
+    };
+    builder.compile(&options)?;
+    Ok(None)
 }
 
 fn run(pipeline: &ComputePipeline, pages: &mut [GuardedBytes], random: &mut Random) {
@@ -142,7 +155,8 @@ fn setting(name: &str, default: u64) -> u64 {
 
 #[test]
 fn mutated_modules_are_refused_or_run_safely() {
-    let (first, cases, corpus) = (setting("SKVM_FUZZ_SEED", 0), setting("SKVM_FUZZ_CASES", 3000), corpus());
+    let (first, cases) = (setting("SKVM_FUZZ_SEED", 0), setting("SKVM_FUZZ_CASES", 3000));
+    let corpus = modules_in(&std::env::var_os("SKVM_FUZZ_CORPUS").map_or_else(shader_folder, PathBuf::from));
     let mut pages = [(); 4].map(|()| GuardedBytes::new());
     let mut accepted = 0;
     for seed in first..first + cases {
@@ -150,7 +164,7 @@ fn mutated_modules_are_refused_or_run_safely() {
             let random = &mut Random(seed);
             match compile(&mutant(&corpus, random), random) {
                 Ok(pipeline) => {
-                    run(&pipeline, &mut pages, random);
+                    pipeline.inspect(|pipeline| run(pipeline, &mut pages, random));
                     accepted += 1;
                 }
                 Err(error) => assert!(!matches!(error.kind(), ErrorKind::Compile(_)), "not located: {error}"),
@@ -158,6 +172,6 @@ fn mutated_modules_are_refused_or_run_safely() {
         });
         assert!(catch_unwind(attempt).is_ok(), "SKVM_FUZZ_SEED={seed} SKVM_FUZZ_CASES=1 repeats this");
     }
-    println!("{accepted} of {cases} ran");
-    assert!(accepted >= cases / 10, "too few mutants get as far as running");
+    println!("{accepted} of {cases} compiled");
+    assert!(accepted >= cases / 10, "too few mutants get as far as a back end");
 }

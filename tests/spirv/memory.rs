@@ -64,6 +64,7 @@ fn the_shaders_own_arrays_hold_each_index_to_its_range() {
     let cases: Vec<Case> = indices.iter().flat_map(|&i| indices.map(|j| [i, j, 0, 0])).collect();
     check_cases("memory/robustness", &cases, |[i, j, ..], put| {
         put.uint(if i < 3 { 11 * (i + 1) } else { 0 });
+        put.uint(if i < 2 && j == 1 { 5 + i } else { 0 });
         let first = [if i == 0 { 9 } else { 1 }, if i == 1 { 9 } else { 2 }];
         put.uints(first).uint(3).uint(first.get(j as usize).copied().unwrap_or(0));
         let element = if i < 2 && j < 3 { 3 * i + j + 1 } else { 0 };

@@ -126,7 +126,8 @@ fn a_variable_used_outside_the_branch_that_declares_it() {
             .op(Op::BranchConditional, &[TRUE, then, merge])
             .op(Op::Label, &[then]);
         let variable = module.value(Op::Variable, pointer_type, &[StorageClass::Function as u32]);
-        module.op(Op::Branch, &[merge]).op(Op::Label, &[merge]).op(Op::Store, &[variable, ONE]);
+        module.op(Op::Branch, &[merge]).op(Op::Label, &[merge]);
+        module.op(Op::Store, &[variable, ONE]).op(Op::Store, &[variable, ONE]);
     });
     assert_eq!(message, "invalid SPIR-V: a use that its definition doesn't dominate");
 }

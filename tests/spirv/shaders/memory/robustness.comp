@@ -5,10 +5,13 @@ struct Pair { uint first[2]; uint second; };
 shared uint grid[8][2][3];
 const uint TABLE[3] = uint[](11, 22, 33);
 Pair initialized = Pair(uint[](1, 2), 3);
+uint sometimes[2];
 
 void main() {
     uint i = c.x, j = c.y, lane = gl_LocalInvocationIndex;
     put(TABLE[i]);
+    if (j == 1) sometimes = uint[](5, 6);
+    put(sometimes[i]);
 
     initialized.first[i] = 9;
     put(initialized.first[0]); put(initialized.first[1]); put(initialized.second); put(initialized.first[j]);
