@@ -26,10 +26,10 @@ mod write;
 
 use dynasmrt::DynamicLabel;
 
-use crate::ir::{Class, LANES, Label, LaneOp, Machine, MemoryId, SUBGROUP_SIZE, Table, Test};
+use crate::ir::{Class, LANES, Label, LaneOp, Machine, MemoryId, MemoryKind, SUBGROUP_SIZE, Table, Test};
 use crate::optimize::Target;
 use crate::program::jit::{self, Emitter, Generated, Generator, offsets};
-use crate::program::{Backend, Loc, Plan, RegisterFile, Step, Stop};
+use crate::program::{Action, Backend, Loc, Plan, RegisterFile, Step, Stop};
 use assembler::{Assembler, Condition, Gpr, Mem, Operand, Ymm};
 use forms::*;
 use residents::Residents;
@@ -52,6 +52,9 @@ const FRAME: Gpr = Gpr(5);
 /// The allocator's scalar registers. It takes the lowest first, so those that need saving come last.
 const SCALARS: [Gpr; 8] = [Gpr(8), Gpr(9), Gpr(10), Gpr(3), Gpr(12), Gpr(13), Gpr(14), Gpr(15)];
 const FIRST_CALLEE_SAVED: usize = 3;
+
+/// A longer program spends too little of its time on tests for the tail to be worth a second copy.
+const MAX_STEPS_TO_COPY: usize = 96;
 
 pub(crate) const GENERATOR: Generator = Generator {
     backend: Backend::Avx2,
@@ -79,6 +82,7 @@ struct X86<'a> {
     first_step: DynamicLabel,
     /// Switches to the first subgroup.
     next_round: DynamicLabel,
+    all_ended: DynamicLabel,
     cancelled: DynamicLabel,
     assertion_failed: DynamicLabel,
     /// Returns `eax`.
@@ -87,6 +91,8 @@ struct X86<'a> {
     cold_paths: Vec<ColdPath<'a>>,
     /// The memory whose address `rdx` still holds.
     base_in_rdx: Option<MemoryId>,
+    /// Whether the code being emitted runs only for subgroups that have all their lanes.
+    is_whole_subgroup: bool,
 }
 
 impl<'a> X86<'a> {
@@ -100,6 +106,7 @@ impl<'a> X86<'a> {
             hoisted_steps: asm.new_label(),
             first_step: asm.new_label(),
             next_round: asm.new_label(),
+            all_ended: asm.new_label(),
             cancelled: asm.new_label(),
             assertion_failed: asm.new_label(),
             exit: asm.new_label(),
@@ -107,6 +114,7 @@ impl<'a> X86<'a> {
             residents: Residents::new(plan),
             cold_paths: Vec::new(),
             base_in_rdx: None,
+            is_whole_subgroup: false,
         }
     }
 
@@ -170,6 +178,34 @@ impl<'a> X86<'a> {
         if self.plan.layout.has_barriers {
             emit!(self, LEA_64, FRAME, SCRATCH.at(self.plan.layout.first_frame));
         }
+    }
+
+    /// Gives a short, straight lane loop a first copy that needn't ask at each access whether it is at the tail.
+    fn loop_over_whole_subgroups(&mut self) {
+        let plan = self.plan;
+        let steps = plan.steps.iter().skip_while(|step| step.action != Action::FirstStep).skip(1);
+        let steps = steps.take_while(|step| step.action != Action::LastStep);
+        let is_straight =
+            |step: &Step| !matches!(step.action, Action::Label(_) | Action::Machine(Machine::Barrier));
+        let has_varyings =
+            plan.signature.memories.values().any(|memory| matches!(memory.kind, MemoryKind::Varying { .. }));
+        let may_have_a_tail = has_varyings && !plan.signature.lane_count.fills_subgroups();
+        if !may_have_a_tail || plan.steps.len() > MAX_STEPS_TO_COPY || !steps.clone().all(is_straight) {
+            return;
+        }
+        emit!(self, CMP, FIRST_LANE, SCRATCH.at(offsets::WHOLE_LANES));
+        self.asm.jump(Condition::AboveOrEqual, self.first_step);
+        let next_subgroup = self.asm.here();
+        self.base_in_rdx = None;
+        self.is_whole_subgroup = true;
+        steps.for_each(|step| jit::emit_step(self, plan, step, self.asm.listing.is_wanted()));
+        self.is_whole_subgroup = false;
+        emit!(self, ADD_IMM8, FIRST_LANE, SUBGROUP_SIZE);
+        emit!(self, CMP, FIRST_LANE, SCRATCH.at(offsets::WHOLE_LANES));
+        self.asm.jump(Condition::Below, next_subgroup);
+        emit!(self, CMP, FIRST_LANE, SCRATCH.at(offsets::LANE_COUNT));
+        self.asm.jump(Condition::AboveOrEqual, self.all_ended);
+        self.base_in_rdx = None;
     }
 
     fn barrier(&mut self) {
@@ -311,6 +347,7 @@ impl Emitter for X86<'_> {
         }
         self.base_in_rdx = None;
         self.residents.is_hot = true;
+        self.loop_over_whole_subgroups();
         self.asm.bind(self.first_step);
     }
 
@@ -318,16 +355,16 @@ impl Emitter for X86<'_> {
         self.residents.is_hot = false;
         if self.plan.layout.has_barriers {
             // From now on this subgroup passes each of its turns.
-            let (pass, all_ended) = (self.asm.new_label(), self.asm.new_label());
+            let pass = self.asm.new_label();
             self.suspend_at(pass);
             emit!(self, ADD_IMM8, SCRATCH.at(offsets::UNFINISHED), -1);
-            self.asm.jump(Condition::Equal, all_ended);
+            self.asm.jump(Condition::Equal, self.all_ended);
             self.asm.bind(pass);
             self.switch_subgroup();
-            self.asm.bind(all_ended);
         } else {
             self.next_lanes(Condition::Below, self.first_step);
         }
+        self.asm.bind(self.all_ended);
         emit!(self, XOR, RAX, RAX);
         self.asm.bind(self.exit);
         self.saved_registers().into_iter().rev().for_each(|register| self.asm.pop(register));

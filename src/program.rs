@@ -3,11 +3,13 @@
 mod allocate;
 mod arg;
 mod dump;
+mod eval_error;
 #[cfg(feature = "jit")]
 pub(crate) mod jit;
 mod layout;
 mod moves;
 mod options;
+mod requirement;
 mod runner;
 mod slots;
 mod steps;
@@ -19,9 +21,10 @@ use std::sync::Arc;
 pub use arg::Arg;
 
 pub use dump::Stage;
+pub use eval_error::EvalError;
 pub(crate) use layout::{CELL, Layout};
 pub use options::{Backend, BackendChoice, CompileError, Fallback, Options};
-pub use runner::{EvalError, Runner};
+pub use runner::Runner;
 pub(crate) use runner::{Launch, Stop};
 pub(crate) use steps::{Action, Loc, Plan, RegisterFile, Step};
 pub(crate) use storage::Storage;
@@ -38,7 +41,7 @@ pub struct Program(Arc<Compiled>);
 
 struct Compiled {
     plan: Plan,
-    arguments: Vec<runner::Requirement>,
+    arguments: Vec<requirement::Requirement>,
     engine: Engine,
     fallback: Option<Fallback>,
 }
@@ -103,7 +106,7 @@ impl Builder {
 
 impl Program {
     fn new(plan: Plan, engine: Engine, fallback: Option<Fallback>) -> Self {
-        let arguments = runner::Requirement::all(&plan.signature);
+        let arguments = requirement::Requirement::all(&plan.signature);
         Program(Arc::new(Compiled { plan, arguments, engine, fallback }))
     }
 

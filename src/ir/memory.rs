@@ -173,6 +173,16 @@ impl LaneCount {
     /// No run is longer, so that positions fit an `i32`.
     pub const MAX: u32 = (1 << 31) - SUBGROUP_SIZE;
 
+    #[inline]
+    pub fn allows(self, lanes: u32) -> bool {
+        lanes <= LaneCount::MAX
+            && match self {
+                LaneCount::Any => true,
+                LaneCount::WholeSubgroups => lanes.is_multiple_of(SUBGROUP_SIZE),
+                LaneCount::Exactly(count) => lanes == count,
+            }
+    }
+
     /// Whether every subgroup starts with all its lanes active.
     pub fn fills_subgroups(self) -> bool {
         match self {

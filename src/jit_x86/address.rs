@@ -82,7 +82,9 @@ impl X86<'_> {
         let index = match (spread, index) {
             (Spread::Own, _) => {
                 // A whole subgroup's elements are in bounds, and the test for that is shorter.
-                if access.offset + span <= LANES as u32 * access.stride && std::mem::take(&mut is_checked) {
+                let stays_in_subgroup =
+                    u64::from(access.offset + span) <= LANES as u64 * u64::from(access.stride);
+                if stays_in_subgroup && std::mem::take(&mut is_checked) && !self.is_whole_subgroup {
                     emit!(self, CMP, FIRST_LANE, SCRATCH.at(offsets::WHOLE_LANES));
                     slow.take_if(&mut self.asm, Condition::AboveOrEqual);
                 }

@@ -14,6 +14,10 @@ impl Listing {
         Listing(is_wanted.then(|| ".intel_syntax noprefix\n".into()))
     }
 
+    pub fn is_wanted(&self) -> bool {
+        self.0.is_some()
+    }
+
     #[inline]
     pub fn heading(&mut self, make: impl FnOnce() -> String) {
         if let Some(text) = &mut self.0 {

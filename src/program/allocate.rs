@@ -187,6 +187,11 @@ impl Allocator<'_> {
                     pinned |= reg.bit();
                 }
             }
+            if let Some(reg) = self.spare_register_for_scalar(position, val) {
+                let from = self.home(val);
+                self.draft.push(Action::Move(Class::Scalar), Home::Register(reg), &[from]);
+                self.assign(reg, val);
+            }
             args[index] = self.home(val);
         }
         args
@@ -207,6 +212,14 @@ impl Allocator<'_> {
         };
         let dead = registers((self.file.overwritten_operands)(action)) & !self.registers.occupied;
         if dead != 0 { dead } else { !registers(u8::MAX) }
+    }
+
+    /// A scalar can be read from its slot, but one that will be read again is better off in an idle register.
+    fn spare_register_for_scalar(&self, position: Val, val: Val) -> Option<Reg> {
+        let is_in_slot = self.register_of[val].is_none() && self.code.constant_bits(val).is_none();
+        let is_wanted =
+            is_in_slot && self.class(val) == Class::Scalar && self.foresight.deaths[val] > position;
+        is_wanted.then(|| self.free_register(&self.registers, Class::Scalar, 0))?
     }
 
     fn define(&mut self, position: Val, val: Val, wishes: u64, pinned: u64) -> Reg {

@@ -5,7 +5,7 @@ mod pages;
 use std::mem::offset_of;
 use std::sync::atomic::AtomicBool;
 
-use super::runner::Requirement;
+use super::requirement::Requirement;
 use super::{Action, Arg, Backend, Fallback, Launch, Layout, Loc, Options, Plan, RegisterFile, Step, Stop};
 use crate::float_mode::IeeeMode;
 use crate::ir::{Class, Label, LaneOp, Machine, MemoryId, MemoryKind, PARAM_COUNT, SUBGROUP_SIZE, Test};
@@ -42,23 +42,25 @@ pub(crate) struct Generated {
 
 pub(crate) fn emit<E: Emitter>(mut emitter: E, plan: &Plan, wants_listing: bool) -> E::Output {
     emitter.prologue();
-    for step in &plan.steps {
-        if wants_listing {
-            emitter.comment(&plan.describe(step));
-        }
-        match step.action {
-            Action::Lane(Class::Vector, op) => emitter.vector_op(op, step),
-            Action::Lane(Class::Scalar, op) => emitter.scalar_op(op, step),
-            Action::Machine(op) => emitter.machine_op(op, step),
-            Action::Move(class) => emitter.copy(class, step.result, step.args[0]),
-            Action::Label(label) => emitter.label(label),
-            Action::Jump(label, test) => emitter.jump(label, test, step),
-            Action::Repeat(label) => emitter.repeat(label),
-            Action::FirstStep => emitter.first_step(),
-            Action::LastStep => emitter.last_step(),
-        }
-    }
+    plan.steps.iter().for_each(|step| emit_step(&mut emitter, plan, step, wants_listing));
     emitter.finish()
+}
+
+pub(crate) fn emit_step(emitter: &mut impl Emitter, plan: &Plan, step: &Step, wants_listing: bool) {
+    if wants_listing {
+        emitter.comment(&plan.describe(step));
+    }
+    match step.action {
+        Action::Lane(Class::Vector, op) => emitter.vector_op(op, step),
+        Action::Lane(Class::Scalar, op) => emitter.scalar_op(op, step),
+        Action::Machine(op) => emitter.machine_op(op, step),
+        Action::Move(class) => emitter.copy(class, step.result, step.args[0]),
+        Action::Label(label) => emitter.label(label),
+        Action::Jump(label, test) => emitter.jump(label, test, step),
+        Action::Repeat(label) => emitter.repeat(label),
+        Action::FirstStep => emitter.first_step(),
+        Action::LastStep => emitter.last_step(),
+    }
 }
 
 /// A JIT back end.
@@ -151,6 +153,7 @@ pub(crate) mod offsets {
     };
 
     /// The address of an argument, a window or constants. Other memory is at its offset in the [`Layout`].
+    #[inline]
     pub fn base(memory: MemoryId) -> u32 {
         Layout::HEADER_SIZE + Layout::VIEW_SIZE * memory.0
     }
@@ -171,6 +174,8 @@ pub(super) struct Executable {
     pages: Pages,
     /// The windows and constants, which need a view though they aren't arguments.
     other_views: Vec<MemoryId>,
+    /// Reading the floating-point mode takes as long as blending a few pixels, so integer programs skip it.
+    has_floats: bool,
 }
 
 impl Executable {
@@ -190,29 +195,31 @@ impl Executable {
             backend: generator.backend,
             pages,
             other_views: memories.ids().filter(needs_view).collect(),
+            has_floats: plan.steps.iter().any(|step| step.action.is_float()),
         })
     }
 
     /// # Safety
     ///
     /// `plan` must be the one that this was generated from, and the launch must meet `requirements`, which are
-    /// that plan's. `scratch` must be aligned to a cell, and as large as the layout needs for the launch.
-    #[inline]
+    /// that plan's. `scratch` must be aligned to a cell, and writable for as many bytes as the layout
+    /// needs for the launch.
+    #[inline(always)]
     pub unsafe fn run(
         &self,
         plan: &Plan,
         requirements: &[Requirement],
         launch: Launch<'_>,
-        scratch: &mut [u8],
+        scratch: *mut u8,
     ) -> Result<(), Stop> {
         let Launch { lanes, params, args, cancel } = launch;
-        let scratch = scratch.as_mut_ptr();
+
         let set_view = |memory: MemoryId, base: *const u8, len: usize| {
             // SAFETY: the layout has room for an aligned view of each of the plan's memories.
             unsafe { scratch.add(offsets::base(memory) as usize).cast::<View>().write(View { base, len }) };
         };
         for (requirement, arg) in requirements.iter().zip(args) {
-            let own = lanes as usize * requirement.element_size as usize;
+            let own = requirement.size_for(lanes) as usize;
             set_view(requirement.memory, arg.base(), if own > 0 { own } else { arg.len() });
         }
         for &memory in &self.other_views {
@@ -226,7 +233,7 @@ impl Executable {
         let (whole_lanes, unfinished) =
             (lanes / SUBGROUP_SIZE * SUBGROUP_SIZE, lanes.div_ceil(SUBGROUP_SIZE));
 
-        let _mode = IeeeMode::enter();
+        let _mode = self.has_floats.then(IeeeMode::enter);
         // SAFETY: the layout starts with room for the header. The pages hold a function of this type for this
         // CPU, which touches only the scratch memory, the cancel flag, and the views within their lengths, and
         // writes only views that the requirements say are writable.

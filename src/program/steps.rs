@@ -55,6 +55,17 @@ pub(crate) enum Action {
     LastStep,
 }
 
+#[cfg(feature = "jit")]
+impl Action {
+    /// Whether the floating-point mode can change its result.
+    pub fn is_float(self) -> bool {
+        match self {
+            Action::Lane(_, op) | Action::Machine(Machine::LaneImm(op, _)) => op.is_float(),
+            _ => matches!(self, Action::Machine(Machine::Wide(_))),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Step<L = Loc> {
     pub action: Action,

@@ -1,0 +1,67 @@
+//! What can go wrong when a program is run.
+
+/// Why a program didn't run, or didn't finish.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum EvalError {
+    /// There are too few arguments, or too many.
+    #[error("the program takes {expected} arguments, not {given}")]
+    ArgumentCount {
+        /// How many it declared.
+        expected: usize,
+        /// How many were passed.
+        given: usize,
+    },
+    /// A varying argument lacks an element for some lane, or uniforms are below their declared size.
+    #[error("argument {argument} has {given} bytes, and needs {needed}")]
+    TooShort {
+        /// Its position.
+        argument: usize,
+        /// The bytes that it needs.
+        needed: u64,
+        /// The bytes that it has.
+        given: usize,
+    },
+    /// An argument is 2 GiB or longer.
+    #[error("argument {argument} has {given} bytes; it must be under 2 GiB")]
+    TooLong {
+        /// Its position.
+        argument: usize,
+        /// The bytes that it has.
+        given: usize,
+    },
+    /// The program stores to an argument that was made by [`Arg::read`](crate::Arg::read).
+    #[error("the program writes argument {argument}, which is read-only")]
+    ReadOnly {
+        /// Its position.
+        argument: usize,
+    },
+    /// The program uses atomics on an argument that doesn't start at a multiple of four.
+    #[error("the program uses atomics on argument {argument}, which isn't aligned to 4 bytes")]
+    Misaligned {
+        /// Its position.
+        argument: usize,
+    },
+    /// A table was passed for plain memory, or the other way round.
+    #[error("argument {argument} must be {expected}")]
+    WrongKind {
+        /// Its position.
+        argument: usize,
+        /// What it should be.
+        expected: &'static str,
+    },
+    /// The number of lanes isn't one that the program allows.
+    #[error("the program can't run {given} lanes: it needs {requirement}")]
+    LaneCount {
+        /// How many were asked for.
+        given: usize,
+        /// What would do.
+        requirement: String,
+    },
+    /// The cancel flag was set. Some stores may have been made.
+    #[error("the run was cancelled")]
+    Cancelled,
+    /// An [`assert_true`](crate::Builder::assert_true) was false. Some stores may have been made.
+    #[error("an assertion in the program failed")]
+    AssertionFailed,
+}
