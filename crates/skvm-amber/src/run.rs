@@ -4,6 +4,7 @@ mod bindings;
 mod buffers;
 mod compute;
 mod expect;
+mod images;
 mod shaders;
 
 use std::sync::atomic::Ordering;
@@ -112,7 +113,8 @@ impl<'a> Runner<'a> {
         if sizes[0] != sizes[1] {
             return Err(line.error(format!("can't copy {} bytes to a buffer of {}", sizes[0], sizes[1])));
         }
-        self.buffers[to] = self.buffers[from].clone();
+        let bytes = self.buffers[from].to_vec();
+        self.buffers[to].copy_from_slice(&bytes);
         Ok(())
     }
 }

@@ -1,10 +1,12 @@
-//! Hands a pipeline's buffers to its shaders.
+//! Hands a pipeline's buffers, images and samplers to its shaders.
 
 use skvm::Arg;
+use skvm::image::Sampler;
 use skvm::spirv::Bindings;
 
 use super::buffers::Buffers;
-use crate::error::Result;
+use super::images;
+use crate::error::{Line, Result};
 use crate::script::pipeline::{Binding, Descriptor, Pipeline};
 use crate::script::{Buffer, Id, Script};
 
@@ -17,7 +19,7 @@ pub(super) struct Lent<'a> {
 
 impl<'a> Lent<'a> {
     pub fn new(script: &'a Script, buffers: &'a mut Buffers, pipeline: &Pipeline) -> Self {
-        let push_constants = pipeline.push_constants.map(|buffer| buffers[buffer].clone());
+        let push_constants = pipeline.push_constants.map(|buffer| buffers[buffer].to_vec());
         Lent { script, args: buffers.iter_mut().map(|bytes| Arg::write(bytes)).collect(), push_constants }
     }
 
@@ -30,22 +32,47 @@ impl<'a> Lent<'a> {
         if let Some(bytes) = &self.push_constants {
             bindings.push_constants(bytes.as_slice());
         }
-        for binding in &pipeline.bindings {
-            let args = binding.descriptors.iter().map(|&descriptor| self.buffer(binding, descriptor));
-            bindings.buffer_array(binding.set, binding.binding, &args.collect::<Result<Vec<_>>>()?);
-        }
+        pipeline.bindings.iter().try_for_each(|binding| self.bind(binding, &mut bindings))?;
         Ok(bindings)
     }
 
-    fn buffer(&self, binding: &Binding, descriptor: Descriptor) -> Result<Arg<'a>> {
-        let Descriptor::Buffer { buffer, offset, range } = descriptor else {
-            return Err(binding.line.unsupported("images, samplers and texel buffers"));
-        };
+    fn bind<'l>(&'l self, slot: &Binding, bindings: &mut Bindings<'l>) -> Result<()> {
+        let (script, &Binding { line, set, binding, .. }) = (self.script, slot);
+        let (mut buffers, mut views, mut samplers) = (Vec::new(), Vec::new(), Vec::new());
+        for &descriptor in &slot.descriptors {
+            match descriptor {
+                Descriptor::Buffer { buffer, offset, range } => {
+                    buffers.push(self.part(buffer, offset, range, line)?)
+                }
+                Descriptor::TexelBuffer(id) => {
+                    views.push(images::texel_buffer(&script.buffers[id], self.arg(id), line)?)
+                }
+                Descriptor::Image { image, base_mip_level, sampler } => {
+                    views.push(images::image(&script.buffers[image], base_mip_level, self.arg(image), line)?);
+                    samplers.extend(sampler.map(|id| Sampler::from(script.samplers[id])));
+                }
+                Descriptor::Sampler(id) => samplers.push(script.samplers[id].into()),
+            }
+        }
+        // What isn't bound must stay missing, so that a shader that needs it is refused.
+        if !buffers.is_empty() {
+            bindings.buffer_array(set, binding, &buffers);
+        }
+        if !views.is_empty() {
+            bindings.image_array(set, binding, &views);
+        }
+        if !samplers.is_empty() {
+            bindings.sampler_array(set, binding, &samplers);
+        }
+        Ok(())
+    }
+
+    fn part(&self, buffer: Id<Buffer>, offset: usize, range: Option<usize>, line: Line) -> Result<Arg<'a>> {
         let whole = self.arg(buffer);
         let end = range.map_or(whole.len(), |range| offset.saturating_add(range));
         whole.slice(offset..end).ok_or_else(|| {
             let name = self.script.buffers.name(buffer);
-            binding.line.error(format!("bytes {offset}..{end} are bound, and `{name}` has {}", whole.len()))
+            line.error(format!("bytes {offset}..{end} are bound, and `{name}` has {}", whole.len()))
         })
     }
 }

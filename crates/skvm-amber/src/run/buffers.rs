@@ -3,6 +3,7 @@
 use std::ops::{Index, IndexMut};
 use std::path::Path;
 
+use super::images::layout_of;
 use crate::error::{Line, Result};
 use crate::layout::Layout;
 use crate::number::Number;
@@ -11,9 +12,16 @@ use crate::script::{Buffer, Contents, Id, Script};
 /// For all of a script's buffers together.
 const MAX_BYTES: usize = 1 << 30;
 
-/// The bytes of each buffer. An image has its largest level, row by row.
+/// The bytes of each buffer. Indexing gives what a script sees of an image: one sample of its largest level.
 #[derive(Debug, Default)]
-pub(crate) struct Buffers(Vec<Vec<u8>>);
+pub(crate) struct Buffers(Vec<Stored>);
+
+#[derive(Debug)]
+struct Stored {
+    /// An image's other samples and levels follow what is visible.
+    bytes: Vec<u8>,
+    visible: usize,
+}
 
 impl Buffers {
     pub fn new(script: &Script, directory: &Path) -> Result<Buffers> {
@@ -22,33 +30,43 @@ impl Buffers {
             let (buffer, line) = (&script.buffers[id], script.buffers.line(id));
             let size = buffer.shape.texels().saturating_mul(buffer.layout.stride());
             let too_large = || line.unsupported(format!("buffers of more than {MAX_BYTES} bytes in all"));
-            room = room.checked_sub(size).ok_or_else(too_large)?;
-            initial_bytes(buffer, size, directory, line)
+            let whole = if (buffer.shape.mip_levels, buffer.shape.samples) == (1, 1) || size == 0 {
+                size
+            } else {
+                layout_of(buffer, line)?.byte_size().map_err(|why| line.error(why))?
+            };
+            room = room.checked_sub(whole).ok_or_else(too_large)?;
+            let mut bytes = initial_bytes(buffer, size, directory, line)?;
+            let visible = bytes.len();
+            bytes.resize(whole.max(visible), 0);
+            Ok(Stored { bytes, visible })
         });
         buffers.collect::<Result<_>>().map(Buffers)
     }
 
     pub fn get(&self, id: Id<Buffer>) -> Option<&[u8]> {
-        self.0.get(id.index()).map(Vec::as_slice)
+        self.0.get(id.index()).map(|_| &self[id])
     }
 
-    /// In the order of their ids.
+    /// All of each, in the order of their ids.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Vec<u8>> {
-        self.0.iter_mut()
+        self.0.iter_mut().map(|stored| &mut stored.bytes)
     }
 }
 
 impl Index<Id<Buffer>> for Buffers {
-    type Output = Vec<u8>;
+    type Output = [u8];
 
-    fn index(&self, id: Id<Buffer>) -> &Vec<u8> {
-        &self.0[id.index()]
+    fn index(&self, id: Id<Buffer>) -> &[u8] {
+        let stored = &self.0[id.index()];
+        &stored.bytes[..stored.visible]
     }
 }
 
 impl IndexMut<Id<Buffer>> for Buffers {
-    fn index_mut(&mut self, id: Id<Buffer>) -> &mut Vec<u8> {
-        &mut self.0[id.index()]
+    fn index_mut(&mut self, id: Id<Buffer>) -> &mut [u8] {
+        let stored = &mut self.0[id.index()];
+        &mut stored.bytes[..stored.visible]
     }
 }
 

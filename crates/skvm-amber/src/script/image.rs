@@ -1,7 +1,5 @@
 //! The shapes of images, and samplers.
 
-#![allow(dead_code, reason = "parsed in full, and refused by the runner")]
-
 use super::keywords;
 
 /// A plain buffer is a one-dimensional image.

@@ -63,7 +63,6 @@ pub(crate) struct Binding {
 }
 
 #[derive(Clone, Copy, Debug)]
-#[allow(dead_code, reason = "images are parsed in full, and refused by the runner")]
 pub(crate) enum Descriptor {
     /// `offset` includes any dynamic offset. With no `range`, it reaches to the buffer's end.
     Buffer {
