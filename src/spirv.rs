@@ -22,6 +22,7 @@
 
 mod bindings;
 mod compute;
+mod debug;
 mod decorations;
 mod dispatch;
 mod emit;
@@ -37,6 +38,8 @@ mod plan;
 mod reflect;
 mod resources;
 mod shader;
+#[cfg(feature = "wgsl")]
+mod source;
 mod specialization;
 mod stage;
 mod support;
@@ -45,6 +48,9 @@ mod usage;
 
 pub use bindings::{Bindings, Bytes};
 pub use compute::ComputePipeline;
+pub use debug::{
+    DebugDispatch, DebugPipeline, Finding, FindingKind, Invocation, Message, Party, SourceLocation,
+};
 pub use dispatch::Dispatch;
 pub use error::{DispatchError, Error, ErrorKind};
 pub use images::ImageKey;
@@ -54,6 +60,8 @@ pub use module::{EntryPoint, Module, ShaderStage};
 pub use reflect::{DataKind, DataType, Field};
 pub use resources::{BindingCount, BindingKind};
 pub use shader::Shader;
+#[cfg(feature = "wgsl")]
+pub use source::{Source, SourceError};
 pub use specialization::{SpecValue, Specialization};
 pub use stage::{
     FragmentShader, Interpolation, MAX_DISTANCES, Outputs, Port, Resources, SamplePoint, VertexShader,

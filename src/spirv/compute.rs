@@ -8,6 +8,7 @@ use smallvec::smallvec;
 use spirv::{BuiltIn, StorageClass};
 
 use super::bindings::{explain, has_hidden_alias};
+use super::debug::{Plan, Probes};
 use super::emit::{Aliasing, Arguments, Emitter, Words};
 use super::error::{ErrorKind, Result, unsupported};
 use super::resources::Argument;
@@ -163,6 +164,17 @@ impl fmt::Debug for ComputePipeline {
 }
 
 fn record(shader: &Analyzed, aliasing: Aliasing) -> Result<(Builder, Vec<Argument>)> {
+    let (builder, arguments, _) = record_with(shader, aliasing, Tiling::of(shader), None)?;
+    Ok((builder, arguments))
+}
+
+/// With a `plan`, it records probes too, and returns the plan filled in.
+pub(super) fn record_with(
+    shader: &Analyzed,
+    aliasing: Aliasing,
+    tiling: Tiling,
+    plan: Option<Plan>,
+) -> Result<(Builder, Vec<Argument>, Plan)> {
     if shader.entry_point.stage() != ShaderStage::Compute {
         let (name, stage) = (shader.entry_point.name(), shader.entry_point.model);
         return Err(
@@ -170,7 +182,7 @@ fn record(shader: &Analyzed, aliasing: Aliasing) -> Result<(Builder, Vec<Argumen
         );
     }
     let builder = Builder::with_capacity((shader.globals.module.word_count() / 2).min(1 << 14));
-    let grid = Grid { builder: &builder, size: shader.workgroup_size, tiling: Tiling::of(shader) };
+    let grid = Grid { builder: &builder, size: shader.workgroup_size, tiling };
     match grid.tiling {
         Tiling::Workgroups => builder.require_lane_count(grid.size.iter().product()),
         Tiling::Rows { x_unit: SUBGROUP_SIZE } => builder.require_whole_subgroups(),
@@ -180,6 +192,7 @@ fn record(shader: &Analyzed, aliasing: Aliasing) -> Result<(Builder, Vec<Argumen
     let group_counts = builder.uniforms(12);
 
     let mut emitter = Emitter::new(shader, &builder, &arguments, None)?;
+    emitter.probes = plan.map(|plan| Box::new(Probes::new(shader, &builder, plan.sanitizes)));
     for input in shader.variables_in(StorageClass::Input) {
         let words = match shader.built_in(input) {
             Some(BuiltIn::NumWorkgroups) => Ok(Words::from_slice(&group_counts.at(0).load_words::<3>())),
@@ -189,9 +202,10 @@ fn record(shader: &Analyzed, aliasing: Aliasing) -> Result<(Builder, Vec<Argumen
         outcome.map_err(|error| shader.globals.module.blame(error, input.id))?;
     }
     emitter.run()?;
+    let plan = emitter.probes.take().map(|probes| probes.plan).unwrap_or_default();
     drop(emitter);
     let list = arguments.list;
-    Ok((builder, list))
+    Ok((builder, list, plan))
 }
 
 /// Derives an invocation's ids, in forms that the optimizer can see to be uniform or affine.

@@ -26,6 +26,14 @@ pub struct Dispatch<'a> {
     cancel: Option<&'a AtomicBool>,
 }
 
+pub(super) fn count_workgroups(size: [u32; 3], groups: [u32; 3]) -> Result<u64, DispatchError> {
+    let times_axis = |count: u64, axis: usize| {
+        i32::try_from(u64::from(groups[axis]) * u64::from(size[axis])).ok()?;
+        count.checked_mul(groups[axis].into())
+    };
+    (0..3).try_fold(1, times_axis).ok_or(DispatchError::GridTooLarge { groups })
+}
+
 impl<'a> Dispatch<'a> {
     pub(super) fn new(
         program: Program,
@@ -34,11 +42,7 @@ impl<'a> Dispatch<'a> {
         size: [u32; 3],
         groups: [u32; 3],
     ) -> Result<Self, DispatchError> {
-        let times_axis = |count: u64, axis: usize| {
-            i32::try_from(u64::from(groups[axis]) * u64::from(size[axis])).ok()?;
-            count.checked_mul(groups[axis].into())
-        };
-        let workgroup_count = (0..3).try_fold(1, times_axis).ok_or(DispatchError::GridTooLarge { groups })?;
+        let workgroup_count = count_workgroups(size, groups)?;
         Ok(Dispatch { program, args, tiling, size, groups, workgroup_count, cancel: None })
     }
 

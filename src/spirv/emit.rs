@@ -19,6 +19,7 @@ mod integer;
 mod linear;
 mod pack;
 mod pointer;
+mod probe;
 mod real;
 mod subgroup;
 mod values;
@@ -37,6 +38,7 @@ use self::image::is_image_op;
 use self::image_binding::ImageBindings;
 use self::values::Values;
 use self::variables::Variables;
+use super::debug::Probes;
 use super::error::{Result, invalid, unsupported};
 use super::globals::{Globals, InstructionSet};
 use super::instruction::{Instruction, is_subgroup_op};
@@ -59,6 +61,7 @@ pub(super) struct Emitter<'s, 'b> {
     image_bindings: Rc<ImageBindings<'b>>,
     flow: Flow<'s, 'b>,
     fragment: Option<Fragment<'s, 'b>>,
+    pub probes: Option<Box<Probes<'s, 'b>>>,
     /// Nothing may be fused.
     is_exact: bool,
     /// Some instructions forbid it.
@@ -105,6 +108,7 @@ impl<'s, 'b> Emitter<'s, 'b> {
             image_bindings: Rc::default(),
             flow: Flow::default(),
             fragment: None,
+            probes: None,
             is_exact: true,
             has_exact_instructions: false,
             spent: 0,
@@ -139,6 +143,9 @@ impl<'s, 'b> Emitter<'s, 'b> {
     /// Records any instruction that can be in the body of a block.
     fn instruction(&mut self, instruction: Instruction<'s>) -> Result<()> {
         use Op::*;
+        if self.probes.is_some() {
+            self.probe(instruction)?;
+        }
         match instruction.op {
             Load => self.load_op(instruction),
             Store => self.store_op(instruction),

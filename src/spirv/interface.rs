@@ -110,6 +110,14 @@ impl<'a> Binding<'a> {
             && self.shader.functions.usage.get(variable.id).is_written()
     }
 
+    /// For an image, the kind that the shader is specialized on. Until [`with_images`](super::Shader::with_images),
+    /// that has the format which the shader declares, or else an ordinary one.
+    pub fn image_kind(self) -> Option<crate::image::ImageKind> {
+        let index =
+            self.shader.resources.iter().position(|other| other.variable.id == self.resource.variable.id)?;
+        self.shader.images.0[index].kinds.first().copied()
+    }
+
     /// The type of one descriptor: for a buffer, its block.
     pub fn ty(self) -> DataType<'a> {
         DataType::new(&self.shader.globals, Layout::new(self.resource.element, true))

@@ -1,0 +1,188 @@
+//! `debugPrintfEXT` and the sanitizer, as instrumentation that is recorded along with a compute shader.
+//!
+//! The emitter shows each instruction to [`Probes`], which record checks on the same Builder. Whatever they
+//! find goes to a log, which the host reads after each workgroup. Workgroups run one after another, so the
+//! results are repeatable. A [`ComputePipeline`](super::ComputePipeline) has none of this.
+
+mod finding;
+mod format;
+mod host;
+mod location;
+mod probes;
+mod races;
+mod site;
+
+use std::fmt;
+use std::sync::atomic::AtomicBool;
+
+pub use self::finding::{Finding, FindingKind, Invocation, Message, Party};
+use self::host::Host;
+pub use self::location::SourceLocation;
+pub(super) use self::probes::{Probes, Region, Spot, is_printf_import};
+pub(super) use self::site::{Access, Action, Site, Subject};
+use super::compute::{Tiling, record_with};
+use super::emit::Aliasing;
+use super::error::Result;
+use super::resources::Argument;
+use super::{Bindings, DispatchError, Shader};
+use crate::{Options, Program};
+
+/// A compute shader compiled for debugging. It runs on the calling thread, and more slowly.
+///
+/// ```
+/// # #[cfg(feature = "wgsl")] {
+/// use skvm::spirv::{Bindings, DebugPipeline, FindingKind, Source};
+/// use skvm::{Arg, Options};
+///
+/// let text = "@group(0) @binding(0) var<storage, read_write> total: u32;
+///             @compute @workgroup_size(2) fn main() { total += 1; }";
+/// let pipeline = DebugPipeline::sanitizing(&Source::wgsl(text).to_shader()?, &Options::new())?;
+///
+/// let findings = pipeline.dispatch([1, 1, 1], Bindings::new().buffer(0, 0, Arg::write(&mut [0u32])))?;
+/// assert_eq!((findings[0].kind(), findings[0].variable()), (FindingKind::Race, "total"));
+/// # }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+pub struct DebugPipeline {
+    shader: Shader,
+    options: Options,
+    /// The program takes these, the number of workgroups, and then what [`Probes`] declare.
+    arguments: Vec<Argument>,
+    program: Program,
+    plan: Plan,
+}
+
+/// What the host must know about the probes in a program.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Plan {
+    pub sanitizes: bool,
+    /// A site's number is one more than its index, so that zero is none.
+    pub sites: Vec<Site>,
+    /// How many bytes of the shader's memory one cell of shadow memory stands for.
+    pub cell_bytes: u32,
+    /// The cells that workgroup variables take. Those of buffers follow.
+    pub workgroup_cells: u32,
+}
+
+impl DebugPipeline {
+    /// Compiles `shader` so that its `debugPrintfEXT` calls reach [`DebugDispatch::on_print`].
+    pub fn printing(shader: &Shader, options: &Options) -> Result<Self> {
+        Self::new(shader, options, false)
+    }
+
+    /// Compiles `shader` so that it prints, and also looks for each [`FindingKind`].
+    pub fn sanitizing(shader: &Shader, options: &Options) -> Result<Self> {
+        Self::new(shader, options, true)
+    }
+
+    fn new(shader: &Shader, options: &Options, sanitizes: bool) -> Result<Self> {
+        let plan = Some(Plan { sanitizes, ..Plan::default() });
+        let (builder, arguments, plan) = record_with(&shader.0, Aliasing::Any, Tiling::Workgroups, plan)?;
+        let program = builder.compile(options)?;
+        Ok(DebugPipeline { shader: shader.clone(), options: options.clone(), arguments, program, plan })
+    }
+
+    /// The shader that it was made from.
+    pub fn shader(&self) -> &Shader {
+        &self.shader
+    }
+
+    /// Runs a grid of workgroups, and returns what the sanitizer found. Messages go to standard error.
+    pub fn dispatch(
+        &self,
+        groups: [u32; 3],
+        bindings: &Bindings<'_>,
+    ) -> std::result::Result<Vec<Finding>, DispatchError> {
+        let mut dispatch = self.bind(groups, bindings);
+        dispatch.run().map(|()| dispatch.findings)
+    }
+
+    /// Prepares a dispatch whose messages can be collected, and which can be cancelled.
+    pub fn bind<'a>(&'a self, groups: [u32; 3], bindings: &'a Bindings<'a>) -> DebugDispatch<'a> {
+        let on_print = Box::new(|message| eprintln!("{message}"));
+        let on_workgroup = Box::new(|| {});
+        DebugDispatch {
+            pipeline: self,
+            groups,
+            bindings,
+            cancel: None,
+            on_print,
+            on_workgroup,
+            findings: Vec::new(),
+        }
+    }
+}
+
+/// A grid of workgroups, from [`DebugPipeline::bind`].
+#[must_use = "nothing happens until it is run"]
+pub struct DebugDispatch<'a> {
+    pipeline: &'a DebugPipeline,
+    groups: [u32; 3],
+    bindings: &'a Bindings<'a>,
+    cancel: Option<&'a AtomicBool>,
+    on_print: Box<dyn FnMut(Message) + 'a>,
+    on_workgroup: Box<dyn FnMut() + 'a>,
+    findings: Vec<Finding>,
+}
+
+impl<'a> DebugDispatch<'a> {
+    /// Makes it stop with [`DispatchError::Cancelled`] soon after `flag` is set.
+    pub fn cancel_on(self, flag: &'a AtomicBool) -> Self {
+        DebugDispatch { cancel: Some(flag), ..self }
+    }
+
+    /// Sends messages to `callback` instead of standard error. They come in order of workgroup, then of the
+    /// barriers passed, then of invocation.
+    pub fn on_print(self, callback: impl FnMut(Message) + 'a) -> Self {
+        DebugDispatch { on_print: Box::new(callback), ..self }
+    }
+
+    /// Calls `callback` after each workgroup, to show progress.
+    pub fn on_workgroup(self, callback: impl FnMut() + 'a) -> Self {
+        DebugDispatch { on_workgroup: Box::new(callback), ..self }
+    }
+
+    /// Runs every workgroup.
+    pub fn run(&mut self) -> std::result::Result<(), DispatchError> {
+        let DebugPipeline { shader, options, plan, .. } = self.pipeline;
+        let specialized = match shader.0.check_images(self.bindings) {
+            Ok(()) => None,
+            Err(_) => Some(DebugPipeline::new(&shader.with_images(self.bindings)?, options, plan.sanitizes)),
+        };
+        let specialized = specialized.transpose().map_err(DispatchError::Compile)?;
+        let mut host = Host::new(specialized.as_ref().unwrap_or(self.pipeline), self.groups, self.bindings)?;
+        let outcome = (0..host.workgroup_count).try_for_each(|workgroup| {
+            let outcome = host.run_workgroup(workgroup, self.cancel);
+            host.take_messages().into_iter().for_each(&mut self.on_print);
+            (self.on_workgroup)();
+            outcome
+        });
+        self.findings = host.into_findings();
+        outcome
+    }
+
+    /// What the last run found, even if it was cancelled, in the order found.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+}
+
+impl Shader {
+    /// Whether its module imports `debugPrintfEXT`, which only a [`DebugPipeline`] carries out.
+    pub fn prints(&self) -> bool {
+        self.0.globals.module.declarations().any(is_printf_import)
+    }
+}
+
+impl fmt::Debug for DebugPipeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("DebugPipeline").field("shader", &self.shader).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for DebugDispatch<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("DebugDispatch").field("groups", &self.groups).finish_non_exhaustive()
+    }
+}
