@@ -3,6 +3,7 @@
 pub mod amber;
 pub mod check;
 pub mod dump;
+pub mod render;
 pub mod run;
 
 use std::process::ExitCode;

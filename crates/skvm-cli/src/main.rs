@@ -5,20 +5,23 @@ mod data;
 mod engine;
 mod files;
 mod memory;
+mod pipeline;
 mod progress;
 mod shader;
+mod shadertoy;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use commands::{amber, check, dump, run};
+use commands::{amber, check, dump, render, run};
 
 const EXAMPLES: &str = "\
 Examples:
   skvm run double.wgsl --buffer values=1,2,3 --print values
   skvm run reduce.comp --groups 4 --buffer data=in.npy --out data=out.npy --sanitize
+  skvm render lake.wgsl -o lake.png --size 1280x720
   skvm check shaders/*.spv
   skvm amber tests/
 
@@ -29,6 +32,7 @@ Exit status: 0 on success, 1 if a shader, test or input is at fault, 2 on wrong 
 #[command(name = "skvm", version, after_help = EXAMPLES)]
 enum Command {
     Run(run::Run),
+    Render(render::Render),
     Check(check::Check),
     Dump(dump::Dump),
     Amber(amber::Amber),
@@ -44,6 +48,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(command) => command.execute(),
+        Command::Render(command) => command.execute(),
         Command::Check(command) => command.execute(),
         Command::Dump(command) => command.execute(),
         Command::Amber(command) => command.execute(),

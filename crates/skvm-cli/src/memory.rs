@@ -1,18 +1,21 @@
-//! The buffers that a shader runs on: filled from the command line, and read back afterwards.
+//! The buffers and images that a shader runs on: filled from the command line, and read back afterwards.
 
+mod image;
 mod target;
 
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use skvm::Arg;
-use skvm::spirv::{Bindings, Interface};
+use skvm::image::{AddressMode, Filter, Sampler};
+use skvm::spirv::{BindingKind, Bindings, Interface};
 
 use crate::commands::assignment;
 use crate::data::{Data, layout, npy, picture, print};
 use crate::files;
+use image::Image;
 use target::{Slot, Target};
 
 const DATA_HELP: &str = "\
@@ -34,12 +37,45 @@ DATA is one of:
 #[command(next_help_heading = "Input")]
 pub struct Inputs {
     /// Fill a binding or a member, from a file, from numbers or with zeros:BYTES
-    #[arg(long = "buffer", visible_alias = "set", value_name = "NAME=DATA", value_parser = assignment)]
+    #[arg(long = "buffer", visible_aliases = ["set", "image", "texture"], value_name = "NAME=DATA", value_parser = assignment)]
     #[arg(long_help = DATA_HELP)]
     assignments: Vec<(String, String)>,
     /// Fill the push constants
     #[arg(long, value_name = "DATA", allow_hyphen_values = true)]
     push: Option<String>,
+    /// How every sampler filters
+    #[arg(long, default_value = "linear")]
+    filter: Filtering,
+    /// What every sampler does past the edge of its texture
+    #[arg(long, default_value = "repeat")]
+    wrap: Wrapping,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Filtering {
+    Linear,
+    Nearest,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Wrapping {
+    Repeat,
+    Mirror,
+    Clamp,
+}
+
+impl Inputs {
+    fn sampler(&self) -> Sampler {
+        let filter = match self.filter {
+            Filtering::Linear => Filter::Linear,
+            Filtering::Nearest => Filter::Nearest,
+        };
+        Sampler::new().filter(filter).address(match self.wrap {
+            Wrapping::Repeat => AddressMode::Repeat,
+            Wrapping::Mirror => AddressMode::MirroredRepeat,
+            Wrapping::Clamp => AddressMode::ClampToEdge,
+        })
+    }
 }
 
 #[derive(Clone, Default)]
@@ -53,11 +89,24 @@ struct Buffer {
 pub struct Memory<'a> {
     interface: Interface<'a>,
     buffers: BTreeMap<Slot, Buffer>,
+    images: BTreeMap<Slot, Image>,
+    sampler: Sampler,
 }
 
 impl<'a> Memory<'a> {
     pub fn new(interface: Interface<'a>, inputs: &Inputs) -> Result<Self> {
-        let mut memory = Memory { interface, buffers: BTreeMap::new() };
+        Self::with_defaults(interface, &[], inputs)
+    }
+
+    /// First fills those of `defaults` that the shader has, with a type that fits.
+    pub fn with_defaults(
+        interface: Interface<'a>,
+        defaults: &[(&str, String)],
+        inputs: &Inputs,
+    ) -> Result<Self> {
+        let (buffers, images) = Default::default();
+        let mut memory = Memory { interface, buffers, images, sampler: inputs.sampler() };
+        defaults.iter().for_each(|(name, source)| _ = memory.fill(name, source));
         let push = inputs.push.iter().map(|source| ("push", source));
         for (name, source) in
             push.chain(inputs.assignments.iter().map(|(name, source)| (name.as_str(), source)))
@@ -67,8 +116,31 @@ impl<'a> Memory<'a> {
         Ok(memory)
     }
 
+    /// Turns the textures bottom up, and gives their sizes to the shader if it asks.
+    pub fn prepare_for_shadertoy(&mut self) {
+        let mut sizes = Vec::new();
+        for (&slot, image) in &mut self.images {
+            image.flip();
+            if let Slot::Descriptor { binding, .. } = slot {
+                sizes.push((
+                    format!("iChannelResolution[{binding}]"),
+                    format!("{},{},1", image.size[0], image.size[1]),
+                ));
+            }
+        }
+        sizes.iter().for_each(|(name, size)| _ = self.fill(name, size));
+    }
+
     fn fill(&mut self, name: &str, source: &str) -> Result<()> {
         let (target, data) = (Target::find(self.interface, name)?, Data::read(source)?);
+        if let Some((binding, kind)) =
+            target.binding.and_then(|binding| Some((binding, binding.image_kind()?)))
+        {
+            let is_storage =
+                matches!(binding.kind(), BindingKind::StorageImage | BindingKind::StorageTexelBuffer);
+            self.images.insert(target.slot, Image::new(data, kind, !is_storage)?);
+            return Ok(());
+        }
         let buffer = self.buffers.entry(target.slot).or_default();
         match (target.part, target.block) {
             (None, _) => buffer.bytes.clear(),
@@ -92,29 +164,50 @@ impl<'a> Memory<'a> {
         for (buffer, initial) in self.buffers.values_mut().zip(initial.buffers.values()) {
             buffer.bytes.copy_from_slice(&initial.bytes);
         }
+        for (image, initial) in self.images.values_mut().zip(initial.images.values()) {
+            image.bytes.copy_from_slice(&initial.bytes);
+        }
     }
 
-    pub fn bindings(&mut self) -> Bindings<'_> {
+    pub fn bindings(&mut self) -> Result<Bindings<'_>> {
         let mut bindings = Bindings::new();
-        let mut arrays = BTreeMap::<_, Vec<_>>::new();
+        let (mut buffers, mut images) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Vec<_>>::new());
         for (&slot, buffer) in &mut self.buffers {
             let Slot::Descriptor { set, binding, element } = slot else {
                 bindings.push_constants(buffer.bytes.as_slice());
                 continue;
             };
-            let array = arrays.entry((set, binding)).or_default();
+            let array = buffers.entry((set, binding)).or_default();
             array.resize(element, Arg::write::<u8>(&mut []));
             array.push(Arg::write(&mut buffer.bytes));
         }
-        for ((set, binding), array) in arrays {
-            bindings.buffer_array(set, binding, &array);
+        for (&slot, image) in &mut self.images {
+            let Slot::Descriptor { set, binding, element } = slot else { continue };
+            let array = images.entry((set, binding)).or_default();
+            ensure!(
+                array.len() == element,
+                "{set}:{binding}[{}] has no image, and a later element has",
+                array.len()
+            );
+            array.push(image.view()?);
         }
-        bindings
+        buffers.iter().for_each(|(&(set, binding), array)| _ = bindings.buffer_array(set, binding, array));
+        images.iter().for_each(|(&(set, binding), array)| _ = bindings.image_array(set, binding, array));
+        for binding in self.interface.bindings() {
+            if matches!(binding.kind(), BindingKind::Sampler | BindingKind::CombinedImageSampler) {
+                bindings.sampler(binding.set(), binding.binding(), self.sampler);
+            }
+        }
+        Ok(bindings)
     }
 
     /// Fails if `name` can't be read back, which is better known before a long run.
     pub fn check_name(&self, name: &str) -> Result<()> {
-        self.find(name).map(drop)
+        self.image(name).map_or_else(|| self.find(name).map(drop), |_| Ok(()))
+    }
+
+    fn image(&self, name: &str) -> Option<&Image> {
+        self.images.get(&Target::find(self.interface, name).ok()?.slot)
     }
 
     fn find(&self, name: &str) -> Result<(Target<'a>, &Buffer)> {
@@ -129,6 +222,13 @@ impl<'a> Memory<'a> {
 
     /// The file that holds `name`, in the format that the extension of `path` asks for.
     pub fn encode(&self, name: &str, path: &Path) -> Result<Vec<u8>> {
+        if let Some(image) = self.image(name) {
+            return match files::extension(path).as_str() {
+                "npy" => Ok(npy::encode(&image.to_array()?)),
+                "png" => image.to_png(),
+                _ => Ok(image.bytes.clone()),
+            };
+        }
         let (target, buffer) = self.find(name)?;
         let array = || {
             let (offset, ty) = target.typed().context("the shader doesn't use it, so it has no type")?;
@@ -143,6 +243,9 @@ impl<'a> Memory<'a> {
     }
 
     pub fn print(&self, out: &mut dyn Write, name: &str) -> Result<()> {
+        if let Some(image) = self.image(name) {
+            return Ok(print::print_array(out, name, &image.to_array()?)?);
+        }
         let (target, buffer) = self.find(name)?;
         let (offset, ty) =
             target.typed().with_context(|| format!("the shader doesn't use `{name}`, so it has no type"))?;

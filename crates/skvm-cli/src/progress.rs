@@ -24,6 +24,11 @@ impl Progress {
             .then(|| Progress { bar: bar.with_style(style).with_message(what), start: Instant::now() })
     }
 
+    /// Hides the bar while `print` writes to the terminal.
+    pub fn suspend(&self, print: impl FnOnce()) {
+        self.bar.suspend(print);
+    }
+
     pub fn advance(&self, count: u64) {
         if self.bar.is_hidden() && self.start.elapsed() > DELAY {
             self.bar.set_draw_target(ProgressDrawTarget::stderr());

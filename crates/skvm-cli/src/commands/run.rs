@@ -8,13 +8,13 @@ use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use rayon::prelude::*;
-use skvm::spirv::{ComputePipeline, Dispatch, DispatchError, ShaderStage};
+use skvm::spirv::{Finding, ShaderStage};
 
-use super::assignment;
+use super::{assignment, exit_code};
 use crate::engine::Engine;
 use crate::files;
 use crate::memory::{Inputs, Memory};
+use crate::pipeline::Pipeline;
 use crate::progress::Progress;
 use crate::shader::{Loaded, ShaderArgs};
 
@@ -49,21 +49,28 @@ pub struct Run {
     /// Run this many times, each from the buffers' initial contents
     #[arg(long, value_name = "N", default_value = "1", help_heading = "Execution")]
     repeat: NonZeroU32,
+    /// Report out-of-bounds accesses, races, reads of unwritten workgroup memory and divergent barriers
+    #[arg(long, help_heading = "Execution")]
+    sanitize: bool,
 }
 
 impl Run {
     pub fn execute(&self) -> Result<ExitCode> {
-        let (pipeline, compile_time) = self.compile(&self.shader.load()?)?;
+        let loaded = self.shader.load()?;
+        let (pipeline, compile_time) = self.compile(&loaded)?;
         let mut memory = Memory::new(pipeline.shader().interface(), &self.inputs)?;
-        self.outputs
-            .iter()
-            .map(|(name, _)| name)
-            .chain(&self.prints)
-            .try_for_each(|name| memory.check_name(name))?;
+        let mut results = self.outputs.iter().map(|(name, _)| name).chain(&self.prints);
+        results.try_for_each(|name| memory.check_name(name))?;
         self.engine.start_threads()?;
-        let run_time =
-            self.engine.within_timeout(|cancel| self.run_repeatedly(&pipeline, &mut memory, cancel))?;
-        self.write_outputs(&memory)?;
+
+        let mut findings = Vec::new();
+        let outcome =
+            self.engine.within_timeout(|cancel| self.run(&pipeline, &mut memory, cancel, &mut findings));
+        findings.iter().for_each(|finding| report(finding, &loaded));
+        let run_time = outcome?;
+        if findings.is_empty() {
+            self.write_outputs(&memory)?;
+        }
 
         let mut out = BufWriter::new(io::stdout().lock());
         self.prints.iter().try_for_each(|name| memory.print(&mut out, name))?;
@@ -72,15 +79,15 @@ impl Run {
             writeln!(out, r#"{{"compile_ms": {compile_ms:.4}, "run_ms": {run_ms:.4}}}"#)?;
         }
         out.flush()?;
-        Ok(ExitCode::SUCCESS)
+        Ok(exit_code(findings.is_empty()))
     }
 
     /// The pipeline, and the best time from SPIR-V to code.
-    fn compile(&self, loaded: &Loaded) -> Result<(ComputePipeline, Duration)> {
+    fn compile(&self, loaded: &Loaded) -> Result<(Pipeline, Duration)> {
         let compile = || -> Result<_> {
             let start = Instant::now();
             let pipeline =
-                ComputePipeline::with_options(&loaded.shader(ShaderStage::Compute)?, &self.engine.options())?;
+                Pipeline::new(&loaded.shader(ShaderStage::Compute)?, self.sanitize, &self.engine.options())?;
             Ok((pipeline, start.elapsed()))
         };
         let (pipeline, mut best) = compile().with_context(|| self.shader.path.display().to_string())?;
@@ -91,25 +98,24 @@ impl Run {
     }
 
     /// The best time of a dispatch.
-    fn run_repeatedly(
+    fn run(
         &self,
-        pipeline: &ComputePipeline,
+        pipeline: &Pipeline,
         memory: &mut Memory<'_>,
         cancel: &AtomicBool,
+        findings: &mut Vec<Finding>,
     ) -> Result<Duration> {
         let initial = (self.repeat.get() > 1).then(|| memory.clone());
+        let workgroups = self.groups.iter().fold(1u64, |count, &groups| count.saturating_mul(groups.into()));
         let mut best = Duration::MAX;
         for _ in 0..self.repeat.get() {
             if let Some(initial) = &initial {
                 memory.reset(initial);
             }
-            let bindings = memory.bindings();
+            let bindings = memory.bindings()?;
+            let progress = Progress::start(workgroups, "workgroups").filter(|_| !self.time);
             let start = Instant::now();
-            let dispatch = pipeline.bind(self.groups, &bindings)?.cancel_on(cancel);
-            match (!self.time).then(|| Progress::start(dispatch.workgroup_count(), "workgroups")).flatten() {
-                Some(progress) => run_showing(&dispatch, &progress)?,
-                None => dispatch.run()?,
-            }
+            pipeline.dispatch(self.groups, &bindings, cancel, progress.as_ref(), findings)?;
             best = best.min(start.elapsed());
         }
         Ok(best)
@@ -126,16 +132,10 @@ impl Run {
     }
 }
 
-fn run_showing(dispatch: &Dispatch<'_>, progress: &Progress) -> Result<(), DispatchError> {
-    const STEPS: u64 = 1000;
-    let total = dispatch.workgroup_count();
-    let step = total.div_ceil(STEPS).max(1);
-    (0..total.div_ceil(step)).into_par_iter().try_for_each(|index| {
-        let count = step.min(total - index * step);
-        dispatch.run_range(index * step..index * step + count)?;
-        progress.advance(count);
-        Ok(())
-    })
+fn report(finding: &Finding, loaded: &Loaded) {
+    let repeats = if finding.count() > 1 { format!(" ({} times)", finding.count()) } else { String::new() };
+    eprintln!("error: {}{repeats}", finding.summary());
+    finding.parties().iter().for_each(|party| eprintln!("  {}", loaded.describe(party.location(), party)));
 }
 
 fn groups(text: &str) -> Result<[u32; 3], &'static str> {

@@ -109,3 +109,8 @@ fn to_rgba<T: Copy>(samples: &[T], opaque: T) -> [T; 4] {
         _ => std::array::from_fn(|channel| samples[channel]),
     }
 }
+
+/// Reverses the order of the rows.
+pub fn flip(bytes: &mut Vec<u8>, row_bytes: usize) {
+    *bytes = bytes.rchunks(row_bytes).flatten().copied().collect();
+}

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use skvm::spirv::DataType;
 
+use super::Array;
 use super::layout::{Elements, scalar_of, unwrapped};
 
 /// Writes `name = value`. A struct, or an array of structs, takes a line for each part.
@@ -34,6 +35,15 @@ pub fn print(
             }),
         _ => line(out, name, ty, buffer, offset),
     }
+}
+
+/// Writes `name = value`, with brackets for each axis.
+pub fn print_array(out: &mut dyn Write, name: &str, array: &Array) -> io::Result<()> {
+    let numbers = array.bytes.chunks(array.scalar.bytes).map(|bytes| array.scalar.format(bytes)).collect();
+    let group = |items: Vec<String>, &length: &usize| {
+        items.chunks(length.max(1)).map(|items| format!("[{}]", items.join(", "))).collect()
+    };
+    writeln!(out, "{name} = {}", array.shape.iter().rev().fold(numbers, group).concat())
 }
 
 fn line(out: &mut dyn Write, name: &str, ty: DataType<'_>, buffer: &[u8], offset: usize) -> io::Result<()> {

@@ -1,7 +1,7 @@
 //! What a name such as `0:1`, `lights[2].color` or `push` refers to.
 
 use anyhow::{Context, Result, bail, ensure};
-use skvm::spirv::{BindingCount, DataKind, DataType, Interface};
+use skvm::spirv::{Binding, BindingCount, DataKind, DataType, Interface};
 
 use crate::data::layout::{Elements, describe};
 use crate::data::print::label;
@@ -24,6 +24,8 @@ pub struct Target<'a> {
     pub block: Option<DataType<'a>>,
     /// A member or element, and its offset in the block.
     pub part: Option<(usize, DataType<'a>)>,
+    /// The descriptor, if it is one that the shader uses.
+    pub binding: Option<Binding<'a>>,
     /// It is an array of descriptors, so an index chooses among slots.
     awaits_element: bool,
 }
@@ -41,7 +43,7 @@ impl<'a> Target<'a> {
     }
 
     fn whole(slot: Slot, block: Option<DataType<'a>>) -> Self {
-        Target { slot, block, part: None, awaits_element: false }
+        Target { slot, block, part: None, binding: None, awaits_element: false }
     }
 
     /// Everything that the shader uses, with the names that it goes by.
@@ -51,7 +53,7 @@ impl<'a> Target<'a> {
             let awaits_element = binding.count() != BindingCount::One;
             (
                 [binding.name(), binding.ty().name()],
-                Target { awaits_element, ..Target::whole(slot, Some(binding.ty())) },
+                Target { awaits_element, binding: Some(binding), ..Target::whole(slot, Some(binding.ty())) },
             )
         });
         let push = interface.push_constants();
@@ -120,7 +122,7 @@ impl<'a> Target<'a> {
         match (step.parse::<usize>(), self.slot, Elements::of(ty)) {
             (Ok(element), Slot::Descriptor { set, binding, .. }, _) if self.awaits_element => {
                 ensure!(element < MAX_DESCRIPTORS, "an array has at most {MAX_DESCRIPTORS} descriptors");
-                Ok(Target::whole(Slot::Descriptor { set, binding, element }, self.block))
+                Ok(Target { slot: Slot::Descriptor { set, binding, element }, awaits_element: false, ..self })
             }
             (Ok(index), _, Some(Elements { ty: element, stride, length })) => {
                 ensure!(

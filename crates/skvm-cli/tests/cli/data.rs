@@ -1,0 +1,61 @@
+//! Buffers in and out, by their types.
+
+use crate::Folder;
+
+fn folder() -> Folder {
+    Folder::with(
+        "s.wgsl",
+        "struct Motion { steps: u32, by: vec3f }
+        @group(0) @binding(0) var<storage, read_write> points: array<vec3f>;
+        @group(1) @binding(2) var<uniform> motion: Motion;
+        @compute @workgroup_size(2) fn main(@builtin(global_invocation_id) id: vec3u) {
+            points[id.x] += f32(motion.steps) * motion.by;
+        }",
+    )
+}
+
+#[test]
+fn numbers_skip_padding_and_members_go_by_name() {
+    let printed = folder().succeeds(
+        "run s.wgsl --buffer points=f32:1,2,3,4,5,6 --set steps=2 --set motion.by=0.5,0,-1 \
+         --print points --print 1:2 --print points[1]",
+    );
+    let expected = "points = [[2.0, 2.0, 1.0], [5.0, 5.0, 4.0]]\n1:2.steps = 2\n1:2.by = [0.5, 0.0, -1.0]\n";
+    assert_eq!(printed, format!("{expected}points[1] = [5.0, 5.0, 4.0]\n"));
+}
+
+#[test]
+fn npy_files_go_out_and_come_back() {
+    let folder = folder();
+    folder.succeeds("run s.wgsl --buffer points=1,2,3,4,5,6 --set motion=1,1,1,1 --out points=p.NPY");
+    assert!(
+        String::from_utf8_lossy(&folder.read("p.NPY"))
+            .contains("'<f4', 'fortran_order': False, 'shape': (2, 3, )")
+    );
+    let printed = folder.succeeds("run s.wgsl --buffer points=p.NPY --set motion=zeros --print points");
+    assert_eq!(printed, "points = [[2.0, 3.0, 4.0], [5.0, 6.0, 7.0]]\n");
+}
+
+#[test]
+fn what_does_not_fit_gives_both_sides() {
+    let folder = folder();
+    folder.fails("run s.wgsl --buffer points=f64:1,2,3", "f64 was given, and [vec3<f32>] holds f32");
+    folder.fails(
+        "run s.wgsl --buffer points=1,2",
+        "2 numbers were given, and [vec3<f32>] takes a multiple of 3",
+    );
+    folder.fails("run s.wgsl --buffer motion=zeros:8", "8 bytes were given, and struct Motion needs 28");
+    folder.fails("run s.wgsl --set steps=-1", "`-1` is not a value of type u32");
+    folder.fails("run s.wgsl --set speed=1", "the shader uses nothing called `speed`");
+    folder.fails("run s.wgsl --buffer points=zeros:32", "set 1, binding 2 (`motion`)");
+}
+
+#[test]
+fn outputs_are_written_together_or_not_at_all() {
+    let folder = folder();
+    folder.fails(
+        "run s.wgsl --buffer points=zeros:32 --set steps=1 --out points=a --out motion=absent/b",
+        "absent/b",
+    );
+    assert!(!folder.path("a").exists());
+}

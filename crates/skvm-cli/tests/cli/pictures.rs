@@ -1,0 +1,73 @@
+//! PNG files, images and `skvm render`.
+
+use png::{BitDepth, ColorType};
+
+use crate::Folder;
+
+const COPY: &str = "@group(0) @binding(0) var source: texture_2d<f32>;
+    @group(0) @binding(1) var copy: texture_storage_2d<rgba8unorm, write>;
+    @compute @workgroup_size(2) fn main(@builtin(global_invocation_id) id: vec3u) {
+        textureStore(copy, id.xy, textureLoad(source, id.xy, 0));
+    }";
+
+fn encode(size: [u32; 2], color: ColorType, depth: BitDepth, samples: &[u8]) -> Vec<u8> {
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, size[0], size[1]);
+    encoder.set_color(color);
+    encoder.set_depth(depth);
+    if color == ColorType::Indexed {
+        encoder.set_palette(&[255, 255, 255, 51, 51, 51][..]);
+    }
+    encoder.write_header().unwrap().write_image_data(samples).unwrap();
+    file
+}
+
+fn decode(file: Vec<u8>) -> Vec<u8> {
+    let mut reader = png::Decoder::new(std::io::Cursor::new(file)).read_info().unwrap();
+    let mut rgba = vec![0; reader.output_buffer_size().unwrap()];
+    reader.next_frame(&mut rgba).unwrap();
+    rgba
+}
+
+#[test]
+fn every_kind_of_png_loads() {
+    let folder = Folder::with("s.wgsl", COPY);
+    for file in [
+        encode([2, 1], ColorType::Grayscale, BitDepth::Four, &[0x3f]),
+        encode([2, 1], ColorType::Indexed, BitDepth::One, &[0x80]),
+        encode([2, 1], ColorType::GrayscaleAlpha, BitDepth::Sixteen, &[51, 51, 255, 255, 255, 255, 255, 255]),
+        encode([2, 1], ColorType::Rgb, BitDepth::Eight, &[51, 51, 51, 255, 255, 255]),
+        include_bytes!("interlaced.png").to_vec(),
+    ] {
+        folder.write("in.png", file);
+        folder.succeeds("run s.wgsl --image source=in.png --image copy=zeros:2x1 --out copy=out.png");
+        assert_eq!(decode(folder.read("out.png")), [51, 51, 51, 255, 255, 255, 255, 255]);
+    }
+    folder.write("in.png", "GIF89a, or anything else");
+    folder.fails("run s.wgsl --image source=in.png", "can't read in.png: Invalid PNG signature");
+}
+
+#[test]
+fn a_fragment_shader_covers_an_odd_size() {
+    let text = "@group(0) @binding(0) var<uniform> resolution: vec2f;
+        @fragment fn main(@builtin(position) at: vec4f) -> @location(0) vec4f {
+            let slope = dpdy(at.y * 7.0);
+            if at.x > 2.0 && at.y > 2.0 { discard; }
+            return vec4f(floor(at.xy), slope, resolution.x) / 255.0;
+        }";
+    let folder = Folder::with("s.wgsl", text);
+    folder.succeeds("render s.wgsl -o out.png --size 3x3");
+    let expected = (0..8).flat_map(|pixel| [pixel % 3, pixel / 3, 7, 3]).chain([0; 4]);
+    assert_eq!(decode(folder.read("out.png")), expected.collect::<Vec<u8>>());
+}
+
+#[test]
+fn a_shadertoy_has_its_origin_at_the_bottom_and_textures_upright() {
+    let text = "void mainImage(out vec4 color, in vec2 at) {
+        color = vec4(texture(iChannel0, at / iResolution.xy).r, floor(at.y), iTime, 0.0);
+    }";
+    let folder = Folder::with("toy.glsl", text);
+    folder.write("in.png", encode([1, 2], ColorType::Grayscale, BitDepth::Eight, &[10, 20]));
+    folder.succeeds("render toy.glsl -o out.png --size 1x2 --time 0.2 --texture iChannel0=in.png");
+    assert_eq!(decode(folder.read("out.png")), [10, 255, 51, 255, 20, 0, 51, 255]);
+}

@@ -1,0 +1,142 @@
+//! Planted mistakes are reported at their lines, and correct shaders aren't reported.
+
+use crate::Folder;
+
+/// A body starts on line 7.
+const HEAD: &str = "enable wgpu_debug_printf;
+@group(0) @binding(0) var<storage, read_write> data: array<u32>;
+var<workgroup> tile: array<u32, 16>;
+var<workgroup> count: atomic<u32>;
+@compute @workgroup_size(16)
+fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) i: u32) {
+";
+
+/// Runs two workgroups, on each back end, which must agree.
+fn sanitize(name: &str, text: &str) -> (i32, String) {
+    let folder = Folder::with(name, text);
+    let run = |flags| folder.skvm(&format!("run {name} --groups 2 --buffer 0:0=zeros:128 --sanitize{flags}"));
+    let (best, interpreted) = (run(""), run(" --backend interp"));
+    assert_eq!((&best.out, &best.err), (&interpreted.out, &interpreted.err));
+    (best.code, best.out + &best.err)
+}
+
+fn wgsl(body: &str) -> (i32, String) {
+    sanitize("s.wgsl", &format!("{HEAD}{body}\n}}"))
+}
+
+/// Checks the first finding's summary and lines.
+#[track_caller]
+fn reports((code, report): (i32, String), summary: &str, lines: &[u32]) {
+    let first = report.split("error: ").nth(1).unwrap_or_default();
+    let found: Vec<u32> =
+        first.lines().filter_map(|line| line.strip_prefix("  s.")?.split(':').nth(1)?.parse().ok()).collect();
+    assert!(code == 1 && first.starts_with(summary) && found == lines, "{report}");
+}
+
+const REDUCTION: &str = "tile[i] = data[id.x];
+    workgroupBarrier();
+    for (var step = 8u; step > 0; step /= 2) {
+        if i < step {
+            let other = tile[i + step];
+            tile[i] += other;
+        }
+        workgroupBarrier(); // Between steps.
+    }
+    if i == 0 { data[id.x] = tile[0]; }";
+
+#[test]
+fn correct_shaders_are_left_alone() {
+    for body in [
+        REDUCTION,
+        "atomicAdd(&count, 1); workgroupBarrier(); data[id.x] = atomicLoad(&count) + tile[3];",
+        "if id.x > 0 && id.x < arrayLength(&data) { data[id.x] += data[0]; }",
+        "data[id.x] = i; storageBarrier(); tile[i] = data[id.x ^ 15];",
+    ] {
+        assert_eq!(wgsl(body), (0, String::new()), "{body}");
+    }
+}
+
+#[test]
+fn a_report_names_both_sides_and_counts_repeats() {
+    let expected = "\
+error: data race on `data[0]` (16 times)
+  s.wgsl:7: written by invocation (1, 0, 0) in workgroup (0, 0, 0)
+    7 | data[id.x / 2] = i;
+  s.wgsl:7: written by invocation (0, 0, 0) in workgroup (0, 0, 0)
+    7 | data[id.x / 2] = i;
+";
+    assert_eq!(wgsl("data[id.x / 2] = i;"), (1, expected.into()));
+}
+
+#[test]
+fn races_in_workgroup_memory() {
+    reports(wgsl(&REDUCTION.replace("workgroupBarrier(); //", "//")), "data race on `tile[4]`", &[12, 11]);
+    reports(wgsl("tile[i] = 1;\ndata[id.x] = tile[7 - i % 8];"), "data race on `tile[7]`", &[7, 8]);
+    reports(wgsl("let x = tile[0];\nif i == 15 { tile[0] = x; }"), "data race on `tile[0]`", &[7, 8]);
+    reports(
+        wgsl("if i == 6 || i == 7 { let x = tile[0];\nif i == 7 { tile[0] = x; } }"),
+        "data race on `tile[0]`",
+        &[7, 8],
+    );
+}
+
+#[test]
+fn races_between_workgroups() {
+    reports(wgsl("data[i] = 1;"), "data race on `data[0]` (16 times)", &[7, 7]);
+    reports(
+        wgsl("if id.x == 0 { data[0] = 1; }\nstorageBarrier();\ntile[i] = data[0];"),
+        "data race on `data[0]`",
+        &[7, 9],
+    );
+    reports(
+        wgsl("tile[i] = data[0];\nstorageBarrier();\nif id.x == 31 { data[0] = 1; }"),
+        "data race on `data[0]`",
+        &[7, 9],
+    );
+}
+
+#[test]
+fn indices_out_of_bounds() {
+    reports(wgsl("\ndata[id.x + 1] = 1;"), "`data[32]` is out of bounds: the length is 32", &[8]);
+    reports(
+        wgsl("data[id.x] = tile[i32(i) - 1];"),
+        "`tile[-1]` is out of bounds: the length is 16 (2 times)",
+        &[7],
+    );
+    reports(
+        wgsl("var own: array<u32, 4>;\nown[i % 5] = 1;\ndata[id.x] = own[0];"),
+        "`own[4]` is out of bounds",
+        &[8],
+    );
+}
+
+#[test]
+fn barriers_that_only_some_reach() {
+    let summary = "only some invocations reach a barrier";
+    reports(wgsl("if data[id.x] + i < 8 {\nworkgroupBarrier(); }"), summary, &[8, 8]);
+    reports(wgsl("if data[id.x] + i == 3 { return; }\n\nworkgroupBarrier();"), summary, &[9, 9]);
+}
+
+#[test]
+fn unwritten_workgroup_memory_in_glsl() {
+    let text = "#version 450
+        layout(local_size_x = 4) in;
+        layout(binding = 0) buffer Data { uint data[]; };
+        shared uint tile[4];
+        void main() {
+            if (gl_GlobalInvocationID.x != 6u) tile[gl_LocalInvocationIndex] = 1u;
+            barrier();
+            data[gl_GlobalInvocationID.x] = tile[3u - gl_LocalInvocationIndex];
+        }";
+    reports(sanitize("s.comp", text), "`tile[2]` is read before anything writes it\n", &[8]);
+}
+
+#[test]
+fn messages_come_in_order_of_workgroup_barrier_and_invocation() {
+    let body = r#"if i == 9 { debugPrintf("late %u", i); }
+        if i == 2 { debugPrintf("early %.1f %d", f32(i), -1); }
+        workgroupBarrier();
+        if id.x == 0 { debugPrintf("after"); }"#;
+    let expected = "(2, 0, 0) early 2.0 -1\n(9, 0, 0) late 9\n(0, 0, 0) after\n(18, 0, 0) early 2.0 -1\n(25, 0, 0) late 9\n";
+    assert_eq!(Folder::with("s.wgsl", format!("{HEAD}{body}}}")).succeeds("run s.wgsl --groups 2"), expected);
+}
