@@ -207,3 +207,7 @@ fn without_subgroups_directive(text: &str) -> String {
     };
     text.split_inclusive('\n').map(blanked).collect()
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/testing-shaders.md")]
+struct TestingShaders;
