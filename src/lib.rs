@@ -1,4 +1,34 @@
-//! Runs per-pixel programs and GPU shaders on the CPU.
+//! Runs per-pixel programs and GPU shaders on the CPU, with the same bits on every host.
+//!
+//! Record what one lane does on a [`Builder`], compile it to a [`Program`], and run that for any number of lanes.
+//! It becomes AVX2 or NEON machine code where the host allows, and is interpreted elsewhere.
+//!
+//! ```
+//! use skvm::{Arg, Builder};
+//!
+//! // Halve each grey pixel that is brighter than a threshold.
+//! let b = Builder::new();
+//! let (pixel, threshold) = (b.varying(1), b.uniforms(1).at(0).load8());
+//! let grey = pixel.load8();
+//! b.if_(grey.gt(threshold), || pixel.store8(grey / 2));
+//! let program = b.done()?;
+//!
+//! let mut pixels = [10u8, 200, 90, 255];
+//! program.eval(pixels.len(), &[Arg::write(&mut pixels), Arg::read(&[100u8])])?;
+//! assert_eq!(pixels, [10, 100, 90, 127]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`math`], [`pixel`] and [`image`] are libraries written on the Builder. The `spirv` module compiles compute,
+//! vertex and fragment shaders onto it.
+//!
+//! # Features
+//!
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `jit` | yes | The AVX2 and NEON back ends |
+//! | `spirv` | yes | SPIR-V shaders |
+//! | `rayon` | yes | Dispatching shaders over a thread pool |
 
 mod builder;
 mod float_mode;

@@ -40,35 +40,42 @@ impl Builder {
     /// Optimizes the program for `target`, on any host.
     pub fn optimize(&self, target: Target) -> Result<Optimized, BuildError> {
         let recorded = self.finished()?;
+        let recorded_len = recorded.code.len();
 
-        let simplified = simplify::run(&recorded.code, &recorded.signature);
-        let logical = simplified.as_ref().unwrap_or(&recorded);
-        verify("simplify", &logical.code, &logical.signature);
+        let (code, mut signature) = match simplify::run(&recorded.code, &recorded.signature) {
+            Some((code, signature)) => linearize(&code, &signature, target),
+            None => linearize(&recorded.code, &recorded.signature, target),
+        };
 
-        let shapes = shapes::analyze(&logical.code, &logical.signature);
-        let demand = demand::analyze(&logical.code, &logical.signature, &shapes);
-        let (mut code, mut signature) =
-            lower::run(&logical.code, &logical.signature, &shapes, &demand, target);
-        verify("lower", &code, &signature);
-
-        specialize::run(&mut code, target);
-        verify("specialize", &code, &signature);
-
-        let (mut code, mut loop_start) = schedule::run(&code, &signature);
+        let (mut code, mut loop_start) = schedule::run(code, &signature);
         verify("schedule", &code, &signature);
 
         let subgroups_per_trip = widen::run(&mut code, &mut loop_start, &mut signature, target);
         verify("widen", &code, &signature);
 
         let code = lifetimes::annotate(code, loop_start);
-        Ok(Optimized { code, signature, loop_start, subgroups_per_trip, recorded_len: recorded.code.len() })
+        Ok(Optimized { code, signature, loop_start, subgroups_per_trip, recorded_len })
     }
+}
+
+/// From what one lane does to what a subgroup does.
+fn linearize(logical: &Code, signature: &Signature, target: Target) -> (Code, Signature) {
+    verify("simplify", logical, signature);
+
+    let shapes = shapes::analyze(logical, signature);
+    let demand = demand::analyze(logical, signature, &shapes);
+    let (mut code, signature) = lower::run(logical, signature, &shapes, &demand, target);
+    verify("lower", &code, &signature);
+
+    specialize::run(&mut code, target);
+    verify("specialize", &code, &signature);
+    (code, signature)
 }
 
 /// A program after optimization. It prints as a listing.
 ///
 /// The instructions that can be hoisted come first, and run once. The rest are the lane loop, and run once
-/// for each subgroup.
+/// for each subgroup, or for several at a time.
 #[derive(Clone, Debug)]
 pub struct Optimized {
     pub(crate) code: Code<OptimizedInstruction>,

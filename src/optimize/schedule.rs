@@ -21,7 +21,8 @@ type LoopDepth = u32;
 const MAX_LOAD_HOIST: usize = 4;
 
 /// Returns the new code, and where its lane loop starts.
-pub(super) fn run(source: &Code, signature: &Signature) -> (Code, Val) {
+pub(super) fn run(source: Code, signature: &Signature) -> (Code, Val) {
+    let source = &source;
     let live = find_live(source);
     let placement = Placement::find(source, signature, &live);
     let mut scheduler = Scheduler {

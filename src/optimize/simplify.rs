@@ -21,7 +21,7 @@ const MAX_PROMOTED_WORDS: u32 = 128;
 const MAX_WALKS: usize = 3;
 
 /// Returns nothing if there is nothing to simplify.
-pub(super) fn run(source: &Code, signature: &Signature) -> Option<Graph> {
+pub(super) fn run(source: &Code, signature: &Signature) -> Option<(Code, Signature)> {
     let is_private = |id: MemoryId| signature.memories[id].kind == MemoryKind::Private;
     let has_variables = || source.iter().any(|(_, instruction)| variable_of(instruction.op).is_some());
     if source.label_count == 0 && !signature.memories.ids().any(is_private) && !has_variables() {
@@ -38,7 +38,7 @@ pub(super) fn run(source: &Code, signature: &Signature) -> Option<Graph> {
         let Simplifier { ssa: Ssa { mut graph, .. }, needs_memory, .. } = simplifier;
         if !promoted.iter().any(|&id| needs_memory[id]) {
             promoted.iter().for_each(|&id| graph.signature.memories[id].min_size = 0);
-            return Some(graph);
+            return Some((graph.code, graph.signature));
         }
         promoted.retain(|&id| !needs_memory[id] && walk + 1 < MAX_WALKS);
     }

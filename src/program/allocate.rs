@@ -19,7 +19,7 @@ use crate::optimize::{Optimized, OptimizedInstruction};
 use foresight::{Foresight, LoopSummary};
 
 /// A loop's outside values are looked for in no more of it than this, so that deep nests stay linear.
-const LOOP_SCAN_LIMIT: usize = 512;
+const LOOP_SCAN_LIMIT: usize = 256;
 
 pub(super) fn run(optimized: Optimized, file: &RegisterFile) -> Result<Plan, CompileError> {
     let (code, loop_start) = (&optimized.code, optimized.loop_start);
@@ -404,7 +404,9 @@ impl Allocator<'_> {
         }
 
         let body = (start.0..end.0).map(Val);
-        let read_inside = body.take(LOOP_SCAN_LIMIT).flat_map(|position| self.code[position].operands());
+        let read_inside = body
+            .take(if room == [0, 0] { 0 } else { LOOP_SCAN_LIMIT })
+            .flat_map(|position| self.code[position].operands());
         let passing_through =
             self.registers.iter().map(|(_, val)| val).filter(|&val| self.foresight.deaths[val] >= end);
         let mut residents: SmallVec<[Val; 32]> = SmallVec::new();
