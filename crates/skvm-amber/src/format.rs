@@ -76,6 +76,21 @@ impl Format {
         valid.then(|| Format { name: name.to_owned(), channels, packed })
     }
 
+    /// How a texel looks. Depth is grey.
+    pub fn to_rgba8(&self, texel: &[u8]) -> [u8; 4] {
+        let mut rgba = [0, 0, 0, u8::MAX];
+        for &channel in &self.channels {
+            let scale = if channel.scale == Scale::Srgb { Scale::Normalized } else { channel.scale };
+            let byte = (Channel { scale, ..channel }.value(texel) * 255.0).round() as u8;
+            match "RGBA".find(channel.name) {
+                Some(index) => rgba[index] = byte,
+                None if channel.name == 'D' => rgba[..3].fill(byte),
+                None => {}
+            }
+        }
+        rgba
+    }
+
     /// The format of `count` numbers like `field`, in RGBA order.
     pub fn of_vector(field: Field, count: usize) -> Option<Format> {
         let channels: String =
@@ -89,7 +104,13 @@ impl Format {
     }
 
     pub fn texel_bytes(&self) -> usize {
-        self.channels.iter().map(|channel| channel.field.bits as usize).sum::<usize>() / 8
+        let bytes = self.channels.iter().map(|channel| channel.field.bits as usize).sum::<usize>() / 8;
+        // Stencil beside depth is padded, as it is in the library's attachments.
+        if self.channels.iter().any(|channel| channel.name == 'S') {
+            bytes.next_power_of_two()
+        } else {
+            bytes
+        }
     }
 
     /// The numbers that a script gives for one texel.

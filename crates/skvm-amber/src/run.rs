@@ -4,6 +4,7 @@ mod bindings;
 mod buffers;
 mod compute;
 mod expect;
+mod graphics;
 mod images;
 mod shaders;
 
@@ -15,6 +16,7 @@ use crate::script::command::Command;
 use crate::script::{Buffer, Id, Script};
 use buffers::Buffers;
 use compute::Compute;
+use graphics::Drawing;
 use shaders::Shaders;
 
 /// Most requirements only permit something, which is refused where it is used. These change results.
@@ -47,6 +49,18 @@ impl Report<'_> {
     pub fn buffer(&self, name: &str) -> Option<&[u8]> {
         self.buffers.get(self.script.buffers.find(name)?)
     }
+
+    /// The width and height of the image or attachment called `name`, and its pixels as 8-bit RGBA.
+    ///
+    /// It takes the largest level and the first sample. Values are clamped to 0 and 1, and sRGB stays encoded.
+    pub fn picture(&self, name: &str) -> Option<([u32; 2], Vec<u8>)> {
+        let id = self.script.buffers.find(name)?;
+        let Buffer { layout, shape, .. } = &self.script.buffers[id];
+        let (format, [width, height, _]) = (layout.format.as_ref()?, shape.size);
+        let texels =
+            self.buffers.get(id)?.chunks_exact(layout.stride()).take(width as usize * height as usize);
+        Some(([width, height], texels.flat_map(|texel| format.to_rgba8(texel)).collect()))
+    }
 }
 
 impl Script {
@@ -70,6 +84,7 @@ struct Runner<'a> {
     context: Context<'a>,
     buffers: &'a mut Buffers,
     compute: Compute,
+    drawing: Drawing,
 }
 
 impl<'a> Runner<'a> {
@@ -81,7 +96,7 @@ impl<'a> Runner<'a> {
         }
         *buffers = Buffers::new(script, options.directory)?;
         let context = Context { script, options, shaders: Shaders::new(script, options)? };
-        Ok(Runner { context, buffers, compute: Compute::default() })
+        Ok(Runner { context, buffers, compute: Compute::default(), drawing: Drawing::new(&options.vm()) })
     }
 
     fn run(&mut self, commands: &[(Line, Command)]) -> Result<()> {
@@ -97,7 +112,9 @@ impl<'a> Runner<'a> {
             Command::Dispatch { pipeline, groups } => {
                 self.compute.dispatch(context, self.buffers, line, pipeline, groups)
             }
-            Command::Graphics { .. } => Err(line.unsupported("graphics pipelines")),
+            Command::Graphics { pipeline, command } => {
+                self.drawing.command(context, self.buffers, line, pipeline, command)
+            }
             Command::Copy { from, to } => self.copy(line, from, to),
             Command::Expect { buffer, ref expectation } => {
                 expect::check(context.script, self.buffers, buffer, expectation)

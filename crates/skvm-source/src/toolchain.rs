@@ -72,6 +72,7 @@ impl<'a> Toolchain<'a> {
     /// # Errors
     /// If glslang is missing or rejects the text.
     pub fn compile_glsl(&self, text: &str, stage: Stage) -> Result<Vec<u8>, Error> {
+        const RECONVERGENCE: &str = "GL_EXT_maximal_reconvergence";
         let stage = match stage {
             Stage::Compute => "comp",
             Stage::Vertex => "vert",
@@ -83,7 +84,18 @@ impl<'a> Toolchain<'a> {
         flags.extend(self.include_directory.map(|directory| format!("-I{}", directory.join(".").display())));
         // The cache can't see into included files.
         let cache = self.cache.filter(|_| !text.contains("include"));
-        Invocation { cache, ..self.invocation(&GLSLANG, flags, text.as_bytes()) }.run()
+        let run = |text: &str| {
+            Invocation { cache, ..self.invocation(&GLSLANG, flags.clone(), text.as_bytes()) }.run()
+        };
+        match run(text) {
+            // Older releases don't know the extension, which asks only for what skvm always does.
+            Err(Error::Rejected { diagnostic, .. }) if diagnostic.message.ends_with(RECONVERGENCE) => {
+                let is_kept = |line: &&str| !(line.contains("#extension") && line.contains(RECONVERGENCE));
+                let lines = text.lines().map(|line| Some(line).filter(is_kept).unwrap_or_default());
+                run(&Vec::from_iter(lines).join("\n").replace("[[maximally_reconverges]]", ""))
+            }
+            compiled => compiled,
+        }
     }
 
     /// Assembles SPIR-V assembly.

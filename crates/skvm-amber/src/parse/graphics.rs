@@ -117,17 +117,21 @@ fn depth(tokens: &mut Tokens<'_>, depth: &mut Depth) -> Result<()> {
             "WRITE" => depth.write = tokens.switch()?,
             "COMPARE_OP" => depth.compare_op = tokens.keyword()?,
             "CLAMP" => depth.clamp = tokens.switch()?,
-            "BOUNDS" => ignore_labelled(tokens, &["min", "max"])?,
-            "BIAS" => ignore_labelled(tokens, &["constant", "clamp", "slope"])?,
+            // A script can set the bounds, but has no way to turn their test on.
+            "BOUNDS" => _ = labelled(tokens, ["min", "max"])?,
+            "BIAS" => depth.bias = Some(labelled(tokens, ["constant", "clamp", "slope"])?),
             _ => return Err(tokens.unexpected(word, "TEST, WRITE, COMPARE_OP, CLAMP, BOUNDS, BIAS or END")),
         }
     }
     Ok(())
 }
 
-/// A script can set the depth bounds and bias, but has no way to enable either.
-fn ignore_labelled(tokens: &mut Tokens<'_>, labels: &[&str]) -> Result<()> {
-    labels.iter().try_for_each(|label| tokens.require(label)?.real().map(drop))
+fn labelled<const N: usize>(tokens: &mut Tokens<'_>, labels: [&str; N]) -> Result<[f32; N]> {
+    let mut values = [0.0; N];
+    for (value, label) in values.iter_mut().zip(labels) {
+        *value = tokens.require(label)?.real()?;
+    }
+    Ok(values)
 }
 
 fn stencil(tokens: &mut Tokens<'_>, graphics: &mut Graphics) -> Result<()> {

@@ -64,8 +64,8 @@ impl From<Sampler> for image::Sampler {
 
 /// Converts keywords to the library's variants of the same names.
 macro_rules! same_names {
-    ($($from:ident => $to:ident: $($variant:ident)*;)*) => {$(
-        impl From<$from> for image::$to {
+    ($module:ident: $($from:ident => $to:ident: $($variant:ident)*;)*) => {$(
+        impl From<$from> for $module::$to {
             fn from(keyword: $from) -> Self {
                 match keyword {
                     $($from::$variant => Self::$variant,)*
@@ -74,8 +74,9 @@ macro_rules! same_names {
         }
     )*};
 }
+pub(super) use same_names;
 
-same_names! {
+same_names! { image:
     Filter => Filter: Nearest Linear;
     AddressMode => AddressMode: Repeat MirroredRepeat ClampToEdge ClampToBorder MirrorClampToEdge;
     BorderColor => Border: TransparentBlack OpaqueBlack OpaqueWhite;

@@ -1,7 +1,5 @@
 //! The fixed-function state of a graphics pipeline, and draws.
 
-#![allow(dead_code, reason = "parsed in full, and refused by the runner")]
-
 use super::image::CompareOp;
 use super::{Buffer, Id, keywords};
 use crate::format::Format;
@@ -137,10 +135,13 @@ pub(crate) struct Depth {
     pub write: bool,
     pub compare_op: CompareOp,
     pub clamp: bool,
+    /// The constant factor, the clamp and the slope factor.
+    pub bias: Option<[f32; 3]>,
 }
 
 impl Depth {
-    const OFF: Depth = Depth { test: false, write: false, compare_op: CompareOp::Always, clamp: false };
+    const OFF: Depth =
+        Depth { test: false, write: false, compare_op: CompareOp::Always, clamp: false, bias: None };
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -4,10 +4,11 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
-use skvm_amber::{Options, Script, TargetEnv};
+use anyhow::{Context, Result, ensure};
+use skvm_amber::{Options, Report, Script, TargetEnv};
 
-use super::exit_code;
+use super::{assignment, exit_code};
+use crate::data::picture;
 use crate::engine::Engine;
 use crate::files;
 
@@ -32,6 +33,9 @@ pub struct Amber {
     /// Keep compiled shaders in this folder, for later runs
     #[arg(long, value_name = "FOLDER", env = "SKVM_TOOL_CACHE")]
     cache: Option<PathBuf>,
+    /// Write an image or an attachment as a PNG after the run, even a failed one. It takes a single script
+    #[arg(long = "out", value_name = "NAME=FILE.png", value_parser = assignment)]
+    outputs: Vec<(String, String)>,
     #[command(flatten)]
     engine: Engine,
 }
@@ -39,6 +43,7 @@ pub struct Amber {
 impl Amber {
     pub fn execute(&self) -> Result<ExitCode> {
         let scripts = self.paths.iter().map(|path| scripts_in(path)).collect::<Result<Vec<_>>>()?;
+        ensure!(self.outputs.is_empty() || scripts.concat().len() == 1, "--out takes a single script");
         self.engine.start_threads()?;
         let (mut passed, mut failed, mut skipped) = (0, 0, 0);
         for path in scripts.iter().flatten() {
@@ -62,7 +67,21 @@ impl Amber {
         options = path.parent().into_iter().fold(options, Options::directory);
         options = self.target_env.into_iter().fold(options, Options::target_env);
         options = self.cache.as_deref().into_iter().fold(options, Options::cache_in);
-        self.engine.within_timeout(|cancel| Ok(script.run(&options.cancel_on(cancel)).result()?))
+        self.engine.within_timeout(|cancel| {
+            let report = script.run(&options.cancel_on(cancel));
+            let written = self.write_pictures(&report);
+            report.result()?;
+            written
+        })
+    }
+
+    fn write_pictures(&self, report: &Report<'_>) -> Result<()> {
+        let files = self.outputs.iter().map(|(name, path)| {
+            let ([width, height], rgba) =
+                report.picture(name).with_context(|| format!("no image is called `{name}`"))?;
+            Ok((Path::new(path), picture::encode(width as usize, height as usize, &rgba)?))
+        });
+        files::write_all(&files.collect::<Result<Vec<_>>>()?)
     }
 }
 

@@ -1,0 +1,306 @@
+//! Clears and draws. Each is a render pass of its own.
+
+mod state;
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use skvm::Arg;
+use skvm_raster::{self as raster, Attachment, Draw, Indices, Pass, Renderer, Samples, Viewport};
+
+use super::Context;
+use super::bindings::Lent;
+use super::buffers::Buffers;
+use super::images::layout_of;
+use crate::error::{Error, Line, Result};
+use crate::script::graphics::{DrawArray, Graphics, GraphicsCommand, Topology};
+use crate::script::pipeline::Pipeline;
+use crate::script::{Buffer, Id};
+
+/// What graphics commands leave for later ones, by the index of their pipeline.
+pub(super) struct Drawing {
+    renderer: Renderer,
+    clear_values: HashMap<usize, ClearValues>,
+    compiled: HashMap<(usize, Source), raster::Pipeline>,
+}
+
+#[derive(Clone, Copy)]
+struct ClearValues {
+    color: [f32; 4],
+    depth: f32,
+    stencil: u8,
+}
+
+/// Where a draw's primitives come from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Source {
+    VertexData(raster::Topology),
+    /// Positions of two floats at location 0, in place of the pipeline's vertex data.
+    Generated(raster::Topology),
+}
+
+/// One command on one pipeline.
+struct Step<'a> {
+    context: &'a Context<'a>,
+    line: Line,
+    id: Id<Pipeline>,
+    graphics: &'a Graphics,
+}
+
+impl Drawing {
+    pub fn new(options: &skvm::Options) -> Self {
+        Drawing {
+            renderer: Renderer::with_options(options),
+            clear_values: HashMap::new(),
+            compiled: HashMap::new(),
+        }
+    }
+
+    pub fn command(
+        &mut self,
+        context: &Context<'_>,
+        buffers: &mut Buffers,
+        line: Line,
+        id: Id<Pipeline>,
+        command: GraphicsCommand,
+    ) -> Result<()> {
+        let pipeline = &context.script.pipelines[id];
+        let step = Step { context, line, id, graphics: &pipeline.graphics };
+        let clear = self.clear_values.entry(id.index()).or_insert(ClearValues {
+            color: [0.0; 4],
+            depth: 1.0,
+            stencil: 0,
+        });
+        match command {
+            GraphicsCommand::SetClearColor(color) => clear.color = color,
+            GraphicsCommand::SetClearDepth(depth) => clear.depth = depth,
+            GraphicsCommand::SetClearStencil(stencil) => clear.stencil = stencil,
+            GraphicsCommand::Clear => {
+                let lent = Lent::new(context.script, buffers, pipeline);
+                step.render(&mut self.renderer, &step.pass(&lent, Some(*clear))?)?;
+            }
+            GraphicsCommand::DrawRect { origin, size } => {
+                let corners = [[0.0, 1.0], [0.0, 0.0], [1.0, 1.0], [1.0, 0.0]]
+                    .map(|at| step.position(origin, size, at));
+                self.draw_generated(&step, buffers, raster::Topology::TriangleStrip, &corners)?;
+            }
+            GraphicsCommand::DrawGrid { origin, size, cells } => {
+                self.draw_generated(
+                    &step,
+                    buffers,
+                    raster::Topology::TriangleList,
+                    &step.grid(origin, size, cells)?,
+                )?;
+            }
+            GraphicsCommand::DrawArray(array) => self.draw_array(&step, buffers, array)?,
+        }
+        Ok(())
+    }
+
+    fn draw_generated(
+        &mut self,
+        step: &Step<'_>,
+        buffers: &mut Buffers,
+        topology: raster::Topology,
+        positions: &[[f32; 2]],
+    ) -> Result<()> {
+        let compiled = compiled(&mut self.compiled, step, Source::Generated(topology))?;
+        let lent = Lent::new(step.context.script, buffers, &step.context.script.pipelines[step.id]);
+        let draw = Draw::new(compiled, 0..positions.len() as u32);
+        step.draw(&mut self.renderer, &lent, draw, vec![Arg::read(positions)])
+    }
+
+    fn draw_array(&mut self, step: &Step<'_>, buffers: &mut Buffers, array: DrawArray) -> Result<()> {
+        let compiled =
+            compiled(&mut self.compiled, step, Source::VertexData(step.topology(array.topology)?))?;
+        let indices = step
+            .graphics
+            .index_data
+            .filter(|_| array.indexed)
+            .map(|id| step.indices(buffers, id, array.count))
+            .transpose()?;
+        let draw = match &indices {
+            // Amber takes an indexed draw's START_IDX as its base vertex.
+            Some(indices) => {
+                Draw::indexed(compiled, Indices::U32(indices)).base_vertex(array.first.cast_signed())
+            }
+            None => Draw::new(compiled, array.first..array.first.saturating_add(array.count)),
+        };
+        let draw =
+            draw.instances(array.first_instance..array.first_instance.saturating_add(array.instance_count));
+        let lent = Lent::new(step.context.script, buffers, &step.context.script.pipelines[step.id]);
+        let vertex_buffers = step.graphics.vertex_data.iter().map(|data| lent.arg(data.buffer)).collect();
+        step.draw(&mut self.renderer, &lent, draw, vertex_buffers)
+    }
+}
+
+fn compiled<'c>(
+    all: &'c mut HashMap<(usize, Source), raster::Pipeline>,
+    step: &Step<'_>,
+    source: Source,
+) -> Result<&'c raster::Pipeline> {
+    Ok(match all.entry((step.id.index(), source)) {
+        Entry::Occupied(entry) => entry.into_mut(),
+        Entry::Vacant(entry) => entry.insert(state::pipeline(step, source)?),
+    })
+}
+
+impl Step<'_> {
+    fn draw<'a>(
+        &self,
+        renderer: &mut Renderer,
+        lent: &'a Lent<'_>,
+        draw: Draw<'a>,
+        mut vertex_buffers: Vec<Arg<'a>>,
+    ) -> Result<()> {
+        let Graphics { viewport, depth, stencil: [front, back], .. } = *self.graphics;
+        let bindings = lent.bindings(&self.context.script.pipelines[self.id])?;
+        vertex_buffers.insert(state::EMPTY_BUFFER, Arg::read::<u8>(&[]));
+        let mut draw = draw
+            .vertex_buffers(&vertex_buffers)
+            .bindings(&bindings)
+            .stencil_reference(front.reference, back.reference);
+        if let Some(viewport) = viewport {
+            let [near, far] = viewport.depth_range;
+            draw = draw.viewport(Viewport::new(viewport.origin, viewport.size).depth_range(near, far));
+        }
+        if let Some([constant, clamp, slope]) = depth.bias {
+            draw = draw.depth_bias(constant, slope, clamp);
+        }
+        self.render(renderer, &self.pass(lent, None)?.draw(draw))
+    }
+
+    fn render(&self, renderer: &mut Renderer, pass: &Pass<'_>) -> Result<()> {
+        renderer.render_until(pass, self.context.options.cancel).map_err(|error| self.blame(error))
+    }
+
+    fn blame(&self, error: raster::Error) -> Error {
+        match error {
+            raster::Error::Shader(error) => super::shaders::spirv_error(self.line, &error),
+            raster::Error::Size { .. } => self.line.unsupported(error),
+            _ => self.line.error(error),
+        }
+    }
+
+    fn pass<'a>(&self, lent: &Lent<'a>, clear: Option<ClearValues>) -> Result<Pass<'a>> {
+        let Graphics { framebuffer_size: [width, height], color_attachments, .. } = self.graphics;
+        let samples = self.samples()?;
+        let (mut pass, mut resolves) =
+            (Pass::new(*width, *height).samples(samples), self.graphics.resolve_attachments.iter());
+        for color in color_attachments {
+            let mut attachment = self.attachment(lent, color.buffer, color.base_mip_level)?;
+            if let Some(&resolve) = resolves.next().filter(|_| samples != Samples::One) {
+                let (format, pixels, row_stride) = self.level(lent, resolve, 0)?;
+                if format != self.level(lent, color.buffer, 0)?.0 {
+                    return Err(self
+                        .line
+                        .error("a resolve attachment must have the format of its colour attachment"));
+                }
+                attachment = attachment.resolve_to(pixels).resolve_row_stride(row_stride);
+            }
+            // Amber passes floats whatever the format, so an integer attachment gets their bits.
+            let cleared = clear.map(|clear| attachment.clear_bits(clear.color.map(f32::to_bits)));
+            pass = pass.color(color.location, cleared.unwrap_or(attachment));
+        }
+        if let Some(buffer) = self.graphics.depth_stencil_attachment {
+            let attachment = self.attachment(lent, buffer, 0)?;
+            pass = pass.depth_stencil(
+                clear.map_or(attachment, |clear| attachment.clear_depth_stencil(clear.depth, clear.stencil)),
+            );
+        }
+        Ok(pass)
+    }
+
+    fn samples(&self) -> Result<Samples> {
+        let colors = self.graphics.color_attachments.iter().map(|color| color.buffer);
+        let mut shapes = colors
+            .chain(self.graphics.depth_stencil_attachment)
+            .map(|id| self.context.script.buffers[id].shape);
+        let count = shapes.clone().next().map_or(1, |shape| shape.samples);
+        if shapes.clone().any(|shape| shape.samples != count) {
+            return Err(self.line.error("the attachments have different numbers of samples"));
+        }
+        if count > 1 && shapes.any(|shape| shape.size[1] != self.graphics.framebuffer_size[1]) {
+            return Err(self
+                .line
+                .unsupported("a multisampled attachment that is taller than its framebuffer"));
+        }
+        Samples::from_count(count)
+            .ok_or_else(|| self.line.unsupported(format!("attachments with {count} samples")))
+    }
+
+    fn attachment<'a>(&self, lent: &Lent<'a>, id: Id<Buffer>, level: u32) -> Result<Attachment<'a>> {
+        let (format, pixels, row_stride) = self.level(lent, id, level)?;
+        Ok(Attachment::new(format, pixels).row_stride(row_stride))
+    }
+
+    /// The format, the memory and the row stride of one level of an image.
+    fn level<'a>(
+        &self,
+        lent: &Lent<'a>,
+        id: Id<Buffer>,
+        level: u32,
+    ) -> Result<(skvm::pixel::Format, Arg<'a>, u32)> {
+        let layout = layout_of(&self.context.script.buffers[id], self.line)?;
+        let level = layout.level(level).map_err(|why| self.line.error(why))?;
+        let pixels = lent
+            .arg(id)
+            .slice(level.bytes())
+            .ok_or_else(|| self.line.error("an attachment's data is too short"))?;
+        Ok((layout.kind().format(), pixels, level.row_stride() as u32))
+    }
+
+    fn topology(&self, topology: Topology) -> Result<raster::Topology> {
+        Ok(match topology {
+            Topology::PointList => raster::Topology::PointList,
+            Topology::LineList => raster::Topology::LineList,
+            Topology::LineStrip => raster::Topology::LineStrip,
+            Topology::TriangleList => raster::Topology::TriangleList,
+            Topology::TriangleStrip => raster::Topology::TriangleStrip,
+            Topology::TriangleFan => raster::Topology::TriangleFan,
+            _ => return Err(self.line.unsupported(format!("the topology {topology:?}"))),
+        })
+    }
+
+    /// The first `count` elements of a buffer, widened. A script can't turn on primitive restart.
+    fn indices(&self, buffers: &Buffers, id: Id<Buffer>, count: u32) -> Result<Vec<u32>> {
+        let width = match self.context.script.buffers[id].layout.fields.first().map(|field| field.bits) {
+            Some(bits @ (8 | 16 | 32)) => bits as usize / 8,
+            _ => return Err(self.line.error("indices must have 8, 16 or 32 bits")),
+        };
+        let all = buffers[id].chunks_exact(width);
+        if all.len() < count as usize {
+            return Err(self
+                .line
+                .error(format!("the draw takes {count} indices, and there are {}", all.len())));
+        }
+        Ok(all
+            .take(count as usize)
+            .map(|bytes| bytes.iter().rfold(0, |index, &byte| index << 8 | u32::from(byte)))
+            .collect())
+    }
+
+    /// The point in clip space that is `at` times `size` from `origin`, which are in pixels.
+    fn position(&self, origin: [f32; 2], size: [f32; 2], at: [f32; 2]) -> [f32; 2] {
+        let whole = self.graphics.framebuffer_size.map(|side| side as f32);
+        [0, 1].map(|i| (origin[i] / whole[i] * 2.0 - 1.0) + size[i] / whole[i] * 2.0 * at[i])
+    }
+
+    /// Two triangles for each cell, in the order that Amber draws them.
+    fn grid(&self, origin: [f32; 2], size: [f32; 2], [columns, rows]: [u32; 2]) -> Result<Vec<[f32; 2]>> {
+        const MAX_CELLS: u32 = 1 << 22;
+        if columns.saturating_mul(rows) > MAX_CELLS {
+            return Err(self.line.unsupported(format!("a grid of more than {MAX_CELLS} cells")));
+        }
+        let cell = |cell: u32| {
+            [[1, 1], [0, 1], [0, 0], [1, 1], [0, 0], [1, 0]].map(|[right, down]| {
+                let at = [
+                    (cell % columns + right) as f32 / columns as f32,
+                    (cell / columns + down) as f32 / rows as f32,
+                ];
+                self.position(origin, size, at)
+            })
+        };
+        Ok((0..columns * rows).flat_map(cell).collect())
+    }
+}
