@@ -76,8 +76,8 @@ def measure(name: str, contest: Contest, scratch: Path, options: argparse.Namesp
 
 
 def lead(results: dict[str, Result], figure: str) -> float:
-    """How many times faster skvm is than the faster peer."""
-    peer: float = min(getattr(results[name], figure) for name in PEERS if not results[name].error)
+    """How many times faster skvm is than the faster peer, even one whose output is off."""
+    peer: float = min(getattr(results[name], figure) for name in PEERS)
     ours: float = getattr(results["skvm"], figure)
     return peer / ours
 

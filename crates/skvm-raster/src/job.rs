@@ -14,7 +14,7 @@ use crate::grid::{BLOCK_SIZE, Grid};
 use crate::programs::{Compiler, Fixed, Programs};
 use crate::tile::memory::Formats;
 use crate::tile::transfer::TransferUniforms;
-use crate::{Attribute, Draw, Error, Pass, Viewport};
+use crate::{Attribute, Draw, Error, Pass, PolygonMode, Viewport};
 
 /// A pass.
 pub(crate) struct Work<'a> {
@@ -71,6 +71,8 @@ pub(crate) struct Job<'a> {
     /// The pixels inside the framebuffer, the viewport and the draw's own scissor.
     pub scissor: Range<[i32; 2]>,
     pub sample_margin: i32,
+    /// Its triangles are filled, and have no depth bias.
+    pub is_plain: bool,
     pub depth_format: Option<Format>,
 }
 
@@ -106,6 +108,7 @@ impl<'a> Job<'a> {
             fragment_args,
             scissor,
             sample_margin: grid.samples.margin(),
+            is_plain: draw.pipeline.state.polygon_mode == PolygonMode::Fill && draw.depth_bias.is_none(),
             depth_format: formats.depth_stencil,
         })
     }

@@ -1,4 +1,30 @@
 //! Draws points, lines and triangles with SPIR-V shaders on the CPU, by Vulkan's rules.
+//!
+//! A [`Pipeline`] joins two shaders to the state that is compiled with them. A [`Draw`] gives it vertices and
+//! bindings. A [`Pass`] lists draws and the [`Attachment`]s that they go into, and a [`Renderer`] draws it.
+//!
+//! ```
+//! use skvm::Arg;
+//! use skvm::pixel::Format;
+//! use skvm::spirv::{Module, Shader};
+//! use skvm_raster::{Attachment, Attribute, Draw, Pass, Pipeline, Renderer};
+//!
+//! // These take a position at location 0, and draw in the colour at location 1.
+//! # let vertex = include_bytes!("../tests/raster/shaders/plain.vert.spv");
+//! # let fragment = include_bytes!("../tests/raster/shaders/flat.frag.spv");
+//! let pipeline = Pipeline::new(&Shader::new(&Module::parse(vertex)?)?, &Shader::new(&Module::parse(fragment)?)?)?
+//!     .attribute(0, Attribute::new(Format::R32G32_SFLOAT))
+//!     .attribute(1, Attribute::new(Format::R8_UNORM).buffer(1).per_instance());
+//!
+//! let positions = [[-1.0f32, -1.0], [-1.0, 1.0], [1.0, 1.0]];
+//! let triangle = Draw::new(&pipeline, 0..3).vertex_buffers(&[Arg::read(&positions), Arg::read(&[9u8])]);
+//!
+//! let mut pixels = [[0u8; 4]; 4];
+//! let color = Attachment::new(Format::R8_UNORM, Arg::write(&mut pixels));
+//! Renderer::new().render(&Pass::new(4, 4).color(0, color).draw(triangle))?;
+//! assert_eq!(pixels, [[0, 0, 0, 0], [9, 0, 0, 0], [9, 9, 0, 0], [9, 9, 9, 0]]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod blend;
 mod depth_stencil;

@@ -2,15 +2,15 @@
 //!
 //! The cuts depend only on the draws, never on the number of threads.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use crate::{Draw, Indices, Topology};
 
 /// The most primitives in a batch: enough to share most vertices, few enough to stay in the cache.
 const BATCH_PRIMITIVES: u32 = 2048;
 
-/// How many recent vertices are remembered, so that primitives can share them.
-const CACHE_SLOTS: usize = 2048;
+/// Indices are dense if their range is less than this many times their number.
+const DENSE_SPREAD: usize = 2;
 
 /// Consecutive primitives of one instance, with no restart among them.
 #[derive(Clone, Debug)]
@@ -105,6 +105,18 @@ fn find_span(draw: &Draw<'_>, instance: u32, mut start: u32, first_id: u32) -> O
 }
 
 impl Indices<'_> {
+    /// Replaces each position with the index that is there.
+    fn look_up(self, positions: &mut [u32]) {
+        fn look_up<T: Copy + Into<u32>>(indices: &[T], positions: &mut [u32]) {
+            positions.iter_mut().for_each(|position| *position = indices[*position as usize].into());
+        }
+        match self {
+            Indices::U8(indices) => look_up(indices, positions),
+            Indices::U16(indices) => look_up(indices, positions),
+            Indices::U32(indices) => look_up(indices, positions),
+        }
+    }
+
     fn next_restart(self, start: u32) -> Option<u32> {
         fn find<T: PartialEq>(indices: &[T], start: u32, restart: T) -> Option<u32> {
             let distance = indices[start as usize..].iter().position(|index| *index == restart)?;
@@ -165,8 +177,8 @@ pub(crate) struct Assembly {
     pub instances: Vec<(u32, Range<u32>)>,
     /// For each corner of each primitive, a position in `vertex_indices`.
     pub corners: Vec<u32>,
-    /// Where in `vertex_indices` an index was last put. An entry may be stale, so it is only a hint.
-    cache: Vec<u32>,
+    /// Where an instance's vertices are, by their index. Each way of sharing vertices keys it differently.
+    places: Vec<u32>,
 }
 
 impl Assembly {
@@ -174,37 +186,54 @@ impl Assembly {
         self.vertex_indices.clear();
         self.instances.clear();
         self.corners.clear();
-        self.cache.resize(CACHE_SLOTS, 0);
         for spans in spans.chunk_by(|a, b| a.instance == b.instance) {
             let (first_corner, first_vertex) = (self.corners.len(), self.vertex_indices.len() as u32);
             spans.iter().for_each(|span| draw.pipeline.state.topology.positions(span, &mut self.corners));
-            match draw.indices {
-                None => self.share_vertices(first_corner, |position| position as u32),
-                Some(Indices::U8(all)) => self.share_vertices(first_corner, |position| all[position].into()),
-                Some(Indices::U16(all)) => self.share_vertices(first_corner, |position| all[position].into()),
-                Some(Indices::U32(all)) => self.share_vertices(first_corner, |position| all[position]),
+            let corners = &mut self.corners[first_corner..];
+            draw.indices.inspect(|indices| indices.look_up(corners));
+            let (least, greatest) =
+                corners.iter().fold((!0, 0), |(least, greatest), &i| (i.min(least), i.max(greatest)));
+            if ((greatest - least) as usize) < DENSE_SPREAD * corners.len() {
+                share_dense(corners, least..=greatest, &mut self.places, &mut self.vertex_indices);
+            } else {
+                share_scattered(corners, &mut self.places, &mut self.vertex_indices);
             }
             self.instances.push((spans[0].instance, first_vertex..self.vertex_indices.len() as u32));
         }
     }
+}
 
-    /// Turns the corners of one instance from positions among the draw's indices into shared vertices.
-    fn share_vertices(&mut self, first_corner: usize, index_at: impl Fn(usize) -> u32) {
-        let (corners, cache) = (&mut self.corners[first_corner..], &mut self.cache[..CACHE_SLOTS]);
-        let first = self.vertex_indices.len();
-        self.vertex_indices.resize(first + corners.len(), 0);
-        let indices = &mut self.vertex_indices[first..];
-        let mut count = 0;
-        for corner in corners {
-            let index = index_at(*corner as usize);
-            let hint = &mut cache[index as usize % CACHE_SLOTS];
-            // Appending first makes a miss look like a hit on the newest vertex, which needs no branch.
-            indices[count as usize] = index;
-            let guess = count.min(*hint);
-            let vertex = if indices[guess as usize] == index { guess } else { count };
-            count += u32::from(vertex == count);
-            (*hint, *corner) = (vertex, first as u32 + vertex);
+/// Appends each distinct index to `vertices` in increasing order, and replaces each corner with its place there.
+fn share_dense(
+    corners: &mut [u32],
+    indices: RangeInclusive<u32>,
+    places: &mut Vec<u32>,
+    vertices: &mut Vec<u32>,
+) {
+    let (least, mut count) = (*indices.start(), vertices.len());
+    places.clear();
+    places.resize((indices.end() - least) as usize + 1, 0);
+    corners.iter().for_each(|index| places[(index - least) as usize] = 1);
+    vertices.resize(count + places.len(), 0);
+    for (index, place) in indices.zip(places.iter_mut()) {
+        vertices[count] = index;
+        count += std::mem::replace(place, count as u32) as usize;
+    }
+    vertices.truncate(count);
+    corners.iter_mut().for_each(|corner| *corner = places[(*corner - least) as usize]);
+}
+
+/// The same through a cache, so that an index may be appended more than once.
+fn share_scattered(corners: &mut [u32], places: &mut Vec<u32>, vertices: &mut Vec<u32>) {
+    let slots = corners.len().next_power_of_two();
+    places.clear();
+    places.resize(slots, u32::MAX);
+    for corner in corners {
+        let place = &mut places[*corner as usize & (slots - 1)];
+        if vertices.get(*place as usize) != Some(corner) {
+            *place = vertices.len() as u32;
+            vertices.push(*corner);
         }
-        self.vertex_indices.truncate(first + count as usize);
+        *corner = *place;
     }
 }

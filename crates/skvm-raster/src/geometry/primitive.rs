@@ -10,6 +10,7 @@ use super::clip::Clipper;
 use super::vertices::{DEPTH, POINT_SIZE, Vertices, outcode};
 use crate::grid::{MAX_POINT_SIZE, SUBPIXEL_BITS, SUBPIXELS};
 use crate::job::Job;
+use crate::pipeline::State;
 use crate::{Cull, PolygonMode, Winding};
 
 /// Clips, culls and bins the primitives of a batch.
@@ -43,21 +44,40 @@ impl Primitives<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn add<const N: usize>(&mut self, corners: [u32; N], id: u32) -> Result<(), EvalError> {
         let source = Source { id, provoking: corners[0], is_back_facing: false, depth_bias: 0.0 };
-        let outcodes = corners.map(|vertex| self.vertices.outcode(vertex));
-        let any = outcodes.iter().fold(0, |any, outcode| any | outcode);
-        let all = outcodes.iter().fold(!0, |all, outcode| all & outcode);
-        if any & (outcode::PLANES | outcode::INVALID) == 0 && all == 0 {
-            self.add_inside(&corners, source);
-        } else if any & outcode::INVALID == 0 && all == 0 {
-            self.add_clipped(&corners, any, source)?;
+        let (mut any, mut all) = (0, !0);
+        for vertex in corners {
+            let outcode = self.vertices.outcode(vertex);
+            (any, all) = (any | outcode, all & outcode);
+        }
+        match corners[..] {
+            [a, b, c] if any == 0 && self.job.is_plain => self.add_plain_triangle([a, b, c], source),
+            _ if all != 0 || any & outcode::INVALID != 0 => {}
+            _ if any & outcode::PLANES == 0 => self.add_inside(&corners, source),
+            _ => self.add_clipped(&corners, any, source)?,
         }
         Ok(())
     }
 
+    /// What [`add_polygon`](Self::add_polygon) comes to for nearly every triangle that is ever drawn.
     #[inline(always)]
+    fn add_plain_triangle(&mut self, corners: [u32; 3], source: Source) {
+        let points = self.points(corners);
+        if let Some(source) = self.unless_culled(signed_area(points), source) {
+            self.bin(corners, points, source);
+        }
+    }
+
+    #[inline(always)]
+    fn unless_culled(&self, area: i64, source: Source) -> Option<Source> {
+        let State { front_face, cull, .. } = self.job.draw.pipeline.state;
+        // Vulkan counts a polygon with no area as back-facing.
+        let is_back_facing = if front_face == Winding::Clockwise { area <= 0 } else { area >= 0 };
+        (!cull.removes(is_back_facing)).then_some(Source { is_back_facing, ..source })
+    }
+
     fn add_inside(&mut self, corners: &[u32], source: Source) {
         match *corners {
             [vertex] => self.add_point(vertex, source),
@@ -83,20 +103,12 @@ impl Primitives<'_> {
     }
 
     /// Takes a convex polygon, which is a triangle unless it was clipped.
-    #[inline(always)]
-    fn add_polygon(&mut self, corners: &[u32], mut source: Source) {
-        let state = &self.job.draw.pipeline.state;
+    fn add_polygon(&mut self, corners: &[u32], source: Source) {
         let fan = (2..corners.len()).map(|i| [corners[0], corners[i - 1], corners[i]]);
-        let area: i64 = fan.clone().map(|triangle| signed_area(self.points(triangle))).sum();
-        // Vulkan counts a polygon with no area as back-facing.
-        source.is_back_facing = if state.front_face == Winding::Clockwise { area <= 0 } else { area >= 0 };
-        if state.cull.removes(source.is_back_facing) {
-            return;
-        }
-        if self.job.draw.depth_bias.is_some() {
-            source.depth_bias = self.depth_bias(corners);
-        }
-        match state.polygon_mode {
+        let area = fan.clone().map(|triangle| signed_area(self.points(triangle))).sum();
+        let Some(source) = self.unless_culled(area, source) else { return };
+        let source = Source { depth_bias: self.depth_bias(corners), ..source };
+        match self.job.draw.pipeline.state.polygon_mode {
             PolygonMode::Fill => fan.for_each(|triangle| self.add_triangle(triangle, source)),
             PolygonMode::Line => (0..corners.len())
                 .for_each(|i| self.add_line(corners[i], corners[(i + 1) % corners.len()], source)),
@@ -159,9 +171,12 @@ impl Primitives<'_> {
         [[a, b, c], [a, c, d]].into_iter().for_each(|triangle| self.add_triangle(triangle, source));
     }
 
+    fn add_triangle(&mut self, corners: [u32; 3], source: Source) {
+        self.bin(corners, self.points(corners), source);
+    }
+
     #[inline(always)]
-    fn add_triangle(&mut self, [a, b, c]: [u32; 3], source: Source) {
-        let points = self.points([a, b, c]);
+    fn bin(&mut self, [a, b, c]: [u32; 3], points: [Point; 3], source: Source) {
         let area = signed_area(points);
         let Some((first, last)) = self.pixel_bounds(points).filter(|_| area != 0) else { return };
         let (corners, points) =

@@ -7,7 +7,7 @@ use skvm::{Builder, I32, Mask, Memory, Place, SUBGROUP_SIZE, U32, Var};
 
 use super::record::{self, CAPACITY, Record};
 use crate::Samples;
-use crate::grid::{BLOCK_SIZE, BLOCKS_ACROSS, BLOCKS_IN_TILE, LANE_PIXELS, count_up, per_lane};
+use crate::grid::{BLOCK_SIZE, BLOCKS_ACROSS, BLOCKS_IN_TILE, LANE_PIXELS, TILE_SIZE, count_up, per_lane};
 
 /// The most blocks that a list can hold. It starts with a word that counts them.
 const MAX_BLOCKS: u32 = CAPACITY * BLOCKS_IN_TILE;
@@ -83,11 +83,54 @@ struct Walk<'b> {
 }
 
 impl<'b> Walk<'b> {
-    /// Visits the blocks of a bounding box, row by row.
     fn triangle(&self, triangle: U32<'b>, record: Record<'b>) {
         let b = triangle.builder();
         let [first, last] = [record::FIRST_PIXEL, record::LAST_PIXEL]
             .map(|corner| [0, 1].map(|axis| record.word(corner + axis) / BLOCK_SIZE[axis]));
+        b.block(|done| {
+            b.if_((last[0] - first[0]).eq(BLOCKS_ACROSS - 1) & !self.splits_blocks, || {
+                b.if_(self.covers_rows(record, last[1] - first[1] + 1), || {
+                    self.append_rows(triangle, first[1], last[1]);
+                    done.break_();
+                });
+            });
+            self.search(triangle, record, first, last);
+        });
+    }
+
+    /// Whether every sample is inside, in the first `rows` of a bounding box that is as wide as the tile.
+    fn covers_rows(&self, record: Record<'b>, rows: U32<'b>) -> Mask<'b> {
+        let b = rows.builder();
+        let far_corner = [b.u32(TILE_SIZE), rows * BLOCK_SIZE[1]].map(|size| size.as_i32() - 1);
+        let covers = |edge: usize| {
+            let [x, y] =
+                [0, 1].map(|axis| record.signed(record::slopes(edge) + axis).min(0) * far_corner[axis]);
+            let thresholds = (0..self.samples.count() as usize)
+                .map(|sample| record.signed(record::threshold(sample, edge)));
+            (x + y).gt(thresholds.fold(b.i32(i32::MIN), I32::max))
+        };
+        covers(0) & covers(1) & covers(2)
+    }
+
+    /// Lists whole rows of blocks, a subgroup's worth at a time.
+    fn append_rows(&self, triangle: U32<'b>, first: U32<'b>, last: U32<'b>) {
+        const STEPS_ACROSS: u32 = BLOCKS_ACROSS / SUBGROUP_SIZE;
+        let b = triangle.builder();
+        count_up(first * STEPS_ACROSS, (last + 1) * STEPS_ACROSS, |step| {
+            let entry = self
+                .list
+                .index(self.count.get() + b.lane_id(), entry_bytes(self.samples))
+                .offset(HEADER_BYTES);
+            let mut words = vec![b.u32(!0); entry_bytes(self.samples) as usize / 4];
+            words[0] = (triangle << (8 * TRIANGLE)) + step * SUBGROUP_SIZE + b.lane_id();
+            entry.store_words(&words);
+            self.count.set(self.count.get() + SUBGROUP_SIZE);
+        });
+    }
+
+    /// Tests the blocks of a bounding box, row by row.
+    fn search(&self, triangle: U32<'b>, record: Record<'b>, first: [U32<'b>; 2], last: [U32<'b>; 2]) {
+        let b = triangle.builder();
         let slopes = [0, 1].map(|axis| [0, 1, 2].map(|edge| record.signed(record::slopes(edge) + axis)));
         let steps = [0, 1].map(|axis| slopes[axis].map(|slope| slope * BLOCK_SIZE[axis] as i32));
         let [x, y] = LANE_PIXELS.map(|pixels| per_lane(b, pixels).as_i32());

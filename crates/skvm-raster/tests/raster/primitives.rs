@@ -53,6 +53,18 @@ fn an_index_of_all_ones_restarts_at_every_width() {
     }
 }
 
+/// They collide in the cache that shares scattered vertices.
+#[test]
+fn indices_that_are_far_apart_find_their_own_vertices() {
+    let mut vertices = vec![[[f32::NAN; 4]; 2]; 5000];
+    for (index, vertex) in [0, 1024, 4096].into_iter().zip(numbered([(0.5, 0.5), (1.5, 0.5), (2.5, 0.5)])) {
+        vertices[index] = vertex;
+    }
+    let pipeline = adding().topology(Topology::PointList);
+    let draw = Draw::indexed(&pipeline, Indices::U16(&[0, 0, 1024, 4096, 0, 4096]));
+    assert_eq!(CANVAS.render(&[draw.vertex_buffers(&[Arg::read(&vertices)])]).digits(4, 1), ["326."]);
+}
+
 #[test]
 fn a_vertex_shader_sees_its_draw_parameters() {
     let pipeline = Pipeline::new(&shader(spirv!("parameters.vert")), &shader(spirv!("flat.frag"))).unwrap();
