@@ -8,7 +8,8 @@ use super::layout::{ImageLayout, Level, MAX_LEVELS, unit};
 use crate::pixel::Format;
 use crate::{Builder, Mask, Memory, U32};
 
-const ENTRY_WORDS: usize = 6;
+/// A level takes six. Padding makes finding an entry a shift, and keeps its first four words in one record.
+const ENTRY_WORDS: usize = 8;
 const ENTRY_SIZE: u32 = 4 * ENTRY_WORDS as u32;
 const ENTRIES: u32 = 1 + MAX_LEVELS;
 
@@ -25,7 +26,7 @@ pub(super) fn encode(layout: &ImageLayout, levels: &[Level]) -> Words {
         let [offset, row_stride, plane_stride] = bytes.map(|bytes| bytes / unit(layout.kind().format));
         let [width, height, depth] = level.size();
         // All that a plain 2D image needs is in the first four words, which one access can read.
-        *entry = [offset, row_stride, width, height, plane_stride, depth];
+        *entry = [offset, row_stride, width, height, plane_stride, depth, 0, 0];
     }
     words
 }
@@ -98,9 +99,9 @@ impl<'b> Descriptor<'b> {
     pub fn grid(self, levels: Levels<'b>, format: Format) -> Grid<'b> {
         let load = |level: U32<'b>| {
             let entry = self.memory.index(self.first_entry + level.min(MAX_LEVELS - 1), ENTRY_SIZE);
-            entry.offset(ENTRY_SIZE).load_words::<ENTRY_WORDS>().into_iter().collect()
+            entry.offset(ENTRY_SIZE).load_words::<6>().into_iter().collect()
         };
-        let entry = choose(levels.differ, ENTRY_WORDS, || load(levels.each), || load(levels.first));
+        let entry = choose(levels.differ, 6, || load(levels.each), || load(levels.first));
         let texel_stride = self.builder().u32(format.size() / unit(format));
         Grid {
             size: [entry[2], entry[3], entry[5]],

@@ -267,7 +267,7 @@ fn an_infinity_stays_out_of_lookups_that_do_not_read_it() {
     let got = probe(&layout, &texels, &[[0.4, 0.0], [0.75, 0.5]], |image, [u, level]| {
         image
             .sample(&trilinear().mag_filter(Nearest), Lookup::at([u, u]).level(level))
-            .map(|x| x.min(0x7F80_0000))
+            .map(|x| x.min(f32::INFINITY.to_bits()))
     });
     assert_eq!(reds(got)[0], 1.0);
 }
