@@ -6,7 +6,7 @@ use std::mem::offset_of;
 use std::sync::atomic::AtomicBool;
 
 use super::requirement::Requirement;
-use super::{Action, Arg, Backend, Fallback, Launch, Layout, Loc, Options, Plan, RegisterFile, Step, Stop};
+use super::{Action, Backend, Fallback, Launch, Layout, Loc, Options, Plan, RegisterFile, Step, Stop};
 use crate::float_mode::IeeeMode;
 use crate::ir::{Class, Label, LaneOp, Machine, MemoryId, MemoryKind, PARAM_COUNT, SUBGROUP_SIZE, Test};
 use crate::optimize::Target;
@@ -148,7 +148,7 @@ pub(crate) mod offsets {
                 && UNFINISHED as usize == offset_of!(Header, unfinished)
         );
         assert!(
-            TABLE_STRIDE as usize == size_of::<Arg<'_>>() && VIEW_LENGTH as usize == offset_of!(View, len)
+            TABLE_STRIDE as usize == size_of::<crate::Arg>() && VIEW_LENGTH as usize == offset_of!(View, len)
         );
     };
 
