@@ -79,6 +79,8 @@ const CAPABILITIES: &[Capability] = &[
     InputAttachment,
     ImageQuery,
     ImageGatherExtended,
+    // glslang declares it for HLSL's `GatherCmp`. A gather that really picks a level is refused.
+    ImageGatherBiasLodAMD,
     MinLod,
     StorageImageExtendedFormats,
     StorageImageReadWithoutFormat,
@@ -108,6 +110,7 @@ const EXTENSIONS: &[&str] = &[
     "SPV_EXT_shader_atomic_float_min_max",
     "SPV_AMD_gpu_shader_half_float",
     "SPV_AMD_gpu_shader_int16",
+    "SPV_AMD_texture_gather_bias_lod",
     "SPV_GOOGLE_decorate_string",
     "SPV_GOOGLE_hlsl_functionality1",
     "SPV_GOOGLE_user_type",

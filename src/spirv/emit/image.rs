@@ -8,7 +8,7 @@ use super::image_operands::ImageOperands;
 use super::{Emitter, Words};
 use crate::image::{Dim, Image, Lookup, Position, Sampler};
 use crate::pixel::Texel;
-use crate::spirv::error::{Result, invalid};
+use crate::spirv::error::{Result, invalid, unsupported};
 use crate::spirv::images::ImageType;
 use crate::spirv::instruction::{Id, Instruction};
 use crate::spirv::types::{Kind, TypeId};
@@ -146,6 +146,10 @@ impl<'b> Emitter<'_, 'b> {
 
     fn gather(&mut self, instruction: Instruction<'_>) -> Result<Texel<'b>> {
         let operands = ImageOperands::new(instruction, 6)?;
+        // glslang gives HLSL's `GatherCmp` a bias, which means nothing to a depth gather.
+        if operands.lod.is_some() || operands.bias.is_some() && !has_reference(instruction.op) {
+            unsupported!("a gather with a bias or a level");
+        }
         let lookup = self.lookup(instruction, operands)?;
         let component = if has_reference(instruction.op) {
             0
