@@ -62,8 +62,8 @@ impl Blitter {
         Blitter { allows_fixed_point: allowed, ..self }
     }
 
-    /// Makes draws end with [`EvalError::Cancelled`](skvm::EvalError::Cancelled) while `flag` is set, even inside a
-    /// shader's loop. Some pixels may have been drawn.
+    /// Makes a [`Shader`]'s draws end with [`Cancelled`](skvm::EvalError::Cancelled) while `flag` is set, even
+    /// inside a loop. Some pixels may have been drawn.
     #[must_use]
     pub fn cancel_on(self, flag: Arc<AtomicBool>) -> Self {
         Blitter { cancel: flag, ..self }

@@ -59,62 +59,32 @@ impl<'a> Draw<'a> {
             Coverage::Mask(mask) => (u8::MAX, Some(&mask.pixels)),
         };
         let clip = self.paint.clip.as_ref().map(|clip| &clip.pixels);
-        let lanes = Lanes::count(self.rect, self.source.uses_quads());
         let (data, shader_args) = self.paint.source.args();
         for y in self.rect.y..self.rect.y + self.rect.height.cast_signed() {
             let (column, row) = (x.cast_unsigned(), y.cast_unsigned());
             let span = |pixels: &'a Placed<'a>| pixels.span(x, y, width);
-            let mut args = Args::default();
-            args.push(Arg::write(&mut surface.bytes[surface.layout.span(column, row, width)]));
-            args.push(Arg::read(std::slice::from_ref(&self.paint.uniforms)));
-            args.read(mask.map(span));
-            args.read(clip.map(span));
-            args.read(self.sprite.map(span).or(data));
-            let mut joined = None;
-            let args = match shader_args {
-                [] => args.as_slice(),
-                _ => joined.insert(join(args.as_slice(), shader_args)),
-            };
-            program.bind(args)?.cancel_on(cancel).run(lanes, [column, row, width, level.into()])?;
+            let dst = Arg::write(&mut surface.bytes[surface.layout.span(column, row, width)]);
+            let uniforms = Arg::read(std::slice::from_ref(&self.paint.uniforms));
+            let params = [column, row, width, level.into()];
+            // Building a list of any length would cost as much as drawing a short span.
+            match (mask.map(span), clip.map(span), self.sprite.map(span).or(data), shader_args) {
+                (None, None, None, None) => program.bind(&[dst, uniforms])?.run(width, params)?,
+                (Some(only), None, None, None) | (None, None, Some(only), None) => {
+                    program.bind(&[dst, uniforms, Arg::read(only)])?.run(width, params)?;
+                }
+                (Some(mask), None, Some(source), None) => {
+                    program.bind(&[dst, uniforms, Arg::read(mask), Arg::read(source)])?.run(width, params)?;
+                }
+                (mask, clip, source, _) => {
+                    let mut args = SmallVec::<[Arg; 32]>::new();
+                    args.extend([dst, uniforms]);
+                    args.extend([mask, clip, source].into_iter().flatten().map(Arg::read));
+                    args.extend_from_slice(shader_args.unwrap_or_default());
+                    let lanes = Lanes::count(self.rect, self.source.uses_quads());
+                    program.bind(&args)?.cancel_on(cancel).run(lanes, params)?;
+                }
+            }
         }
         Ok(())
     }
-}
-
-/// The arguments of a row, but for a shader's. Filling a `SmallVec` would cost as much as drawing a short span.
-struct Args<'a> {
-    list: [Arg<'a>; 5],
-    count: usize,
-}
-
-impl Default for Args<'_> {
-    #[inline]
-    fn default() -> Self {
-        Args { list: [Arg::read::<u8>(&[]); 5], count: 0 }
-    }
-}
-
-impl<'a> Args<'a> {
-    #[inline]
-    fn push(&mut self, arg: Arg<'a>) {
-        self.list[self.count] = arg;
-        self.count += 1;
-    }
-
-    #[inline]
-    fn read(&mut self, bytes: Option<&'a [u8]>) {
-        if let Some(bytes) = bytes {
-            self.push(Arg::read(bytes));
-        }
-    }
-
-    #[inline]
-    fn as_slice(&self) -> &[Arg<'a>] {
-        &self.list[..self.count]
-    }
-}
-
-#[inline(never)]
-fn join<'a>(first: &[Arg<'a>], rest: &[Arg<'a>]) -> SmallVec<[Arg<'a>; 32]> {
-    first.iter().chain(rest).copied().collect()
 }

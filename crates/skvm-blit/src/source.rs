@@ -135,12 +135,12 @@ impl<'a> Source<'a> {
     /// The arguments that [`SourceKey::record`] declares, unless it is drawn as a sprite: a built-in source's
     /// bytes, or a shader's list.
     #[inline]
-    pub(crate) fn args(&self) -> (Option<&[u8]>, &[Arg<'_>]) {
+    pub(crate) fn args(&self) -> (Option<&[u8]>, Option<&[Arg<'_>]>) {
         match &self.data {
-            Data::None => (None, &[]),
-            Data::Ramps(ramps) => (Some(bytemuck::cast_slice(ramps)), &[]),
-            Data::Image(image, _) => (Some(image.bytes), &[]),
-            Data::Shader(_, args) => (None, args),
+            Data::None => (None, None),
+            Data::Ramps(ramps) => (Some(bytemuck::cast_slice(ramps)), None),
+            Data::Image(image, _) => (Some(image.bytes), None),
+            Data::Shader(_, args) => (None, Some(args)),
         }
     }
 
