@@ -22,6 +22,10 @@ const TOLERANCE: u8 = 2;
 const TIME_PER_ROW: Duration = Duration::from_millis(400);
 
 fn main() -> ExitCode {
+    // `cargo test --all-targets` runs this too, without the flag.
+    if !std::env::args().any(|arg| arg == "--bench") {
+        return ExitCode::SUCCESS;
+    }
     if cfg!(all(target_arch = "x86_64", not(target_feature = "avx2"))) {
         return rerun_with_avx2();
     }
