@@ -11,6 +11,7 @@ mod location;
 mod probes;
 mod races;
 mod site;
+mod storage;
 
 use std::fmt;
 use std::sync::atomic::AtomicBool;
@@ -20,12 +21,15 @@ use self::host::Host;
 pub use self::location::SourceLocation;
 pub(super) use self::probes::{Probes, Region, Spot, is_printf_import};
 pub(super) use self::site::{Access, Action, Site, Subject};
+use self::storage::Owned;
+use super::bindings::explain;
 use super::compute::{Tiling, record_with};
+use super::dispatch::count_workgroups;
 use super::emit::Aliasing;
 use super::error::Result;
 use super::resources::Argument;
 use super::{Bindings, DispatchError, Shader};
-use crate::{Options, Program};
+use crate::{Arg, Options, Program, Runner};
 
 /// A compute shader compiled for debugging. It runs on the calling thread, and more slowly.
 ///
@@ -151,15 +155,30 @@ impl<'a> DebugDispatch<'a> {
             Err(_) => Some(DebugPipeline::new(&shader.with_images(self.bindings)?, options, plan.sanitizes)),
         };
         let specialized = specialized.transpose().map_err(DispatchError::Compile)?;
-        let mut host = Host::new(specialized.as_ref().unwrap_or(self.pipeline), self.groups, self.bindings)?;
-        let outcome = (0..host.workgroup_count).try_for_each(|workgroup| {
-            let outcome = host.run_workgroup(workgroup, self.cancel);
+        self.run_specialized(specialized.as_ref().unwrap_or(self.pipeline))
+    }
+
+    fn run_specialized(&mut self, pipeline: &DebugPipeline) -> std::result::Result<(), DispatchError> {
+        let (shader, groups) = (&*pipeline.shader.0, self.groups);
+        let explain = |error| explain(shader, &pipeline.arguments, error);
+        let workgroup_count = count_workgroups(shader.workgroup_size, groups)?;
+        let own_args = self.bindings.args(shader, &pipeline.arguments)?;
+        let mut storage = Owned::new(pipeline, &own_args);
+        let memory = storage.lend();
+        let args: Vec<_> =
+            own_args.iter().copied().chain([Arg::read(&groups)]).chain(memory.args()).collect();
+        let mut runner =
+            self.cancel.into_iter().fold(pipeline.program.bind(&args).map_err(explain)?, Runner::cancel_on);
+
+        let mut host = Host::new(pipeline, groups, memory);
+        let outcome = (0..workgroup_count).try_for_each(|workgroup| {
+            let outcome = host.run_workgroup(&mut runner, workgroup);
             host.take_messages().into_iter().for_each(&mut self.on_print);
             (self.on_workgroup)();
             outcome
         });
         self.findings = host.into_findings();
-        outcome
+        outcome.map_err(explain)
     }
 
     /// What the last run found, even if it was cancelled, in the order found.

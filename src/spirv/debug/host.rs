@@ -1,37 +1,20 @@
 //! Runs a program that has probes, a workgroup at a time, and turns its logs into messages and findings.
 
-use std::collections::BTreeMap;
-use std::sync::atomic::AtomicBool;
-
 use super::finding::{Finding, FindingKind, Invocation, Message, Party};
-use super::probes::{MAX_COUNTERS, REPORT_WORDS, epoch_length};
-use super::races::{SHADOW_PLANES, is_shadowed};
+use super::probes::{REPORT_WORDS, epoch_length};
 use super::site::{Action, Site};
-use super::{DebugPipeline, Plan, SourceLocation, format};
-use crate::spirv::bindings::{Args, explain};
-use crate::spirv::dispatch::count_workgroups;
-use crate::spirv::instruction::Id;
-use crate::spirv::resources::Argument;
+use super::storage::{Lent, Shared};
+use super::{DebugPipeline, SourceLocation, format};
 use crate::spirv::shader::Analyzed;
-use crate::spirv::{Bindings, DispatchError};
-use crate::{Arg, Runner, SUBGROUP_SIZE};
-
-/// For one workgroup's messages, and for all findings. Pages that stay untouched cost nothing.
-const LOG_WORDS: usize = 1 << 22;
+use crate::{EvalError, Runner, SUBGROUP_SIZE};
 
 /// Past this stamp the clock starts again, and shadow memory forgets the workgroups so far.
 const CLOCK_LIMIT: u32 = 1 << 31;
 
 pub(super) struct Host<'a> {
     pipeline: &'a DebugPipeline,
-    args: Args<'a>,
     groups: [u32; 3],
-    pub workgroup_count: u64,
-    directory: Vec<u32>,
-    messages: Vec<u32>,
-    reports: Vec<u32>,
-    counters: Vec<u32>,
-    shadow: [Vec<u32>; SHADOW_PLANES],
+    memory: Lent<'a>,
     /// The next workgroup's first stamp.
     clock: u32,
     /// The first stamp of each workgroup since the clock started, and the number of the first of them.
@@ -41,29 +24,8 @@ pub(super) struct Host<'a> {
 }
 
 impl<'a> Host<'a> {
-    pub fn new(
-        pipeline: &'a DebugPipeline,
-        groups: [u32; 3],
-        bindings: &'a Bindings<'_>,
-    ) -> Result<Self, DispatchError> {
-        let (shader, plan) = (&*pipeline.shader.0, &pipeline.plan);
-        let args = bindings.args(shader, &pipeline.arguments)?;
-        let (directory, cells) = directory(pipeline, &args);
-        let pairs = (plan.sites.len() + 1).saturating_pow(2);
-        Ok(Host {
-            pipeline,
-            args,
-            groups,
-            workgroup_count: count_workgroups(shader.workgroup_size, groups)?,
-            directory,
-            messages: vec![0; LOG_WORDS],
-            reports: vec![0; LOG_WORDS],
-            counters: vec![0; pairs.min(MAX_COUNTERS as usize)],
-            shadow: std::array::from_fn(|_| vec![0; if plan.sanitizes { cells } else { 0 }]),
-            clock: SUBGROUP_SIZE,
-            starts: (Vec::new(), 0),
-            findings: Vec::new(),
-        })
+    pub fn new(pipeline: &'a DebugPipeline, groups: [u32; 3], memory: Lent<'a>) -> Self {
+        Host { pipeline, groups, memory, clock: SUBGROUP_SIZE, starts: (Vec::new(), 0), findings: Vec::new() }
     }
 
     fn shader(&self) -> &'a Analyzed {
@@ -74,30 +36,20 @@ impl<'a> Host<'a> {
         self.pipeline.plan.sites.get(number.checked_sub(1)? as usize)
     }
 
-    pub fn run_workgroup(&mut self, number: u64, cancel: Option<&AtomicBool>) -> Result<(), DispatchError> {
+    pub fn run_workgroup(&mut self, runner: &mut Runner<'_>, number: u64) -> Result<(), EvalError> {
         if self.clock > CLOCK_LIMIT {
-            self.shadow.iter_mut().for_each(|plane| *plane = vec![0; plane.len()]);
+            self.memory.shadow.into_iter().for_each(Shared::clear);
             (self.clock, self.starts) = (SUBGROUP_SIZE, (Vec::new(), number));
         }
         self.starts.0.push(self.clock);
         let (shader, [x, y, z]) = (self.shader(), coordinates(number, self.groups));
-        let mut elapsed = [0u32];
-        let own = [&mut elapsed[..], &mut self.messages, &mut self.reports, &mut self.counters];
-        let written = own.into_iter().chain(self.shadow.iter_mut().map(Vec::as_mut_slice)).map(Arg::write);
-        let read = [Arg::read(&self.groups), Arg::read(&self.directory)];
-        let args: Vec<_> = self.args.iter().copied().chain(read).chain(written).collect();
-        let outcome = self.pipeline.program.bind(&args).and_then(|runner| {
-            let lanes = shader.workgroup_size.iter().product();
-            cancel
-                .into_iter()
-                .fold(runner, Runner::cancel_on)
-                .run(lanes, [x, y, z, self.clock / SUBGROUP_SIZE])
-        });
-        self.clock += elapsed[0] + epoch_length(shader);
-        for report in take_log(&mut self.reports).0.as_chunks().0 {
+        let outcome =
+            runner.run(shader.workgroup_size.iter().product(), [x, y, z, self.clock / SUBGROUP_SIZE]);
+        self.clock += self.memory.elapsed.take(0) + epoch_length(shader);
+        for report in self.memory.reports.take_log().0.as_chunks().0 {
             self.findings.extend(self.finding(report).map(|finding| (finding, report[0] as usize)));
         }
-        outcome.map_err(|error| explain(shader, &self.pipeline.arguments, error))
+        outcome
     }
 
     fn invocation(&self, stamp: u32) -> Invocation {
@@ -115,7 +67,7 @@ impl<'a> Host<'a> {
 
     /// What the last workgroup printed.
     pub fn take_messages(&mut self) -> Vec<Message> {
-        let (words, overflowed) = take_log(&mut self.messages);
+        let (words, overflowed) = self.memory.messages.take_log();
         let mut words = words.into_iter();
         let mut texts: Vec<_> = std::iter::from_fn(|| self.message(&mut words)).collect();
         texts.sort_by_key(|&(stamp, _)| stamp);
@@ -185,7 +137,7 @@ impl<'a> Host<'a> {
     pub fn into_findings(self) -> Vec<Finding> {
         let mut merged: Vec<Finding> = Vec::new();
         for (finding, counter) in self.findings {
-            let count = self.counters[counter].into();
+            let count = self.memory.counters.get(counter).into();
             match merged.iter_mut().find(|earlier| finding.repeats(earlier)) {
                 Some(earlier) => earlier.count += count,
                 None => merged.push(Finding { count, ..finding }),
@@ -198,57 +150,4 @@ impl<'a> Host<'a> {
 fn coordinates(number: u64, size: [u32; 3]) -> [u32; 3] {
     let [width, height, _] = size.map(u64::from);
     [number % width, number / width % height, number / width / height].map(|coordinate| coordinate as u32)
-}
-
-/// Empties a log, and says whether it had overflowed.
-fn take_log(log: &mut [u32]) -> (Vec<u32>, bool) {
-    let length = std::mem::take(&mut log[0]) as usize;
-    (log[1..].iter().copied().take(length).collect(), length >= log.len())
-}
-
-/// The directory that [`Probes`](super::Probes) reads, and how many cells of shadow memory it refers to.
-fn directory(pipeline: &DebugPipeline, args: &[Arg<'_>]) -> (Vec<u32>, usize) {
-    let shader = &pipeline.shader.0;
-    let mut bound = vec![Vec::new(); shader.resources.len() + 1];
-    for (argument, &arg) in pipeline.arguments.iter().zip(args) {
-        let entry = match *argument {
-            Argument::Buffer { resource, .. } | Argument::Table { resource } => resource,
-            Argument::Addressable => shader.resources.len(),
-            _ => continue,
-        };
-        bound[entry].extend_from_slice(arg.entries().unwrap_or(&[arg]));
-    }
-    let variable =
-        |entry: usize| shader.resources.get(entry).map_or(Id::NONE, |resource| resource.variable.id);
-    let shadowed = bound.iter().enumerate().filter(|&(entry, _)| is_shadowed(shader, variable(entry)));
-    let (first_cells, cells) =
-        place_in_shadow(&pipeline.plan, shadowed.flat_map(|(_, args)| args).copied().collect());
-
-    let mut words = vec![pipeline.plan.sites.len() as u32 + 1, 0, 0, 0];
-    let mut first = 2 + bound.len() as u32;
-    for buffers in &bound {
-        words.extend([first, buffers.len() as u32]);
-        first += buffers.len() as u32;
-    }
-    for buffer in bound.iter().flatten() {
-        words.extend([
-            first_cells.get(&buffer.base().addr()).copied().unwrap_or(0) as u32,
-            buffer.len() as u32,
-        ]);
-    }
-    (words, cells)
-}
-
-/// The first cell of the buffer at each address, and the cells in all. Buffers that overlap share cells.
-fn place_in_shadow(plan: &Plan, mut buffers: Vec<Arg<'_>>) -> (BTreeMap<usize, usize>, usize) {
-    buffers.sort_by_key(|buffer| buffer.base().addr());
-    let (cell_bytes, mut cells, mut end) = (plan.cell_bytes as usize, plan.workgroup_cells as usize, 0usize);
-    let placed = buffers.iter().map(|buffer| {
-        let address = buffer.base().addr();
-        let (first, last) = (address / cell_bytes, (address + buffer.len()).div_ceil(cell_bytes));
-        let first_cell = cells - end.saturating_sub(first);
-        (cells, end) = (cells.max(first_cell + last - first), end.max(last));
-        (address, first_cell)
-    });
-    (placed.collect(), cells)
 }
