@@ -2,8 +2,13 @@
 
 mod attachments;
 mod canvas;
+#[path = "../../examples/common/mod.rs"]
+mod common;
 mod coverage;
 mod depth_stencil;
 mod errors;
 mod fragments;
 mod primitives;
+#[path = "../../examples/scenes/scene.rs"]
+mod scene;
+mod scenes;

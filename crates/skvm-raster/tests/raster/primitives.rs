@@ -59,6 +59,7 @@ fn indices_that_are_far_apart_find_their_own_vertices() {
     let mut vertices = vec![[[f32::NAN; 4]; 2]; 5000];
     for (index, vertex) in [0, 1024, 4096].into_iter().zip(numbered([(0.5, 0.5), (1.5, 0.5), (2.5, 0.5)])) {
         vertices[index] = vertex;
+        vertices[index][1][3] = 1.0;
     }
     let pipeline = adding().topology(Topology::PointList);
     let draw = Draw::indexed(&pipeline, Indices::U16(&[0, 0, 1024, 4096, 0, 4096]));
