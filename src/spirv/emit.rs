@@ -250,7 +250,7 @@ impl<'b> ConstantFolder<'b> {
         let Some(op) = Op::from_u32(instruction.word(3)).filter(|&op| op != Op::FunctionCall) else {
             invalid!("opcode {} can't make a constant", instruction.word(3))
         };
-        let words = [&instruction.words[..3], instruction.words_from(4)].concat();
+        let words = [&[0, 1, 2].map(|i| instruction.word(i)), instruction.words_from(4)].concat();
         let functions = Functions::default();
         let values = std::mem::take(&mut self.values);
         let mut emitter =

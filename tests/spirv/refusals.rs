@@ -131,3 +131,10 @@ fn a_variable_used_outside_the_branch_that_declares_it() {
     });
     assert_eq!(message, "invalid SPIR-V: a use that its definition doesn't dominate");
 }
+
+#[test]
+fn a_constant_op_that_is_cut_short() {
+    for operands in [&[][..], &[UINT], &[UINT, 99]] {
+        assert!(refusal_of_declaration(Op::SpecConstantOp, operands).starts_with("invalid SPIR-V"));
+    }
+}
