@@ -23,7 +23,7 @@ pub struct Limits {
     pub id_bound: u32,
     /// How deep types nest: 64. Each level takes a few hundred bytes of stack.
     pub type_nesting: u32,
-    /// How deep blocks, loops and calls nest together, with a level for each case of a switch: 2,048.
+    /// How deep blocks, loops and calls nest together, with a level for each case of a switch: 20,000.
     pub flow_nesting: u32,
     /// The size once calls are inlined and composites are split into scalars: 2²².
     ///
@@ -43,7 +43,7 @@ impl Default for Limits {
             module_bytes: 16 << 20,
             id_bound: 1 << 20,
             type_nesting: 64,
-            flow_nesting: 2048,
+            flow_nesting: 20_000,
             expanded_size: 1 << 22,
             private_bytes: 1 << 20,
             workgroup_bytes: 1 << 20,

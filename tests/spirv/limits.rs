@@ -139,3 +139,21 @@ fn many_copies_of_what_is_just_within_the_limit() {
     });
     assert_exceeds(&buffers, "expanded_size");
 }
+
+#[test]
+fn a_switch_with_as_many_cases_as_spirv_allows() {
+    let mut module = Assembler::new();
+    let shared = module.variable(StorageClass::Workgroup, UINT);
+    module.function(MAIN, |module, _| {
+        let (selector, merge) = (module.value(Op::Load, UINT, &[shared]), module.id());
+        let cases: Vec<[u32; 2]> = (0..16_383).map(|literal| [literal, module.id()]).collect();
+        module
+            .op(Op::SelectionMerge, &[merge, 0])
+            .op(Op::Switch, &[&[selector, merge], cases.as_flattened()].concat());
+        for [_, label] in cases {
+            module.op(Op::Label, &[label]).op(Op::Store, &[shared, ONE]).op(Op::Branch, &[merge]);
+        }
+        module.op(Op::Label, &[merge]);
+    });
+    assert_eq!(module.compile().unwrap().dispatch([1; 3], &skvm::spirv::Bindings::new()), Ok(()));
+}

@@ -3,6 +3,7 @@
 //! The sources are under `shaders/`, and `regenerate` rebuilds the binaries beside them.
 
 mod api;
+mod assembled;
 mod assembler;
 mod flow;
 mod fuzz;
@@ -11,7 +12,6 @@ mod limits;
 mod listings;
 mod memory;
 mod ops;
-mod recent;
 mod refusals;
 mod subgroups;
 

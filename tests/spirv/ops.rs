@@ -139,7 +139,7 @@ fn elementary_functions() {
 }
 
 #[test]
-fn products_fuse_only_where_it_is_allowed_and_unseen() {
+fn products_fuse_only_where_it_is_allowed_and_quotients_stay_exact() {
     // (1 + 2⁻¹²)² is 1 + 2⁻¹¹ + 2⁻²⁴, whose last term a single can't hold.
     let near_one = 1.0 + 2f32.powi(-12);
     let dividends = [21.0, 41.0, 287.0, -861.0, 0.0, -0.0, 4095.0, f32::INFINITY];
@@ -147,6 +147,7 @@ fn products_fuse_only_where_it_is_allowed_and_unseen() {
         let (w, fused) = (f32::from_bits(w), 2f32.powi(-11) + 2f32.powi(-24));
         put.float(fused).float(fused).float(2f32.powi(-11));
         put.float(near_one * w - (near_one * w).floor());
+        put.float(1.0).float(2.0).float(3.0);
         put.float(w / 7.0).float(w / -41.0).float(w - 7.0 * (w / 7.0).floor());
     });
 }

@@ -88,9 +88,6 @@ impl<'s, 'b> Emitter<'s, 'b> {
             }
             Op::FAdd => |_, x, y| x + y,
             Op::FSub => |_, x, y| x - y,
-            Op::FDiv if precision == Precision::Fast && self.is_shared_divisor(instruction.id(4), &y) => {
-                |_, x, y| x * (y.like(1.0) / y)
-            }
             Op::FDiv => |precision, x, y| precision.divide(x, y),
             // Fusing these would turn a remainder that rounds to zero into a tiny one of the wrong sign.
             Op::FMod => |precision, x, y| x - y * precision.divide(x, y).floor(),
@@ -100,24 +97,14 @@ impl<'s, 'b> Emitter<'s, 'b> {
         self.real_words(ty, pairs(x, y).map(|(x, y)| apply(precision, x, y)))
     }
 
-    /// Whether `divisor` is one computed scalar, repeated often enough that its reciprocal saves time.
-    fn is_shared_divisor(&self, divisor: Id, components: &[Real<'b>]) -> bool {
-        let is_splat = |vector: Instruction<'_>| {
-            vector.op == Op::CompositeConstruct
-                && vector.ids_from(3).len() == components.len()
-                && vector.ids_from(4).all(|id| id == vector.id(3))
-        };
-        components.len() > 2
-            && matches!(components[0], Real::Single(y) if y.constant().is_none())
-            && self.globals.module.definition(divisor).is_some_and(is_splat)
-    }
-
     /// An `OpFAdd` or `OpFSub` as a fused multiply-add, if an operand is a product.
     fn fused_sum(&mut self, sum: Instruction<'_>) -> Result<Option<Reals<'b>>> {
         let negated_if =
             |is_negated: bool, x: Real<'b>| if is_negated && sum.op == Op::FSub { -x } else { x };
         for (product, addend, product_is_right) in [(4, 3, true), (3, 4, false)] {
-            if let Some(product) = self.fusible_product(sum.id(product)) {
+            if let Some(product) = self.fusible_product(sum.id(product))
+                && !self.cancels(sum)?
+            {
                 let (x, y) = (self.reals(product.id(3))?, self.reals(product.id(4))?);
                 let fuse = |((x, y), z): ((Real<'b>, Real<'b>), _)| match x.constant().and(y.constant()) {
                     Some(_) => negated_if(product_is_right, x * y) + negated_if(!product_is_right, z),
@@ -129,7 +116,16 @@ impl<'s, 'b> Emitter<'s, 'b> {
         Ok(None)
     }
 
-    /// A product with another use isn't fused, or the shader could see it both rounded and unrounded.
+    /// Whether it is `p - p`, which must be zero even if the module computes `p` twice.
+    fn cancels(&mut self, sum: Instruction<'_>) -> Result<bool> {
+        if sum.op != Op::FSub {
+            return Ok(false);
+        }
+        let (x, y) = (self.value(sum.id(3))?, self.value(sum.id(4))?);
+        Ok(self.words(x).iter().zip(self.words(y)).any(|(&x, &y)| (x ^ y).constant() == Some(0)))
+    }
+
+    /// A product whose id has another use isn't fused, or that one value would be both rounded and unrounded.
     fn fusible_product(&self, id: Id) -> Option<Instruction<'s>> {
         let (usage, product) = (self.functions.usage.get(id), self.globals.module.definition(id)?);
         let is_fusible =

@@ -12,5 +12,6 @@ void main() {
     put(unfused);
     float product = v.x * v.w;
     put(product - floor(product));
+    put(vec3(41.0, 82.0, 123.0) / (v.z + 42.0));
     put(v.w / SEVEN); put(v.w / MINUS_41); put(mod(v.w, 7.0));
 }

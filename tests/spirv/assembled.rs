@@ -1,4 +1,4 @@
-//! Extensions that are newer than the assembler that builds the other tests.
+//! Extensions newer than the assembler that builds the other tests, and code that spirv-opt would rewrite.
 
 use skvm::Arg;
 use skvm::spirv::{Bindings, ComputePipeline};
@@ -76,4 +76,13 @@ fn without_fast_math_only_an_explicit_fma_fuses() {
         module.value(Op::FmaKHR, float, &[x, x, minus_one])
     });
     assert_eq!((apart, fused), (2f32.powi(-11), 2f32.powi(-11) + 2f32.powi(-24)));
+}
+
+#[test]
+fn a_product_computed_twice_cancels_exactly() {
+    let difference = |module: &mut Assembler, (), float, x| {
+        let squares = [(); 2].map(|()| module.value(Op::FMul, float, &[x, x]));
+        module.value(Op::FSub, float, &squares)
+    };
+    assert_eq!(transform(1.0 + 2f32.powi(-12), |_, _| (), difference), 0.0);
 }
