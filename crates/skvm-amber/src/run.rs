@@ -19,12 +19,14 @@ use compute::Compute;
 use graphics::Drawing;
 use shaders::Shaders;
 
-/// Most requirements only permit something, which is refused where it is used. These change results.
+/// Most requirements only permit something, which is refused where it is used. Those with these in their names
+/// change results.
 const UNSUPPORTED_REQUIREMENTS: &[&str] = &[
-    "DepthClampZeroOneFeatures.depthClampZeroOne",
-    "VK_EXT_depth_clamp_zero_one",
-    "VK_EXT_depth_range_unrestricted",
-    "VK_KHR_depth_clamp_zero_one",
+    "depthClampZeroOne",
+    "depth_clamp_zero_one",
+    "depth_range_unrestricted",
+    "DenormFlushToZero",
+    "RoundingModeRTZ",
 ];
 
 /// How a run ended, and what it left in the buffers.
@@ -90,13 +92,15 @@ struct Runner<'a> {
 impl<'a> Runner<'a> {
     fn new(script: &'a Script, options: &'a Options<'a>, buffers: &'a mut Buffers) -> Result<Self> {
         let mut requirements = script.requirements.iter();
-        if let Some((line, name)) = requirements.find(|(_, name)| UNSUPPORTED_REQUIREMENTS.contains(&&**name))
+        if let Some((line, name)) =
+            requirements.find(|(_, name)| UNSUPPORTED_REQUIREMENTS.iter().any(|part| name.contains(part)))
         {
             return Err(line.unsupported(name));
         }
         *buffers = Buffers::new(script, options.directory)?;
         let context = Context { script, options, shaders: Shaders::new(script, options)? };
-        Ok(Runner { context, buffers, compute: Compute::default(), drawing: Drawing::new(&options.vm()) })
+        let compute = Compute::new(&context)?;
+        Ok(Runner { context, buffers, compute, drawing: Drawing::new(&options.vm()) })
     }
 
     fn run(&mut self, commands: &[(Line, Command)]) -> Result<()> {

@@ -59,13 +59,16 @@ impl View<'_> {
 }
 
 impl Tolerance {
-    fn allows(self, actual: f64, expected: f64) -> bool {
-        let limit = match self {
+    fn limit(self, expected: f64) -> f64 {
+        match self {
             Tolerance::Absolute(limit) => limit,
             Tolerance::Percent(percent) => percent / 100.0 * expected.abs(),
-        };
+        }
+    }
+
+    fn allows(self, actual: f64, expected: f64) -> bool {
         match expected.is_finite() {
-            true => (actual - expected).abs() <= limit,
+            true => (actual - expected).abs() <= self.limit(expected),
             false => actual == expected || (actual.is_nan() && expected.is_nan()),
         }
     }
@@ -99,7 +102,9 @@ fn compare(actual: Number, value: Number, expected: &Values) -> bool {
     let within = |tolerance: Tolerance| tolerance.allows(actual.to_f64(), value.to_f64());
     let (equal, order) = match (actual, value) {
         (Number::Integer(x), Number::Integer(y)) => {
-            (expected.tolerance.map_or(x == y, within), Some(x.cmp(&y)))
+            // The difference is exact where 64-bit values, as floats, are not.
+            let limit = expected.tolerance.map_or(0.0, |tolerance| tolerance.limit(y as f64));
+            (x.abs_diff(y) as f64 <= limit, Some(x.cmp(&y)))
         }
         _ => (
             within(expected.tolerance.unwrap_or(DEFAULT_REAL_TOLERANCE)),

@@ -32,6 +32,7 @@ fn a_miss_gives_the_place_and_both_values() {
 
 #[test]
 fn large_integers_compare_exactly() {
+    assert!(run("BUFFER b DATA_TYPE int64 DATA 9007199254740993 END\nEXPECT b IDX 0 TOLERANCE 0 EQ 9007199254740992").is_err());
     assert!(
         run("BUFFER b DATA_TYPE uint64 DATA 9007199254740993 END\nEXPECT b IDX 0 EQ 9007199254740992")
             .is_err()
