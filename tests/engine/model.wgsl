@@ -1,5 +1,7 @@
 // A skinned model under shadow cascades, and a bloom filter.
 
+enable wgpu_binding_array;
+
 override tap_radius: i32 = 1;
 
 struct Frame { view_projection: mat4x4f, cascades: array<mat4x4f, 4>, splits: vec4f, eye: vec3f, to_sun: vec3f }
