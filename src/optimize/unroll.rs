@@ -9,7 +9,7 @@ use crate::ir::{Code, Flow, Label, Logical, MemoryKind, Op, Signature, Table, Te
 const MAX_TRIPS: u32 = 32;
 
 /// How many instructions a loop may unroll to, just to save its branches.
-const BUDGET: u32 = 256;
+const BUDGET: u32 = 384;
 
 /// How many a nest of loops may unroll to when that could make an array's indices constant.
 const ARRAY_BUDGET: u32 = 2560;
@@ -140,7 +140,10 @@ impl Guesser<'_> {
                     counts.clone().map_while(|count| self.eval(condition, (counter, count), SEARCH_DEPTH));
                 outcomes.take(max_trips as usize + 1).position(|bits| (bits != 0) == wanted)
             })?;
-            Some((counter, trips as u32))
+            let mut body = (self.start.0..self.end.0).map(Val);
+            let is_set_elsewhere =
+                body.any(|other| other != position && self.source[other].op == self.source[position].op);
+            (!is_set_elsewhere).then_some((counter, trips as u32))
         })
     }
 

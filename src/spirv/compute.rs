@@ -242,8 +242,12 @@ impl<'b> Grid<'b> {
         let param = self.builder.param(axis);
         match (self.tiling, axis) {
             (Tiling::Workgroups, _) => self.workgroup_id(axis) * self.size[axis] + self.local_id(axis),
-            (Tiling::Rows { x_unit }, 0) => param * x_unit + self.builder.lane_id(),
-            (Tiling::Rows { .. }, _) => param,
+            (Tiling::Rows { x_unit: 1 }, 0) => param + self.builder.lane_id(),
+            // No grid is larger than the mask, which tells the optimizer so. It would hide the step of an unaligned `x`.
+            (Tiling::Rows { x_unit }, 0) => {
+                (param * x_unit + self.builder.lane_id()) & i32::MAX.cast_unsigned()
+            }
+            (Tiling::Rows { .. }, _) => param & i32::MAX.cast_unsigned(),
         }
     }
 
