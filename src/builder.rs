@@ -67,7 +67,7 @@ impl Builder {
 
     /// Starts an empty program, with room for about this many instructions.
     pub fn with_capacity(instructions: usize) -> Self {
-        let graph = Graph::new(Signature::default(), instructions.max(1));
+        let graph = Graph::new(Signature::default(), instructions.clamp(1, 1 << 20));
         let state = State { graph, flow: Default::default(), memory: Default::default(), error: None };
         Builder { state: RefCell::new(state) }
     }

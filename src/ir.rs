@@ -214,8 +214,7 @@ pub(crate) enum Machine {
     ReadRecord(Access, Spread),
     /// `(record)`
     Field(u8),
-    /// `(indices, mask)`: the only access that doesn't check its bounds; the mask does. Other lanes are zero.
-    /// It sees private memory as plain bytes.
+    /// `(indices, mask)`: x86's gather, whose mask has only lanes that are in bounds. The others are zero.
     Gather(Access),
     /// `(index, mask, values…)`: up to four neighbouring words for each lane, in lane order.
     Write(Access, Spread),

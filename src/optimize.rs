@@ -42,7 +42,7 @@ impl Builder {
         let recorded = self.finished()?;
         let recorded_len = recorded.code.len();
 
-        let (code, mut signature) = match simplify::run(&recorded.code, &recorded.signature) {
+        let (code, mut signature) = match simplify::run(&recorded.code, &recorded.signature)? {
             Some((code, signature)) => linearize(&code, &signature, target),
             None => linearize(&recorded.code, &recorded.signature, target),
         };

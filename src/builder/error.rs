@@ -11,7 +11,7 @@ pub struct BuildError {
 }
 
 impl BuildError {
-    pub(super) fn new(position: Val, mistake: Mistake) -> Self {
+    pub(crate) fn new(position: Val, mistake: Mistake) -> Self {
         BuildError { position: position.index(), mistake }
     }
 
@@ -75,6 +75,12 @@ pub enum Mistake {
     /// A barrier was recorded inside [`BufferTable::with`](crate::BufferTable::with).
     #[error("a barrier while a buffer of a table is selected")]
     BarrierInTable,
+    /// So many variables differ along so many breaks that compiling would take too long.
+    #[error("variables × breaks exceed the limit of {limit}")]
+    TooManyJoins {
+        /// The most values that all breaks together can carry.
+        limit: usize,
+    },
     /// The program declares too much memory of its own.
     #[error("{bytes} bytes of {what} exceed the limit of {limit}")]
     TooMuchMemory {

@@ -1,7 +1,7 @@
 //! Arguments, the program's own memory, and loads, stores and atomics on both.
 
-use super::{Builder, Mistake, Operand, State, U32, Value};
-use crate::ir::{Access, AtomicOp, Logical, MemoryDecl, MemoryId, MemoryKind, SIGN_BIT, Width};
+use super::{Builder, Mistake, Operand, Raw, State, U32, Value};
+use crate::ir::{Access, AtomicOp, Logical, MemoryDecl, MemoryId, MemoryKind, SIGN_BIT, Val, Width};
 
 /// The most private memory that a lane can have, in bytes.
 const PRIVATE_LIMIT: u32 = 1 << 20;
@@ -13,6 +13,8 @@ const SHARED_LIMIT: u32 = 1 << 26;
 pub struct Memory<'b> {
     builder: &'b Builder,
     id: MemoryId,
+    /// For a buffer of a table, the instruction that selected it.
+    selection: Option<Val>,
 }
 
 /// An address for each lane: `index × stride + offset`, in bytes. The arithmetic never wraps.
@@ -36,7 +38,7 @@ pub(super) struct MemoryState {
     pub windows_in_use: usize,
     /// Windows that such a call can take.
     free_windows: Vec<MemoryId>,
-    /// The first buffer, whose alias class all others join.
+    /// The first memory that the caller could pass twice, whose alias class all others like it join.
     buffers: Option<MemoryId>,
     private_bytes: u64,
     workgroup_bytes: u64,
@@ -90,7 +92,7 @@ impl Builder {
     }
 
     fn declare(&self, kind: MemoryKind, min_size: u32) -> Memory<'_> {
-        Memory { builder: self, id: self.state.borrow_mut().declare(kind, min_size) }
+        Memory { builder: self, id: self.state.borrow_mut().declare(kind, min_size), selection: None }
     }
 }
 
@@ -106,7 +108,9 @@ impl State {
         let argument = is_argument.then_some(signature.argument_count);
         signature.argument_count += u32::from(is_argument);
         let alias_class = match kind {
-            MemoryKind::Buffer | MemoryKind::Window { .. } => *self.memory.buffers.get_or_insert(id),
+            MemoryKind::Varying { .. } | MemoryKind::Buffer | MemoryKind::Window { .. } => {
+                *self.memory.buffers.get_or_insert(id)
+            }
             _ => id,
         };
         let decl =
@@ -155,8 +159,18 @@ impl State {
 }
 
 impl<'b> Memory<'b> {
+    fn check_still_selected(self) {
+        if let Some(selection) = self.selection {
+            self.builder
+                .state
+                .borrow_mut()
+                .checked(self.builder, Raw { builder: self.builder, val: selection });
+        }
+    }
+
     /// Its size in bytes.
     pub fn size(self) -> U32<'b> {
+        self.check_still_selected();
         let own_size = {
             let state = self.builder.state.borrow();
             let decl = &state.graph.signature.memories[self.id];
@@ -250,6 +264,11 @@ impl<'b> Place<'b> {
     /// Lanes take turns, lowest first. Every atomic both acquires and releases.
     pub fn atomic(self, op: AtomicOp, operand: impl Operand<'b, U32<'b>>) -> U32<'b> {
         let builder = self.memory.builder;
+        if op == AtomicOp::CompareExchange {
+            builder.fail(Mistake::BadAccess {
+                reason: "a compare-exchange has two operands; use `compare_exchange`",
+            });
+        }
         let access = self.access(Width::Word, op != AtomicOp::Load, true);
         let operand = operand.into_value(builder);
         // The unused operand lets every atomic have the same form.
@@ -274,6 +293,7 @@ impl<'b> Place<'b> {
 
     fn access(self, width: Width, writes: bool, is_atomic: bool) -> Access {
         let Place { memory, stride, offset, .. } = self;
+        memory.check_still_selected();
         let state = &mut *memory.builder.state.borrow_mut();
         let decl = &state.graph.signature.memories[memory.id];
         let is_aligned_word = width == Width::Word && (stride | offset) % 4 == 0;
@@ -313,13 +333,13 @@ impl<'b> BufferTable<'b> {
 
     /// Records `body` once, and runs it for each distinct `index` in a subgroup, with that buffer.
     ///
-    /// An index past the end selects an empty buffer. The [`Memory`] means nothing once `body` has returned.
+    /// An index past the end selects an empty buffer. The [`Memory`] can be used only until `body` returns.
     pub fn with(self, index: U32<'b>, body: impl FnOnce(Memory<'b>)) {
         let builder = self.0.builder;
         let window = builder.state.borrow_mut().take_window(self.0.id);
         let visit = |index: U32<'b>| {
-            builder.push(Logical::Aim(window), [index.0]);
-            body(Memory { builder, id: window });
+            let selection = Some(builder.push(Logical::Aim(window), [index.0]).val);
+            body(Memory { builder, id: window, selection });
         };
         if index.constant().is_some() {
             builder.block(|_| visit(index));

@@ -105,6 +105,7 @@ impl<'b> Replay<'b> {
     fn instruction(&mut self, &Instruction { op, args }: &Instruction) -> Val {
         match op {
             Op::Flow(flow) => self.flow(flow, args[0]),
+            Op::Logical(Logical::Barrier) => self.b.barrier(),
             Op::Logical(Logical::Declare(variable)) => {
                 self.variables.insert(variable, self.b.var(U32(self.raw(args[0]))));
             }

@@ -511,7 +511,7 @@ impl<'b> U32<'b> {
 
     fn remainder(self, y: Self) -> Self {
         match y.constant() {
-            Some(y) if y.is_power_of_two() => self & (y - 1),
+            Some(bits) if bits.is_power_of_two() => self & (y - 1),
             _ => self - self / y * y.max(1),
         }
     }
@@ -520,7 +520,11 @@ impl<'b> U32<'b> {
 impl<'b> I16x2<'b> {
     /// Shifts each half right, copying its sign.
     pub fn shr_signed(self, shift: u32) -> Self {
-        I16x2(self.0.with_constant(SraI16x2, shift % 16))
+        self.shift(SraI16x2, shift)
+    }
+
+    fn shift(self, op: LaneOp, count: u32) -> Self {
+        I16x2(self.0.with_constant(op, count % 16))
     }
 }
 
@@ -528,7 +532,7 @@ impl ops::Shl<u32> for I16x2<'_> {
     type Output = Self;
 
     fn shl(self, shift: u32) -> Self {
-        I16x2(self.0.with_constant(ShlI16x2, shift % 16))
+        self.shift(ShlI16x2, shift)
     }
 }
 
@@ -537,7 +541,7 @@ impl ops::Shr<u32> for I16x2<'_> {
     type Output = Self;
 
     fn shr(self, shift: u32) -> Self {
-        I16x2(self.0.with_constant(ShrI16x2, shift % 16))
+        self.shift(ShrI16x2, shift)
     }
 }
 

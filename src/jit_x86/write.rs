@@ -98,7 +98,7 @@ impl X86<'_> {
     /// Puts the records of lanes `lane` and `lane + 4` in `T0`. It must be called for each lane in order.
     fn transpose_row(&mut self, [x, y, z, w]: [Ymm; 4], lane: usize) {
         let interleave = [VUNPCKLPS, VUNPCKHPS][lane / 2];
-        if lane % 2 == 0 {
+        if lane.is_multiple_of(2) {
             emit!(self, interleave, T1, z, w);
         }
         emit!(self, interleave, T0, x, y);

@@ -9,6 +9,7 @@
 
 use super::ssa::{Depth, Ssa};
 use super::unroll::Unroller;
+use crate::builder::{BuildError, Mistake};
 use crate::ir::{
     Access, Class, Code, Flow, Graph, Instruction, Label, Logical, MemoryId, MemoryKind, Op, Signature,
     Table, Test, Val, Variable,
@@ -20,12 +21,15 @@ const MAX_PROMOTED_WORDS: u32 = 128;
 /// After this many walks no array is promoted, so that a chain of arrays indexing each other stays linear.
 const MAX_WALKS: usize = 3;
 
+/// Each costs a blend or a move later, so this many already take about a second.
+const MAX_EDGE_VALUES: usize = 1 << 20;
+
 /// Returns nothing if there is nothing to simplify.
-pub(super) fn run(source: &Code, signature: &Signature) -> Option<(Code, Signature)> {
+pub(super) fn run(source: &Code, signature: &Signature) -> Result<Option<(Code, Signature)>, BuildError> {
     let is_private = |id: MemoryId| signature.memories[id].kind == MemoryKind::Private;
     let has_variables = || source.iter().any(|(_, instruction)| variable_of(instruction.op).is_some());
     if source.label_count == 0 && !signature.memories.ids().any(is_private) && !has_variables() {
-        return None;
+        return Ok(None);
     }
     let is_small = |id: MemoryId| signature.memories[id].min_size <= 4 * MAX_PROMOTED_WORDS;
     let mut promoted: Vec<MemoryId> =
@@ -34,11 +38,11 @@ pub(super) fn run(source: &Code, signature: &Signature) -> Option<(Code, Signatu
     for walk in 1.. {
         let usage = Usage::find(source, signature, &ends, &promoted);
         let mut simplifier = Simplifier::new(source, signature, &ends, &usage);
-        simplifier.walk();
+        simplifier.walk()?;
         let Simplifier { ssa: Ssa { mut graph, .. }, needs_memory, .. } = simplifier;
         if !promoted.iter().any(|&id| needs_memory[id]) {
             promoted.iter().for_each(|&id| graph.signature.memories[id].min_size = 0);
-            return Some((graph.code, graph.signature));
+            return Ok(Some((graph.code, graph.signature)));
         }
         promoted.retain(|&id| !needs_memory[id] && walk + 1 < MAX_WALKS);
     }
@@ -176,10 +180,13 @@ impl<'a> Simplifier<'a> {
         }
     }
 
-    fn walk(&mut self) {
+    fn walk(&mut self) -> Result<(), BuildError> {
         let mut position = Val(0);
         while let Some(instruction) = self.source.instructions.get(position) {
             match instruction.op {
+                Op::Flow(_) if self.ssa.edge_values() > MAX_EDGE_VALUES => {
+                    return Err(BuildError::new(position, Mistake::TooManyJoins { limit: MAX_EDGE_VALUES }));
+                }
                 Op::Flow(flow) => position = self.flow(position, flow, instruction.args[0]),
                 Op::Const(..) => {}
                 _ if self.ssa.is_reachable() => self.values[position] = self.compute(position, instruction),
@@ -187,6 +194,7 @@ impl<'a> Simplifier<'a> {
             }
             position.0 += 1;
         }
+        Ok(())
     }
 
     /// Constants are recorded when first used, since the code that defined one may have been skipped.

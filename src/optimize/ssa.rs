@@ -20,6 +20,8 @@ pub(super) struct Ssa {
     /// The first change of each variable in each open block, outermost block first.
     log: Vec<Change>,
     flow: Reach,
+    /// How many values breaks have noted, in all.
+    noted_count: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -70,11 +72,19 @@ struct OpenLoop {
 impl Ssa {
     pub fn new(graph: Graph) -> Self {
         let (variables, blocks, loops, log) = Default::default();
-        Ssa { graph, variables, blocks, loops, log, flow: Reach::Reachable }
+        Ssa { graph, variables, blocks, loops, log, flow: Reach::Reachable, noted_count: 0 }
     }
 
     pub fn is_reachable(&self) -> bool {
         self.flow == Reach::Reachable
+    }
+
+    /// The values carried along edges so far, and by ending the innermost block. It can grow as the square of the code.
+    pub fn edge_values(&self) -> usize {
+        let pending =
+            |block: &OpenBlock| (self.log.len() - block.log_start).saturating_mul(block.break_count as usize);
+        self.noted_count
+            .max(self.graph.code.phi_inputs.len().saturating_add(self.blocks.last().map_or(0, pending)))
     }
 
     pub fn declare(&mut self, class: Class, value: Val, live_until: Val) -> Variable {
@@ -124,6 +134,7 @@ impl Ssa {
             block.scope_start =
                 self.loops.get(block.loops_outside).map_or(position, |outermost| outermost.marker);
         }
+        self.noted_count += self.log.len() - block.log_start;
         for change in &self.log[block.log_start..] {
             let state = &self.variables[change.variable];
             if state.live_until >= block.source_end {

@@ -14,6 +14,9 @@ const BUDGET: u32 = 384;
 /// How many a nest of loops may unroll to when that could make an array's indices constant.
 const ARRAY_BUDGET: u32 = 2560;
 
+/// However the guesses go, a program grows by no more than this many times its size, plus a few such nests.
+const MAX_GROWTH: u64 = 8;
+
 /// The counter's test and step are looked for this near to either end of the body, and this many ops deep.
 const SEARCH_DISTANCE: usize = 48;
 const SEARCH_DEPTH: u32 = 4;
@@ -24,6 +27,8 @@ pub(super) struct Unroller<'a> {
     /// Running totals, up to each position.
     totals: Table<Val, Totals>,
     open: Vec<OpenLoop>,
+    /// How much more may be recorded again.
+    allowance: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -34,6 +39,7 @@ struct Totals {
 
 struct OpenLoop {
     start: Val,
+    work: u32,
     /// The counter and how many more trips to record, while the loop is being unrolled.
     unrolling: Option<(Variable, u32)>,
     /// How many times the body is recorded, counting the loops around it.
@@ -70,7 +76,8 @@ impl<'a> Unroller<'a> {
         };
         let totals =
             source.iter().map(|(_, instruction)| instruction.op).scan(Totals::default(), count).collect();
-        Unroller { source, ends, totals, open: Vec::new() }
+        let allowance = MAX_GROWTH * (source.len() as u64 + u64::from(ARRAY_BUDGET));
+        Unroller { source, ends, totals, open: Vec::new(), allowance }
     }
 
     /// Returns whether the loop at `start` will be unrolled. `values` maps the source to what `ssa` has recorded.
@@ -88,22 +95,27 @@ impl<'a> Unroller<'a> {
         let indexes_arrays = self.totals[end].array_accesses > self.totals[start].array_accesses;
         let budget = (ARRAY_BUDGET / copies).min(if indexes_arrays { ARRAY_BUDGET } else { BUDGET });
 
+        let budget = if self.allowance > 0 { budget } else { 0 };
+
         let guesser = Guesser { source: self.source, ends: self.ends, start, end, carried, ssa, values };
         let unrolling = guesser.counter_and_trips(MAX_TRIPS.min(budget / work));
         let copies = copies * unrolling.map_or(1, |(_, trips)| trips.max(1));
-        self.open.push(OpenLoop { start, unrolling, copies });
+        self.open.push(OpenLoop { start, work, unrolling, copies });
         unrolling.is_some()
     }
 
     pub fn finish_trip(&mut self, ssa: &Ssa) -> Next {
-        let OpenLoop { start, unrolling, copies } = self.open.pop().expect("loops are ended in order");
+        let OpenLoop { start, work, unrolling, copies } = self.open.pop().expect("loops are ended in order");
         let Some((counter, trips_left)) = unrolling else { return Next::EndLoop };
         if !ssa.is_reachable() {
             return Next::Done;
         }
-        let is_as_guessed = trips_left > 0 && ssa.graph.code.constant_bits(ssa.get(counter)).is_some();
+        self.allowance = self.allowance.saturating_sub(work.into());
+        let is_as_guessed =
+            trips_left > 0 && self.allowance > 0 && ssa.graph.code.constant_bits(ssa.get(counter)).is_some();
         self.open.push(OpenLoop {
             start,
+            work,
             unrolling: is_as_guessed.then(|| (counter, trips_left - 1)),
             copies,
         });

@@ -167,9 +167,7 @@ impl Widener<'_> {
                 self.phi_inputs.extend(self.source.inputs(position).iter().map(|&input| (input, copy)));
             }
             Op::Machine(
-                Machine::Read(Access { memory, .. }, _)
-                | Machine::Write(Access { memory, .. }, _)
-                | Machine::Gather(Access { memory, .. }),
+                Machine::Read(Access { memory, .. }, _) | Machine::Write(Access { memory, .. }, _),
             ) => *memory = self.memories[*memory][copy],
             _ => {}
         }

@@ -130,6 +130,8 @@ impl<'a> Arg<'a> {
         let first = self.base.wrapping_add(start).cast::<T>();
         // SAFETY: the bytes are in bounds, aligned, and borrowed exclusively by `Arg::write` for `'a`; any bits
         // are valid in them and in a `Cell`, and all copies of this `Arg` access them atomically.
+        // Threads that race on a byte and on the word around it mix atomic sizes. The language leaves that
+        // undefined, but the compiler emits each as one plain load or store, which every supported CPU defines.
         (self.is_writable() && first.is_aligned())
             .then(|| unsafe { std::slice::from_raw_parts(first, count) })
     }

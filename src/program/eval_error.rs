@@ -22,8 +22,8 @@ pub enum EvalError {
         /// The bytes that it has.
         given: usize,
     },
-    /// An argument is 2 GiB or longer.
-    #[error("argument {argument} has {given} bytes; it must be under 2 GiB")]
+    /// An argument is longer than 2 GiB less four bytes.
+    #[error("argument {argument} has {given} bytes; the most is 2 GiB less 4")]
     TooLong {
         /// Its position.
         argument: usize,

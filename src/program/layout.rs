@@ -1,4 +1,4 @@
-//! How a run's scratch memory is laid out. The calling thread owns it; nothing lives on the stack.
+//! How a run's scratch memory is laid out. The calling thread owns it, and generated code keeps nothing elsewhere.
 //!
 //! ```text
 //! header | a view of each memory | staging | shared slots | workgroup memory | frames

@@ -3,8 +3,8 @@
 use super::{Arg, EvalError};
 use crate::ir::{MemoryId, MemoryKind, Signature};
 
-/// No argument is longer, since x86's gathers take signed 32-bit offsets.
-const MAX_ARGUMENT_SIZE: usize = i32::MAX as usize;
+/// x86's gathers take signed 32-bit offsets, and the last word below 2 GiB stands for every address beyond.
+const MAX_ARGUMENT_SIZE: usize = (1 << 31) - 4;
 
 /// What a program needs of one argument.
 pub(super) struct Requirement {

@@ -75,13 +75,7 @@ impl Program {
 
     /// Checks `args` once, for many runs.
     pub fn bind<'a>(&'a self, args: &'a [Arg<'a>]) -> Result<Runner<'a>, EvalError> {
-        let requirements = &self.0.arguments;
-        if args.len() != requirements.len() {
-            return Err(EvalError::ArgumentCount { expected: requirements.len(), given: args.len() });
-        }
-        for (argument, (requirement, &arg)) in requirements.iter().zip(args).enumerate() {
-            requirement.check(argument, arg)?;
-        }
+        self.0.check(args)?;
         let scratch = SCRATCH.try_with(Cell::take).unwrap_or_default();
         Ok(Runner { program: &self.0, args, cancel: &NEVER_CANCELLED, scratch })
     }
@@ -100,7 +94,7 @@ impl<'a> Runner<'a> {
     /// Runs the program for `lanes` lanes, as one workgroup. It reads `params` with [`param`](crate::Builder::param).
     pub fn run(&mut self, lanes: u32, params: [u32; PARAM_COUNT]) -> Result<(), EvalError> {
         let program = self.program;
-        let size = self.check_lanes(lanes)?;
+        let size = program.check_lanes(self.args, lanes)?;
         if self.cancel.load(Ordering::Relaxed) {
             return Err(EvalError::Cancelled);
         }
@@ -134,20 +128,6 @@ impl<'a> Runner<'a> {
         with_ieee_mode(|| interpreter.run(plan, &launch, self.scratch(size + interpreter.own_size(plan))))
     }
 
-    /// Returns how much scratch memory the run needs.
-    #[inline]
-    fn check_lanes(&self, lanes: u32) -> Result<usize, EvalError> {
-        let plan = &self.program.plan;
-        let size = plan.layout.size(lanes);
-        if !plan.signature.lane_count.allows(lanes) || size > Layout::LIMIT {
-            return Err(self.program.lane_count_error(lanes as usize));
-        }
-        for (argument, (requirement, &arg)) in self.program.arguments.iter().zip(self.args).enumerate() {
-            requirement.check_lanes(argument, arg, lanes)?;
-        }
-        Ok(size as usize)
-    }
-
     /// At least `size` bytes, in which workgroup memory is zero.
     #[inline]
     fn scratch(&mut self, size: usize) -> &mut [u8] {
@@ -165,6 +145,26 @@ impl<'a> Runner<'a> {
 }
 
 impl Compiled {
+    fn check(&self, args: &[Arg<'_>]) -> Result<(), EvalError> {
+        if args.len() != self.arguments.len() {
+            return Err(EvalError::ArgumentCount { expected: self.arguments.len(), given: args.len() });
+        }
+        let mut pairs = self.arguments.iter().zip(args).enumerate();
+        pairs.try_for_each(|(argument, (requirement, &arg))| requirement.check(argument, arg))
+    }
+
+    /// Returns how much scratch memory the run needs.
+    #[inline]
+    fn check_lanes(&self, args: &[Arg<'_>], lanes: u32) -> Result<usize, EvalError> {
+        let size = self.plan.layout.size(lanes);
+        if !self.plan.signature.lane_count.allows(lanes) || size > Layout::LIMIT {
+            return Err(self.lane_count_error(lanes as usize));
+        }
+        for (argument, (requirement, &arg)) in self.arguments.iter().zip(args).enumerate() {
+            requirement.check_lanes(argument, arg, lanes)?;
+        }
+        Ok(size as usize)
+    }
     /// A short span of pixels takes less time than borrowing the thread's scratch memory does. So a program
     /// that needs only a few cache lines of it, none of them zeroed, has them on the stack.
     #[cfg(feature = "jit")]
@@ -177,6 +177,7 @@ impl Compiled {
         let are_met = arguments.len() == args.len()
             && arguments.iter().zip(args).all(|(requirement, &arg)| requirement.is_plainly_met(arg, lanes));
         (is_small && are_met && lanes > 0 && plan.signature.lane_count.allows(lanes)).then(|| {
+            debug_assert!(self.check(args).is_ok() && self.check_lanes(args, lanes).is_ok());
             let mut scratch = std::mem::MaybeUninit::<Scratch>::uninit();
             let launch = Launch { lanes, params: [0; PARAM_COUNT], args, cancel: &NEVER_CANCELLED };
             // SAFETY: the code was generated from this plan, and the rest has just been checked.

@@ -21,6 +21,7 @@ fn a_value_of_another_builder() {
     let foreign = (0..100).fold(other.lane_id(), |x, _| x * x);
     assert_eq!(mistake_of(|b| _ = b.lane_id() + foreign), Mistake::OtherBuilder);
     assert_eq!(mistake_of(|b| b.varying(4).store32(foreign)), Mistake::OtherBuilder);
+    assert_eq!(mistake_of(|b| _ = b.lane_id() % other.u32(8)), Mistake::OtherBuilder);
     assert_eq!(mistake_of(|b| _ = b.buffer().gather32(foreign)), Mistake::OtherBuilder);
     assert_eq!(mistake_of(|b| _ = b.var(foreign)), Mistake::OtherBuilder);
     assert_eq!(mistake_of(|b| b.if_(foreign.eq(0), || ())), Mistake::OtherBuilder);
@@ -190,6 +191,8 @@ fn an_argument_of_2_gib_is_refused() {
     // The zeros are never touched, so they take no memory.
     let huge = vec![0u8; 1 << 31];
     assert_refused(&b, 1, &[Arg::read(&huge)], EvalError::TooLong { argument: 0, given: 1 << 31 });
+    let given = (1 << 31) - 3;
+    assert_refused(&b, 1, &[Arg::read(&huge[..given])], EvalError::TooLong { argument: 0, given });
 }
 
 #[test]
@@ -223,4 +226,42 @@ fn a_slice_stays_inside_its_argument() {
     assert_eq!(arg.slice(8..).map(Arg::len), Some(0));
     assert!(arg.slice(..9).is_none() && arg.slice(9..).is_none() && arg.slice(..=usize::MAX).is_none());
     assert!(Arg::table(&[arg]).slice(..).is_none());
+}
+
+#[test]
+fn a_buffer_of_a_table_after_its_turn() {
+    let escaped = mistake_of(|b| {
+        let mut kept = None;
+        b.buffer_table().with(b.u32(0), |buffer| kept = Some(buffer));
+        kept.unwrap().at(0).store32(b.u32(5));
+    });
+    assert!(matches!(escaped, Mistake::ClosedRegion { .. }), "{escaped}");
+}
+
+#[test]
+fn a_barrier_replayed_inside_a_table() {
+    let routine = skvm::Routine::<0, 0>::record(|b, []| {
+        b.barrier();
+        []
+    });
+    let routine = routine.unwrap();
+    let replay = |b: &Builder| b.buffer_table().with(b.lane_id(), |_| _ = routine.replay(b, []));
+    assert_eq!(mistake_of(replay), Mistake::BarrierInTable);
+}
+
+#[test]
+fn too_many_variables_along_too_many_breaks() {
+    let mistake = mistake_of(|b| {
+        let io = b.varying(4);
+        let x = io.load32();
+        let variables: Vec<_> = (0..2000).map(|_| b.var(x)).collect();
+        b.block(|done| {
+            for (i, variable) in (0..).zip(&variables) {
+                variable.set(x + i);
+                done.break_if(x.eq(i));
+            }
+        });
+        io.store32(variables.iter().fold(x, |sum, variable| sum ^ variable.get()));
+    });
+    assert!(matches!(mistake, Mistake::TooManyJoins { .. }), "{mistake}");
 }

@@ -200,3 +200,21 @@ fn compiling_leaves_the_builder_as_it_was() {
     let (hash, first) = (b.hash(), b.done().unwrap().to_string());
     assert_eq!((b.hash(), b.done().unwrap().to_string()), (hash, first));
 }
+
+#[test]
+fn wrong_guesses_at_trip_counts_do_not_double_a_nest_at_each_level() {
+    fn nest<'b>(b: &'b Builder, data: skvm::Memory<'b>, depth: u32) {
+        let counter = b.var(b.u32(0));
+        b.loop_(|exit| {
+            b.if_(data.gather32(depth).eq(7), || exit.break_if(counter.get().eq(0)));
+            if depth > 0 {
+                nest(b, data, depth - 1);
+            }
+            exit.break_if(data.gather32(counter.get()).eq(0));
+            counter.set(counter.get() + 1);
+        });
+    }
+    let b = Builder::new();
+    nest(&b, b.buffer(), 18);
+    assert!(b.optimize(Target::Portable).unwrap().instructions().len() < 50_000);
+}

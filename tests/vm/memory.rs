@@ -188,3 +188,18 @@ fn the_largest_private_memory_starts_as_zeros_in_every_lane() {
     io.store32(fresh + private.gather32(index) + private.gather32(WORDS - 1));
     assert_rewrites(&b, &[0, 70_000, WORDS - 1, WORDS].repeat(5), &[1, 70_001, 2 * WORDS, 0].repeat(5));
 }
+
+#[test]
+fn one_slice_passed_for_two_varyings_sees_its_own_stores() {
+    let b = Builder::new();
+    let (x, y, out) = (b.varying(4), b.varying(4), b.varying(4));
+    let before = y.load32();
+    x.store32(b.u32(5));
+    out.store32(before * 10 + y.load32());
+    for program in programs(&b) {
+        let (mut shared, mut out) = ([1u32; 9], [0u32; 9]);
+        let shared = Arg::write(&mut shared);
+        program.eval(9, &[shared, shared, Arg::write(&mut out)]).unwrap();
+        assert_eq!(out, [15; 9]);
+    }
+}
