@@ -175,6 +175,8 @@ pub(crate) enum Logical {
     /// `(wide)`
     Split(Half),
     Wide(WideOp),
+    /// A `Fence` that other threads see too.
+    ThreadFence,
 }
 
 /// What a subgroup does. Operands are listed in parentheses; an absent mask means every lane.
@@ -226,6 +228,8 @@ pub(crate) enum Machine {
     Barrier,
     /// Emits nothing.
     Fence,
+    /// Acquires and releases.
+    ThreadFence,
     /// `(mask)`: ends the run with an error if any lane is set.
     Trap,
 }
@@ -285,7 +289,7 @@ impl Logical {
             Get(_) | Ballot | Shuffle | Combine(..) => Effect::Pinned,
             Length(memory) | Load(Access { memory, .. }) => Effect::Reads(memory),
             Aim(memory) | Store(Access { memory, .. }) => Effect::Writes(memory),
-            Atomic(..) | Barrier | Fence => Effect::Synchronizes,
+            Atomic(..) | Barrier | Fence | ThreadFence => Effect::Synchronizes,
             Declare(_) | Set(_) | Assert => Effect::Ordered,
         }
     }
@@ -306,7 +310,7 @@ impl Machine {
                 Effect::Reads(access.memory)
             }
             Aim(memory) | Write(Access { memory, .. }, _) => Effect::Writes(memory),
-            Atomic(..) | Barrier | Fence => Effect::Synchronizes,
+            Atomic(..) | Barrier | Fence | ThreadFence => Effect::Synchronizes,
             Trap => Effect::Ordered,
         }
     }
@@ -319,7 +323,7 @@ impl Machine {
             }
             LaneImm(..) | Ramp(_) | Splat | Permute | Zip(_) | Unzip(_) | Wide(_) | Read(..) | Field(_)
             | Gather(_) | Atomic(..) => Some(Class::Vector),
-            ReadRecord(..) | Write(..) | Aim(_) | Barrier | Fence | Trap => None,
+            ReadRecord(..) | Write(..) | Aim(_) | Barrier | Fence | ThreadFence | Trap => None,
         }
     }
 }

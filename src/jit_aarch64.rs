@@ -141,6 +141,7 @@ impl Emitter for Neon<'_> {
             Machine::Atomic(op, access) => self.atomic(op, access, step),
             Machine::Aim(window) => self.aim(window, x),
             Machine::Barrier => self.barrier(),
+            Machine::ThreadFence => self.asm.dmb_ish(),
             Machine::Trap => {
                 let (any, failed) = (self.any_lane(pair(x)), self.stop(Stop::AssertionFailed));
                 self.asm.branch(any, failed);

@@ -292,6 +292,8 @@ impl Emitter for X86<'_> {
             Machine::Aim(window) => self.aim(window, x),
             Machine::Barrier => self.barrier(),
             Machine::Trap => self.jump_on_lanes(x, true, self.assertion_failed),
+            // Every x86 load acquires, and every store releases.
+            Machine::ThreadFence => {}
             Machine::Field(_) | Machine::Fence => unreachable!("{op:?} is no step"),
         }
     }

@@ -261,7 +261,7 @@ impl<'b> Place<'b> {
 
     /// Applies `op` to an aligned word of a buffer or of workgroup memory, and returns what it held.
     ///
-    /// Lanes take turns, lowest first. Every atomic both acquires and releases.
+    /// Lanes take turns, lowest first. An atomic acquires, and releases if it stores.
     pub fn atomic(self, op: AtomicOp, operand: impl Operand<'b, U32<'b>>) -> U32<'b> {
         let builder = self.memory.builder;
         if op == AtomicOp::CompareExchange {

@@ -127,8 +127,13 @@ impl Builder {
 
     /// Keeps loads and stores of shared memory from moving past this point or merging across it.
     ///
-    /// It orders nothing between threads; atomics do, since each one both acquires and releases.
+    /// It costs nothing, and orders nothing between threads. Atomics and [`thread_fence`](Self::thread_fence) do.
     pub fn fence(&self) {
         self.push(Logical::Fence, []);
+    }
+
+    /// A [`fence`](Self::fence) that acquires and releases, so that runs on other threads see the same order.
+    pub fn thread_fence(&self) {
+        self.push(Logical::ThreadFence, []);
     }
 }

@@ -182,6 +182,7 @@ impl<'a> Run<'a> {
             Machine::Aim(window) => *self.aim(window) = self.operand(step, 0),
             Machine::Trap if any_lane(&self.operand(step, 0)) => return Err(Stop::AssertionFailed),
             Machine::Trap => {}
+            Machine::ThreadFence => std::sync::atomic::fence(Ordering::AcqRel),
             _ => self.cells[result] = self.value(op, step),
         }
         Ok(())

@@ -270,6 +270,7 @@ forms! {
     () => 0, {
         ret       0xD65F_03C0 "ret";
         nop       0xD503_201F "nop";
+        dmb_ish   0xD503_3BBF "dmb ish";
     }
 
     (t: X, at: Offset<1>) => fields([t.0, 0, 0, 0]) | at.bits(), {

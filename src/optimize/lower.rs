@@ -132,6 +132,7 @@ impl Lowering<'_> {
                 _ => self.push(Machine::Barrier, &[]),
             },
             Logical::Fence => self.push(Machine::Fence, &[]),
+            Logical::ThreadFence => self.push(Machine::ThreadFence, &[]),
             Logical::Assert => {
                 let condition = self.vector(x);
                 let failed = self.binary(BitClear, self.active(), condition);

@@ -126,13 +126,17 @@ fn a_load_is_merged_until_something_may_have_changed_it() {
     let (buffer, other_buffer, uniforms, varying) = (b.buffer(), b.buffer(), b.uniforms(4), b.varying(4));
     let load_both = || [buffer.at(0).load32(), uniforms.at(0).load32()];
     let [x, _] = load_both();
-    varying.store32(x);
+    b.workgroup_memory(4).at(0).store32(x);
     assert_eq!(growth(&b, load_both), 0);
+    varying.store32(x);
+    assert_eq!(growth(&b, load_both), 1);
     other_buffer.at(0).store32(x);
     assert_eq!(growth(&b, load_both), 1);
     b.barrier();
     assert_eq!(growth(&b, load_both), 1);
     b.fence();
+    assert_eq!(growth(&b, load_both), 1);
+    b.thread_fence();
     assert_eq!(growth(&b, load_both), 1);
     repeat(&b, x, |_| assert_eq!(growth(&b, load_both), 1));
 }
@@ -166,7 +170,7 @@ fn scaled_copy(factor: f32, element_size: u32) -> Builder {
 
 #[test]
 fn the_hash_is_the_same_in_every_process_and_on_every_host() {
-    assert_eq!(scaled_copy(2.0, 4).hash(), 0x1DE2_96DE_BF48_F2EF);
+    assert_eq!(scaled_copy(2.0, 4).hash(), 0xB4DF_30FF_8353_54BB);
 }
 
 #[test]

@@ -141,3 +141,19 @@ fn each_thread_has_its_own_spills_and_private_memory() {
         assert_eq!(totals, expected, "on {:?}", program.backend());
     }
 }
+
+#[test]
+fn a_thread_fence_keeps_stores_in_order_on_every_target() {
+    let b = Builder::new();
+    let buffer = b.buffer();
+    buffer.at(0).store32(b.u32(7));
+    b.thread_fence();
+    buffer.at(4).store32(buffer.at(0).load32() + 1);
+    for program in programs(&b) {
+        let mut words = [0u32; 2];
+        program.eval(1, &[Arg::write(&mut words)]).unwrap();
+        assert_eq!(words, [7, 8]);
+    }
+    #[cfg(feature = "jit")]
+    assert!(b.dump(skvm::Stage::Assembly, skvm::Target::Aarch64).unwrap().contains("dmb ish"));
+}

@@ -58,6 +58,13 @@ impl<'b> Emitter<'_, 'b> {
     }
 
     pub(super) fn barrier(&mut self, instruction: Instruction<'_>) -> Result<()> {
+        let first = if instruction.op == Op::ControlBarrier { 2 } else { 1 };
+        let [scope, semantics] = [first, first + 1].map(|i| self.globals.integer_constant(instruction.id(i)));
+        let between_threads = spirv::MemorySemantics::UNIFORM_MEMORY | spirv::MemorySemantics::IMAGE_MEMORY;
+        let within_a_workgroup = spirv::Scope::Workgroup as u64..=spirv::Scope::Invocation as u64;
+        if !within_a_workgroup.contains(&scope?) && semantics? & u64::from(between_threads.bits()) != 0 {
+            self.builder.thread_fence();
+        }
         // The lanes of a subgroup are in step already.
         let spans_subgroups = instruction.op == Op::ControlBarrier
             && self.globals.integer_constant(instruction.id(1))? < spirv::Scope::Subgroup as u64;
