@@ -215,8 +215,8 @@ fn a_quad_gives_levels_and_its_helpers_write_nothing() {
         let (output, resources) = (b.varying(28), shader.declare(&b));
         let step = |axis: u32| (b.lane_id() >> axis & 1).to_f32();
         let input = |port, _| match port {
-            Port::FragCoord(axis) => (step(axis.into()) + 2.5).as_u32(),
-            Port::Location { component, .. } => (step(component.into()) * 0.25).as_u32(),
+            Port::FragCoord(axis) => (step(axis) + 2.5).as_u32(),
+            Port::Location { component, .. } => (step(component) * 0.25).as_u32(),
             _ => unreachable!("{port:?}"),
         };
         let written = shader.emit(&resources, b.lane_id().ne(1), &input).unwrap();
