@@ -81,6 +81,7 @@ macro_rules! ops {
             }
 
             #[inline]
+            #[cfg_attr(not(feature = "jit"), allow(dead_code))]
             pub fn commutes(self) -> bool {
                 self.has(COMMUTES)
             }

@@ -8,6 +8,7 @@ const MAX_ARGUMENT_SIZE: usize = (1 << 31) - 4;
 
 /// What a program needs of one argument.
 pub(super) struct Requirement {
+    #[cfg_attr(not(feature = "jit"), expect(dead_code))]
     pub memory: MemoryId,
     /// Zero, unless it is varying.
     element_size: u32,
