@@ -114,8 +114,8 @@ pub(crate) enum Test {
     Mask(bool),
     /// Machine: compares two scalars.
     Compare(LaneOp, bool),
-    /// Machine: whether a mask has any lane set.
-    AnyLane(bool),
+    /// Machine: a mask has no lane set.
+    NoLane,
 }
 
 /// One 32-bit half of a 64-bit value.

@@ -167,7 +167,7 @@ impl Emitter for Neon<'_> {
         let when = match test {
             Test::Always => return self.asm.jump(self.labels[label]),
             Test::Compare(op, wanted) => self.test(op, step.args[0], step.args[1]).is(wanted),
-            Test::AnyLane(wanted) => self.any_lane(pair(step.args[0])).is(wanted),
+            Test::NoLane => self.any_lane(pair(step.args[0])).is(false),
             Test::Mask(_) => unreachable!("{test:?} after lowering"),
         };
         self.asm.branch(when, self.labels[label]);

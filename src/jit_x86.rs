@@ -26,7 +26,7 @@ mod write;
 
 use dynasmrt::DynamicLabel;
 
-use crate::ir::{Class, LANES, Label, LaneOp, Machine, MemoryId, MemoryKind, SUBGROUP_SIZE, Table, Test};
+use crate::ir::{Class, LANES, Label, LaneOp, Machine, MemoryId, SUBGROUP_SIZE, Table, Test};
 use crate::optimize::Target;
 use crate::program::jit::{self, Emitter, Generated, Generator, offsets};
 use crate::program::{Action, Backend, Loc, Plan, RegisterFile, Step, Stop};
@@ -187,9 +187,7 @@ impl<'a> X86<'a> {
         let steps = steps.take_while(|step| step.action != Action::LastStep);
         let is_straight =
             |step: &Step| !matches!(step.action, Action::Label(_) | Action::Machine(Machine::Barrier));
-        let has_varyings =
-            plan.signature.memories.values().any(|memory| matches!(memory.kind, MemoryKind::Varying { .. }));
-        let may_have_a_tail = has_varyings && !plan.signature.lane_count.fills_subgroups();
+        let may_have_a_tail = plan.signature.has_varyings() && !plan.signature.lane_count.fills_subgroups();
         if !may_have_a_tail || plan.steps.len() > MAX_STEPS_TO_COPY || !steps.clone().all(is_straight) {
             return;
         }
@@ -320,7 +318,7 @@ impl Emitter for X86<'_> {
         let ([x, y, ..], label) = (step.args, self.labels[label]);
         match test {
             Test::Always => self.asm.jump(Condition::Always, label),
-            Test::AnyLane(any) => self.jump_on_lanes(x, any, label),
+            Test::NoLane => self.jump_on_lanes(x, false, label),
             Test::Compare(op, wanted) => {
                 self.compare(x, y);
                 self.asm.jump(scalar::condition(op, wanted), label);

@@ -229,7 +229,7 @@ fn passes(test: Test, x: &[u32], y: u32) -> bool {
         Test::Compare(LaneOp::EqI32, wanted) => (x[0] == y) == wanted,
         Test::Compare(LaneOp::LeU32, wanted) => (x[0] <= y) == wanted,
         Test::Compare(LaneOp::GtI32, wanted) => (x[0].cast_signed() > y.cast_signed()) == wanted,
-        Test::AnyLane(wanted) => any_lane(x) == wanted,
+        Test::NoLane => !any_lane(x),
         Test::Mask(_) | Test::Compare(..) => unreachable!("{test:?} after lowering"),
     }
 }

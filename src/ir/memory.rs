@@ -206,3 +206,9 @@ pub(crate) struct Signature {
     pub argument_count: u32,
     pub lane_count: LaneCount,
 }
+
+impl Signature {
+    pub fn has_varyings(&self) -> bool {
+        self.memories.values().any(|memory| matches!(memory.kind, MemoryKind::Varying { .. }))
+    }
+}

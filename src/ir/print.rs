@@ -160,8 +160,7 @@ impl Display for Test {
             Test::Mask(false) => f.write_str(" unless"),
             Test::Compare(op, true) => write!(f, " if {}", op.name()),
             Test::Compare(op, false) => write!(f, " unless {}", op.name()),
-            Test::AnyLane(true) => f.write_str(" if any"),
-            Test::AnyLane(false) => f.write_str(" if none"),
+            Test::NoLane => f.write_str(" if none"),
         }
     }
 }

@@ -28,13 +28,13 @@ pub(super) fn run(code: &mut Code, loop_start: &mut Val, signature: &mut Signatu
     if target == Target::Aarch64 || subgroups == 1 {
         return 1;
     }
+    // A varying argument has no index to copy. Such programs are short, and often run for a few lanes only.
+    if target == Target::X86_64 && signature.has_varyings() {
+        return 1;
+    }
     let Some(differs) = find_differences(code, signature) else { return 1 };
     if target == Target::Portable {
         return MAX_SUBGROUPS_PER_TRIP as u32;
-    }
-    // A varying argument has no index to copy. Such programs are short, and often run for a few lanes only.
-    if signature.memories.values().any(|memory| matches!(memory.kind, MemoryKind::Varying { .. })) {
-        return 1;
     }
     let copies = super::stalls::best_copies(code, *loop_start, &differs).min(1 << subgroups.ilog2());
     if copies == 1 {
@@ -121,7 +121,7 @@ impl Widener<'_> {
         for position in positions {
             match self.source[position].op {
                 Op::Machine(Machine::FirstLane) => self.first_lanes(position, last_subgroup),
-                Op::Flow(Flow::Break(_, Test::AnyLane(_))) if self.differs[position] => self.skip(position),
+                Op::Flow(Flow::Break(_, Test::NoLane)) if self.differs[position] => self.skip(position),
                 _ => self.widen(position),
             }
         }

@@ -219,7 +219,7 @@ impl Lowering<'_> {
         let (merged, active) = (self.control.regions[label].merged, self.active());
         match self.graph().code.constant_bits(active) {
             Some(0) => self.ssa.break_to(merged, Test::Always, &[], &[]),
-            None if cost >= SKIP_COST => self.ssa.break_to(merged, Test::AnyLane(false), &[active], &[]),
+            None if cost >= SKIP_COST => self.ssa.break_to(merged, Test::NoLane, &[active], &[]),
             _ => {}
         }
     }
