@@ -6,7 +6,6 @@ mod api;
 mod assembled;
 mod assembler;
 mod flow;
-mod fuzz;
 mod harness;
 mod limits;
 mod listings;
@@ -14,6 +13,3 @@ mod memory;
 mod ops;
 mod refusals;
 mod subgroups;
-
-#[path = "../vm/random/guard_pages.rs"]
-mod guard_pages;

@@ -1,74 +1,94 @@
-//! A seeded mutation fuzzer for parsers, run from ordinary tests.
-//!
-//! A test tries a fixed number of inputs. `SKVM_FUZZ_SECONDS` makes it go on for that long instead, and
-//! `SKVM_FUZZ_SEED` changes the inputs.
+//! A seeded mutation fuzzer, run from ordinary tests. `docs/fuzzing.md` says how to give it a long run.
 
-use std::ops::Range;
+mod long_run;
+pub mod spirv;
+pub mod text;
+
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::{Duration, Instant};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc;
+use std::time::Duration;
 
-use fastrand::Rng;
+pub use fastrand::Rng;
 
-const DEFAULT_INPUTS: u64 = 3000;
+/// How hard to try, and what is too much.
+#[derive(Clone, Copy, Debug)]
+pub struct Fuzzer {
+    /// How many inputs a short run tries.
+    pub inputs: u64,
+    /// The share of them that must be accepted, so that the test reaches past the first checks.
+    pub least_accepted: f64,
+    /// The memory that a long run may take.
+    pub mebibytes: u64,
+}
 
-const EDGE_NUMBERS: &[&str] = &[
-    "0",
-    "1",
-    "-1",
-    "3",
-    "255",
-    "65536",
-    "4294967295",
-    "4294967296",
-    "18446744073709551615",
-    "1e999",
-    "nan",
-];
+/// Makes an input.
+type Generate<'a> = &'a dyn Fn(&mut Rng) -> Vec<u8>;
 
-/// Calls `check` on mutations of `seeds`.
-///
-/// # Panics
-/// If `check` does, with the input.
-pub fn mutations(seeds: &[impl AsRef<[u8]>], mut check: impl FnMut(&[u8])) {
-    let setting = |name| std::env::var(name).ok().map(|value| value.parse::<u64>().expect("an integer"));
-    let mut random = Rng::with_seed(setting("SKVM_FUZZ_SEED").unwrap_or(0));
-    let deadline = setting("SKVM_FUZZ_SECONDS").map(|seconds| Instant::now() + Duration::from_secs(seconds));
-    let mut tried = 0;
-    while deadline.map_or(tried < DEFAULT_INPUTS, |deadline| Instant::now() < deadline) {
-        let mut input = seeds[random.usize(..seeds.len())].as_ref().to_vec();
-        for _ in 0..random.usize(1..4) {
-            let donor = seeds[random.usize(..seeds.len())].as_ref();
-            mutate(&mut input, donor, &mut random);
-        }
-        let survived = catch_unwind(AssertUnwindSafe(|| check(&input))).is_ok();
-        assert!(survived, "on input {tried}: b\"{}\"", input.escape_ascii());
-        tried += 1;
+impl Fuzzer {
+    /// Calls `check` on inputs from `generate`. It returns whether the input was accepted, and takes any choices of
+    /// its own from the generator that it is given. So a seed is a whole case.
+    ///
+    /// # Panics
+    /// If `check` does, or accepts too little. In a long run, also if it crashes, hangs or runs out of memory.
+    pub fn run(self, generate: impl Fn(&mut Rng) -> Vec<u8>, mut check: impl FnMut(&[u8], &mut Rng) -> bool) {
+        let mut case = |seed| {
+            let random = &mut Rng::with_seed(seed);
+            check(&generate(random), random)
+        };
+        let first = setting("SKVM_FUZZ_SEED").unwrap_or(0);
+        let (tried, accepted) = match (setting("SKVM_FUZZ_SECONDS"), setting("SKVM_FUZZ_INPUTS")) {
+            (Some(seconds), _) => long_run::run(first, seconds, self.mebibytes, &generate, &mut case),
+            (None, inputs) => short_run(first, inputs.unwrap_or(self.inputs), &mut case),
+        };
+        println!("{tried} inputs, {accepted} accepted");
+        assert!(accepted >= (tried as f64 * self.least_accepted) as u64, "too few inputs are accepted");
     }
-    println!("{tried} inputs");
 }
 
-fn mutate(input: &mut Vec<u8>, donor: &[u8], random: &mut Rng) {
-    let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || b"_.-".contains(byte);
-    let in_line = |byte: &u8| *byte != b'\n';
-    let at = random.usize(..=input.len());
-    let (range, replacement) = match random.usize(..9) {
-        0 => (at..input.len().min(at + 1), vec![random.u8(..)]),
-        1 => (at..at, vec![random.u8(..)]),
-        2 => (at..input.len().min(at + random.usize(..16)), Vec::new()),
-        3 => (at..input.len(), Vec::new()),
-        4 => (run(input, in_line, random), donor[run(donor, in_line, random)].to_vec()),
-        5 | 6 => (run(input, in_word, random), donor[run(donor, in_word, random)].to_vec()),
-        _ => {
-            (run(input, u8::is_ascii_digit, random), EDGE_NUMBERS[random.usize(..EDGE_NUMBERS.len())].into())
-        }
+fn short_run(first: u64, inputs: u64, case: &mut dyn FnMut(u64) -> bool) -> (u64, u64) {
+    let is_accepted = |&seed: &u64| {
+        let outcome = catch_unwind(AssertUnwindSafe(|| case(seed)));
+        outcome.unwrap_or_else(|_| panic!("SKVM_FUZZ_SEED={seed} SKVM_FUZZ_INPUTS=1 repeats this"))
     };
-    input.splice(range, replacement);
+    (inputs, (first..first + inputs).filter(is_accepted).count() as u64)
 }
 
-/// A whole run of bytes that satisfy `inside`, at or after a random place. It may be empty.
-fn run(bytes: &[u8], inside: impl Fn(&u8) -> bool, random: &mut Rng) -> Range<usize> {
-    let from = random.usize(..=bytes.len());
-    let at = from + bytes[from..].iter().take_while(|byte| !inside(byte)).count();
-    let before = bytes[..at].iter().rev().take_while(|byte| inside(byte)).count();
-    at - before..at + bytes[at..].iter().take_while(|byte| inside(byte)).count()
+fn setting(name: &str) -> Option<u64> {
+    std::env::var(name).ok().map(|value| value.parse().unwrap_or_else(|_| panic!("{name} is no integer")))
+}
+
+/// The files with an extension, at any depth in `folders` and in the folder that `SKVM_FUZZ_CORPUS` names.
+pub fn corpus(folders: &[PathBuf], extension: &str) -> Vec<Vec<u8>> {
+    let more = std::env::var_os("SKVM_FUZZ_CORPUS").map(PathBuf::from);
+    folders.iter().chain(&more).flat_map(|folder| files_at(folder, extension)).collect()
+}
+
+fn files_at(path: &Path, extension: &str) -> Vec<Vec<u8>> {
+    if !path.is_dir() {
+        let is_wanted = path.extension().is_some_and(|found| found == extension);
+        return Vec::from_iter(is_wanted.then(|| std::fs::read(path).unwrap()));
+    }
+    let mut paths = Vec::from_iter(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+    paths.sort();
+    paths.iter().flat_map(|path| files_at(path, extension)).collect()
+}
+
+/// Calls `work` with a flag that is set after a few milliseconds, since an input may rightly run forever.
+pub fn briefly<T>(work: impl FnOnce(&AtomicBool) -> T) -> T {
+    let (cancel, (done, is_done)) = (&AtomicBool::new(false), mpsc::channel::<()>());
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            _ = is_done.recv_timeout(Duration::from_millis(30));
+            cancel.store(true, Ordering::Relaxed);
+        });
+        let _signals_when_dropped = done;
+        work(cancel)
+    })
+}
+
+/// One of some items, of which there is at least one.
+pub fn pick<'a, T>(items: &'a [T], random: &mut Rng) -> &'a T {
+    &items[random.usize(..items.len())]
 }

@@ -3,7 +3,6 @@
 mod buffers;
 mod compute;
 mod expectations;
-mod fuzz;
 mod syntax;
 
 use skvm_amber::{Error, Options, Script};

@@ -152,10 +152,12 @@ mod tests {
         let single = file("{\"descr\": \"<f8\", \"fortran_order\": False, \"shape\": ()}", &[7; 8]);
         let empty = file("{'descr': '|u1', 'fortran_order': True, 'shape': (3L, 0L, 65536L)}", &[]);
         let written = encode(&decode(&columns()).unwrap());
-        skvm_fuzz::mutations(&[columns(), single, empty, written], |input| {
-            if let Ok(array) = decode(input) {
-                assert_eq!(decode(&encode(&array)).unwrap(), array);
-            }
-        });
+        let seeds = [columns(), single, empty, written];
+        skvm_fuzz::Fuzzer { inputs: 3000, least_accepted: 0.01, mebibytes: 256 }.run(
+            |random| skvm_fuzz::text::mutant(&seeds, random),
+            |input, _| {
+                decode(input).inspect(|array| assert_eq!(&decode(&encode(array)).unwrap(), array)).is_ok()
+            },
+        );
     }
 }

@@ -1,0 +1,127 @@
+//! A run that outlives what it finds.
+//!
+//! The test starts itself again as a worker, which notes each seed in a file before trying it. Whatever ends the
+//! worker early is a finding: the input is saved, and another worker goes on from the next seed.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{Seek, Write};
+use std::path::Path;
+use std::process::{Command, Output};
+use std::time::{Duration, Instant};
+
+use crate::{Generate, Rng};
+
+/// In a worker's environment, it names the file of its progress.
+const PROGRESS: &str = "SKVM_FUZZ_PROGRESS";
+
+/// An input that takes longer has hung. It is processor time, so that a busy machine finds no hangs of its own.
+const HANG_SECONDS: u8 = 10;
+
+/// Returns how many inputs were tried, and how many were accepted.
+pub(crate) fn run(
+    first: u64,
+    seconds: u64,
+    mebibytes: u64,
+    generate: Generate<'_>,
+    case: &mut dyn FnMut(u64) -> bool,
+) -> (u64, u64) {
+    let deadline = Instant::now() + Duration::from_secs(seconds);
+    match std::env::var_os(PROGRESS) {
+        Some(progress) => work(first, deadline, mebibytes, progress.as_ref(), case),
+        None => supervise(first, deadline, generate),
+    }
+}
+
+fn work(
+    first: u64,
+    deadline: Instant,
+    mebibytes: u64,
+    progress: &Path,
+    case: &mut dyn FnMut(u64) -> bool,
+) -> ! {
+    let (mut progress, mut accepted) = (File::create(progress).unwrap(), 0);
+    for seed in first.. {
+        progress.rewind().unwrap();
+        progress.write_all(format!("{seed} {accepted}").as_bytes()).unwrap();
+        if Instant::now() >= deadline {
+            break;
+        }
+        confine(mebibytes, HANG_SECONDS);
+        accepted += u64::from(case(seed));
+    }
+    std::process::exit(0)
+}
+
+fn supervise(first: u64, deadline: Instant, generate: Generate<'_>) -> (u64, u64) {
+    let test = std::thread::current().name().expect("a test's thread has its name").to_owned();
+    let folder = std::env::temp_dir().join(format!("skvm-fuzz-{}", std::process::id()));
+    let progress = folder.join(format!("{test}.progress"));
+    fs::create_dir_all(&folder).unwrap();
+
+    let (mut next, mut accepted, mut findings) = (first, 0, BTreeMap::<String, u32>::new());
+    loop {
+        _ = fs::remove_file(&progress);
+        let output = run_worker(&test, next, deadline, &progress);
+        let noted = fs::read_to_string(&progress).unwrap_or_else(|_| panic!("no worker began: {output:?}"));
+        let (seed, count) = noted.split_once(' ').expect("two numbers");
+        next = seed.parse().unwrap();
+        accepted += count.parse::<u64>().unwrap();
+        if output.status.success() {
+            break;
+        }
+        let cause = cause(&output);
+        let times = findings.entry(cause.clone()).or_default();
+        // A signal doesn't say where it came from, so its inputs are all kept.
+        if *times == 0 || output.status.code().is_none() {
+            let saved = folder.join(format!("{test}.{next}"));
+            fs::write(&saved, generate(&mut Rng::with_seed(next))).unwrap();
+            let log = String::from_utf8_lossy(&output.stderr);
+            println!("SKVM_FUZZ_SEED={next}, saved as {}: {cause}\n{log:.600}", saved.display());
+        }
+        *times += 1;
+        next += 1;
+    }
+    assert!(findings.is_empty(), "in {} inputs, of which {accepted} accepted: {findings:#?}", next - first);
+    (next - first, accepted)
+}
+
+fn run_worker(test: &str, first: u64, deadline: Instant, progress: &Path) -> Output {
+    let seconds = deadline.saturating_duration_since(Instant::now()).as_secs();
+    Command::new(std::env::current_exe().unwrap())
+        .args([test, "--exact", "--nocapture"])
+        .env(PROGRESS, progress)
+        .env("SKVM_FUZZ_SEED", first.to_string())
+        .env("SKVM_FUZZ_SECONDS", seconds.to_string())
+        .output()
+        .unwrap()
+}
+
+/// What findings of one kind have in common: the place of a panic, or else the signal.
+fn cause(output: &Output) -> String {
+    let log = String::from_utf8_lossy(&output.stderr);
+    let place = log.lines().find_map(|line| line.split_once("panicked at "));
+    place.map_or_else(|| output.status.to_string(), |(_, place)| format!("panic at {place}"))
+}
+
+/// Makes larger allocations fail, and has `SIGPROF` end the process once it has run for `seconds` more.
+#[cfg(target_os = "linux")]
+fn confine(mebibytes: u64, seconds: u8) {
+    let bytes = (mebibytes << 20) as libc::rlim_t;
+    let memory = libc::rlimit { rlim_cur: bytes, rlim_max: bytes };
+    let after = |seconds: u8| libc::timeval { tv_sec: seconds.into(), tv_usec: 0 };
+    let timer = libc::itimerval { it_interval: after(0), it_value: after(seconds) };
+    // SAFETY: both calls only read the structures that they are lent, and the old timer may go to null.
+    let results = unsafe {
+        [
+            libc::setrlimit(libc::RLIMIT_DATA, &memory),
+            libc::setitimer(libc::ITIMER_PROF, &timer, std::ptr::null_mut()),
+        ]
+    };
+    assert_eq!(results, [0, 0]);
+}
+
+#[cfg(not(target_os = "linux"))]
+fn confine(_mebibytes: u64, _seconds: u8) {
+    panic!("a long run needs Linux, to limit its memory and time");
+}

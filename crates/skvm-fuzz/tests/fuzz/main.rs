@@ -1,0 +1,15 @@
+//! No bytes make a parser panic, and no module that compiles reaches outside the memory that it is lent.
+
+mod amber;
+mod memory;
+mod spirv;
+
+#[path = "../../../../tests/vm/random/guard_pages.rs"]
+mod guard_pages;
+
+use std::path::{Path, PathBuf};
+
+/// A path from the root of the repository.
+fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
+}
