@@ -1,6 +1,6 @@
 //! Blends premultiplied pixels, and prints the program at every tier down to machine code.
 
-use skvm::{Arg, Builder, Stage, Target};
+use skvm::{Arg, Builder, Target, Tier};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     // Describe what happens to one pixel.
@@ -11,8 +11,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let [red, green, blue, alpha] = [0, 1, 2, 3].map(|i| d[i].mul_add(1.0 - s[3], s[i]).to_unorm(8));
     dst.store32(red.pack(green, 8).pack(blue.pack(alpha, 8), 16));
 
-    for stage in [Stage::Builder, Stage::Optimized, Stage::Program, Stage::Assembly] {
-        println!("{stage:?}: {}", b.dump(stage, Target::X86_64)?);
+    for tier in [Tier::Builder, Tier::Optimized, Tier::Program, Tier::Assembly] {
+        println!("{tier:?}: {}", b.dump(tier, Target::X86_64)?);
     }
 
     // Compile it once, and run it on any number of them.

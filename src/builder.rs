@@ -3,6 +3,7 @@
 mod error;
 mod flow;
 mod hash;
+pub(crate) mod macros;
 mod memory;
 mod routine;
 mod subgroup;
@@ -17,6 +18,7 @@ pub use flow::{Block, Loop, Var};
 pub use memory::{BufferTable, Memory, Place};
 pub use routine::Routine;
 pub use subgroup::{Reduction, Scope};
+pub(crate) use values::Sealed;
 pub use values::{F32, I16x2, I32, Mask, Operand, U32, Value};
 pub use wide::F64;
 
@@ -52,9 +54,9 @@ struct State {
     error: Option<BuildError>,
 }
 
-/// A value that remembers its Builder. It is public only so that a sealed trait can name it.
+/// A value of any type, which remembers its Builder.
 #[derive(Clone, Copy)]
-pub struct Raw<'b> {
+struct Raw<'b> {
     builder: &'b Builder,
     val: Val,
 }

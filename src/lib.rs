@@ -54,5 +54,5 @@ pub use builder::{
 pub use ir::{AtomicOp, PARAM_COUNT, SUBGROUP_SIZE};
 pub use optimize::{Optimized, OptimizedInstruction, Target};
 pub use program::{
-    Arg, Backend, BackendChoice, CompileError, EvalError, Fallback, Options, Program, Runner, Stage,
+    Arg, Backend, BackendChoice, CompileError, EvalError, Fallback, Options, Program, Runner, Tier,
 };

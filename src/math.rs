@@ -25,7 +25,6 @@ mod hyperbolic;
 mod int64;
 mod trigonometric;
 
-pub use bits::{count_ones, leading_zeros, reverse_bits, trailing_zeros};
 pub use exponential::{exp, exp2, inverse_sqrt, log, log2, pow};
 pub use float_parts::{frexp, ldexp};
 pub use hyperbolic::{acosh, asinh, atanh, cosh, sinh, tanh};

@@ -38,6 +38,10 @@ pub enum Target {
 
 impl Builder {
     /// Optimizes the program for `target`, on any host.
+    ///
+    /// # Errors
+    ///
+    /// If a [`Mistake`](crate::Mistake) was made while recording.
     pub fn optimize(&self, target: Target) -> Result<Optimized, BuildError> {
         let recorded = self.finished()?;
         let recorded_len = recorded.code.len();

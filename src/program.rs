@@ -20,7 +20,7 @@ use std::sync::Arc;
 
 pub use arg::Arg;
 
-pub use dump::Stage;
+pub use dump::Tier;
 pub use eval_error::EvalError;
 pub(crate) use layout::{CELL, Layout};
 pub use options::{Backend, BackendChoice, CompileError, Fallback, Options};
@@ -54,11 +54,19 @@ enum Engine {
 
 impl Builder {
     /// Compiles the program for the best back end there is.
+    ///
+    /// # Errors
+    ///
+    /// If a [`Mistake`](crate::Mistake) was made while recording, or the program needs too much scratch memory.
     pub fn done(&self) -> Result<Program, CompileError> {
         self.compile(&Options::new())
     }
 
     /// Compiles the program as `options` say.
+    ///
+    /// # Errors
+    ///
+    /// As for [`done`](Self::done), and if the JIT is required where there is none.
     pub fn compile(&self, options: &Options) -> Result<Program, CompileError> {
         if options.backend == BackendChoice::Interpreter {
             return self.interpreted(None);

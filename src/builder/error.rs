@@ -35,6 +35,7 @@ pub enum Mistake {
     OtherBuilder,
     /// A value or variable was used after the end of the block or loop that made it.
     #[error("v{defined_at} belongs to a region that has closed; carry it out in a variable declared outside")]
+    #[non_exhaustive]
     ClosedRegion {
         /// The instruction that made it.
         defined_at: usize,
@@ -53,6 +54,7 @@ pub enum Mistake {
     LateRequirement,
     /// There are only [`PARAM_COUNT`] parameters.
     #[error("there is no parameter {index}; a run has {PARAM_COUNT}")]
+    #[non_exhaustive]
     NoSuchParam {
         /// The one asked for.
         index: usize,
@@ -62,12 +64,14 @@ pub enum Mistake {
     WriteToReadOnly,
     /// An access is malformed.
     #[error("{reason}")]
+    #[non_exhaustive]
     BadAccess {
         /// What it breaks.
         reason: &'static str,
     },
     /// A cluster must have 1, 2, 4 or 8 lanes.
     #[error("a cluster has 1, 2, 4 or 8 lanes, not {lanes}")]
+    #[non_exhaustive]
     BadClusterSize {
         /// The size asked for.
         lanes: u32,
@@ -77,12 +81,14 @@ pub enum Mistake {
     BarrierInTable,
     /// So many variables differ along so many breaks that compiling would take too long.
     #[error("variables × breaks exceed the limit of {limit}")]
+    #[non_exhaustive]
     TooManyJoins {
         /// The most values that all breaks together can carry.
         limit: usize,
     },
     /// The program declares too much memory of its own.
     #[error("{bytes} bytes of {what} exceed the limit of {limit}")]
+    #[non_exhaustive]
     TooMuchMemory {
         /// Which kind.
         what: &'static str,

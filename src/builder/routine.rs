@@ -36,6 +36,10 @@ pub struct Routine<const IN: usize, const OUT: usize> {
 
 impl<const IN: usize, const OUT: usize> Routine<IN, OUT> {
     /// Calls `body` once, with a Builder of its own.
+    ///
+    /// # Errors
+    ///
+    /// If `body` makes a [`Mistake`](crate::Mistake).
     pub fn record(
         body: impl for<'b> FnOnce(&'b Builder, [U32<'b>; IN]) -> [U32<'b>; OUT],
     ) -> Result<Self, BuildError> {

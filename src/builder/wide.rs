@@ -2,7 +2,7 @@
 
 use std::ops;
 
-use super::values::{number_on_the_left, operators, opposites, sealed};
+use super::macros::{number_on_the_left, operand, operators, opposites};
 use super::{Builder, F32, Mask, Operand, Raw, U32};
 use crate::ir::{Half, Logical, SIGN_BIT, WideOp};
 
@@ -11,20 +11,7 @@ use crate::ir::{Half, Logical, SIGN_BIT, WideOp};
 #[must_use]
 pub struct F64<'b>(Raw<'b>);
 
-impl sealed::Operand for F64<'_> {}
-impl sealed::Operand for f64 {}
-
-impl<'b> Operand<'b, F64<'b>> for F64<'b> {
-    fn into_value(self, _: &'b Builder) -> Self {
-        self
-    }
-}
-
-impl<'b> Operand<'b, F64<'b>> for f64 {
-    fn into_value(self, builder: &'b Builder) -> F64<'b> {
-        builder.f64(self)
-    }
-}
+operand!(F64 from f64: Builder::f64);
 
 impl Builder {
     /// A double-precision constant.

@@ -90,29 +90,76 @@ impl ImageKind {
 /// Why a layout or a view was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum ImageError {
     /// The size, the layers, the samples or the aspect don't go together.
     #[error("a {dim:?} image of {}×{}×{} {format} texels: {reason}", size[0], size[1], size[2])]
-    Shape { format: Format, dim: Dim, size: [u32; 3], reason: &'static str },
+    #[non_exhaustive]
+    Shape {
+        /// Its format.
+        format: Format,
+        /// How its coordinates are read.
+        dim: Dim,
+        /// Its width, height and depth.
+        size: [u32; 3],
+        /// What is wrong.
+        reason: &'static str,
+    },
     /// There are no levels, or more than halving allows.
     #[error("an image of this size has from 1 to {most} levels, not {levels}")]
-    LevelCount { levels: u32, most: u32 },
+    #[non_exhaustive]
+    LevelCount {
+        /// How many were asked for.
+        levels: u32,
+        /// The most that it can have.
+        most: u32,
+    },
     /// A level that the image doesn't have.
     #[error("the image has no level {level}: its last is {last}")]
-    NoSuchLevel { level: u32, last: u32 },
+    #[non_exhaustive]
+    NoSuchLevel {
+        /// The one asked for.
+        level: u32,
+        /// The last that it has.
+        last: u32,
+    },
     /// Rows or planes would overlap.
     #[error("level {level} has a {what} of {bytes} bytes, and needs at least {least}")]
-    StrideTooSmall { level: u32, what: &'static str, bytes: u64, least: u64 },
+    #[non_exhaustive]
+    StrideTooSmall {
+        /// The level at fault.
+        level: u32,
+        /// Which stride.
+        what: &'static str,
+        /// The stride given.
+        bytes: u64,
+        /// The least that would do.
+        least: u64,
+    },
     /// An offset or a stride is not a whole number of texels.
     #[error("level {level} has an offset or stride that is not a multiple of {alignment} bytes")]
-    Misaligned { level: u32, alignment: u32 },
+    #[non_exhaustive]
+    Misaligned {
+        /// The level at fault.
+        level: u32,
+        /// What they must be multiples of.
+        alignment: u32,
+    },
     /// A program can't address the whole image.
     #[error("level {level} reaches past 2 GiB")]
-    TooLarge { level: u32 },
+    #[non_exhaustive]
+    TooLarge {
+        /// The first level that is out of reach.
+        level: u32,
+    },
     /// The memory ends before the image does.
     #[error("the image takes {needed} bytes, and its memory has {given}")]
-    MemoryTooSmall { needed: usize, given: usize },
+    #[non_exhaustive]
+    MemoryTooSmall {
+        /// The bytes that it takes.
+        needed: usize,
+        /// The bytes that there are.
+        given: usize,
+    },
 }
 
 /// An image's format, size and arrangement in memory.
@@ -244,11 +291,19 @@ impl ImageLayout {
     }
 
     /// How much memory it takes. The last row needs no padding.
+    ///
+    /// # Errors
+    ///
+    /// If its settings don't go together, or it is too large.
     pub fn byte_size(&self) -> Result<usize, ImageError> {
         Ok(byte_size(&self.all_levels()?))
     }
 
     /// The size and place of a level.
+    ///
+    /// # Errors
+    ///
+    /// As for [`byte_size`](Self::byte_size), and if there is no such level.
     pub fn level(&self, level: u32) -> Result<Level, ImageError> {
         self.all_levels()?.get(level as usize).copied().ok_or_else(|| self.no_such_level(level))
     }

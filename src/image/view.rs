@@ -15,6 +15,10 @@ pub struct ImageView<'a> {
 
 impl<'a> ImageView<'a> {
     /// Checks that the layout is sound and that `texels` holds it. To be written, `texels` must be writable.
+    ///
+    /// # Errors
+    ///
+    /// If the layout is unsound, or `texels` is too short.
     pub fn new(layout: &ImageLayout, texels: Arg<'a>) -> Result<Self, ImageError> {
         let levels = layout.all_levels()?;
         let (needed, given) = (byte_size(&levels), texels.len());

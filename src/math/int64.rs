@@ -2,7 +2,8 @@
 
 use std::ops;
 
-use super::{bits, double};
+use super::double;
+use crate::builder::macros::{number_on_the_left, operand, operators, opposites};
 use crate::ir::SIGN_BIT;
 use crate::{Builder, F32, F64, I32, Mask, Operand, U32};
 
@@ -18,7 +19,7 @@ const TWO_TO_THE_32: f64 = (1u64 << 32) as f64;
 /// let b = Builder::new();
 /// let io = b.varying(8);
 /// let x = U64::from_words(io.load_words());
-/// io.store_words(&(x * x % U64::constant(&b, 1_000_000_007)).to_words());
+/// io.store_words(&(x * x % 1_000_000_007).to_words());
 ///
 /// let mut data = [1u64 << 31];
 /// b.done()?.eval(1, &[Arg::write(&mut data)])?;
@@ -32,10 +33,19 @@ pub struct U64<'b> {
     high: U32<'b>,
 }
 
+impl Builder {
+    /// A 64-bit constant.
+    pub fn u64(&self, x: u64) -> U64<'_> {
+        U64 { low: self.u32(x as u32), high: self.u32((x >> 32) as u32) }
+    }
+}
+
+operand!(U64 from u64: Builder::u64);
+
 impl<'b> U64<'b> {
-    /// A constant.
-    pub fn constant(builder: &'b Builder, x: u64) -> Self {
-        U64 { low: builder.u32(x as u32), high: builder.u32((x >> 32) as u32) }
+    /// The Builder that it belongs to.
+    pub fn builder(self) -> &'b Builder {
+        self.low.builder()
     }
 
     /// The integer with these bits, low word first.
@@ -67,10 +77,6 @@ impl<'b> U64<'b> {
         U64 { low: op(self.low, y.low), high: op(self.high, y.high) }
     }
 
-    fn with_value(self, x: u64) -> Self {
-        U64::constant(self.low.builder(), x)
-    }
-
     /// All ones if it is negative, and otherwise zero.
     fn sign(self) -> Self {
         U64::from_words([(self.high.as_i32() >> 31).as_u32(); 2])
@@ -80,8 +86,8 @@ impl<'b> U64<'b> {
         (self ^ y.sign()) - y.sign()
     }
 
-    /// The magnitude, if it is read as signed.
-    pub fn abs(self) -> Self {
+    /// The magnitude. `i64::MIN` stays as it is.
+    pub fn abs_signed(self) -> Self {
         self.times_sign_of(self)
     }
 
@@ -97,30 +103,34 @@ impl<'b> U64<'b> {
     }
 
     /// The high 64 bits of the 128-bit product.
-    pub fn mul_high(self, y: Self) -> Self {
+    pub fn mul_high(self, y: impl Operand<'b, Self>) -> Self {
+        let y = y.into_value(self.builder());
         let first = U64::widening_mul(self.high, y.low) + U64::from_u32(self.low.mul_high(y.low));
         let second = U64::widening_mul(self.low, y.high) + U64::from_u32(first.low);
         U64::widening_mul(self.high, y.high) + U64::from_u32(first.high) + U64::from_u32(second.high)
     }
 
     /// The high 64 bits of the signed 128-bit product.
-    pub fn mul_high_signed(self, y: Self) -> Self {
+    pub fn mul_high_signed(self, y: impl Operand<'b, Self>) -> Self {
+        let y = y.into_value(self.builder());
         self.mul_high(y) - (self.sign() & y) - (y.sign() & self)
     }
 
     /// The signed quotient, rounded toward zero.
-    pub fn div_signed(self, y: Self) -> Self {
-        (self.abs() / y.abs()).times_sign_of(self ^ y)
+    pub fn div_signed(self, y: impl Operand<'b, Self>) -> Self {
+        let y = y.into_value(self.builder());
+        (self.abs_signed() / y.abs_signed()).times_sign_of(self ^ y)
     }
 
     /// The signed remainder, which has the sign of `self`.
-    pub fn rem_signed(self, y: Self) -> Self {
-        (self.abs() % y.abs()).times_sign_of(self)
+    pub fn rem_signed(self, y: impl Operand<'b, Self>) -> Self {
+        let y = y.into_value(self.builder());
+        (self.abs_signed() % y.abs_signed()).times_sign_of(self)
     }
 
     /// Long division in two digits, each estimated from below in floating point.
     fn quotient_and_remainder(self, y: Self) -> (Self, Self) {
-        let y = U64 { low: y.low | y.eq(y.with_value(0)).as_u32() & 1, ..y };
+        let y = U64 { low: y.low | y.eq(0).as_u32() & 1, ..y };
         // Four roundings can't make up for this shortfall, so no estimate is too high.
         let reciprocal = (1.0 - 4.0 * f64::EPSILON) / y.to_f64();
         let coarse = U64::from_integer((self.to_f64() * reciprocal).trunc());
@@ -139,22 +149,22 @@ impl<'b> U64<'b> {
 
     /// How many bits are set.
     pub fn count_ones(self) -> U32<'b> {
-        bits::count_ones(self.low) + bits::count_ones(self.high)
+        self.low.count_ones() + self.high.count_ones()
     }
 
     /// How many zeros are above the highest one; 64 if there is none.
     pub fn leading_zeros(self) -> U32<'b> {
-        zeros_before_a_one(self.high, self.low, bits::leading_zeros)
+        zeros_before_a_one(self.high, self.low, U32::leading_zeros)
     }
 
     /// How many zeros are below the lowest one; 64 if there is none.
     pub fn trailing_zeros(self) -> U32<'b> {
-        zeros_before_a_one(self.low, self.high, bits::trailing_zeros)
+        zeros_before_a_one(self.low, self.high, U32::trailing_zeros)
     }
 
     /// The bits in the opposite order.
     pub fn reverse_bits(self) -> Self {
-        U64::from_words([self.high, self.low].map(bits::reverse_bits))
+        U64::from_words([self.high, self.low].map(U32::reverse_bits))
     }
 }
 
@@ -166,52 +176,57 @@ fn zeros_before_a_one<'b>(first: U32<'b>, second: U32<'b>, count: fn(U32<'b>) ->
 /// Comparisons.
 impl<'b> U64<'b> {
     /// `self == y`
-    pub fn eq(self, y: Self) -> Mask<'b> {
+    pub fn eq(self, y: impl Operand<'b, Self>) -> Mask<'b> {
+        let y = y.into_value(self.builder());
         self.low.eq(y.low) & self.high.eq(y.high)
     }
 
-    /// `self != y`
-    pub fn ne(self, y: Self) -> Mask<'b> {
-        !self.eq(y)
-    }
-
     /// `self <= y`
-    pub fn le(self, y: Self) -> Mask<'b> {
+    pub fn le(self, y: impl Operand<'b, Self>) -> Mask<'b> {
+        let y = y.into_value(self.builder());
         self.high.eq(y.high).select(self.low.le(y.low), self.high.le(y.high))
     }
 
-    /// `self <= y`
-    pub fn le_signed(self, y: Self) -> Mask<'b> {
+    /// `self <= y`, signed.
+    pub fn le_signed(self, y: impl Operand<'b, Self>) -> Mask<'b> {
+        let y = y.into_value(self.builder());
         self.high.eq(y.high).select(self.low.le(y.low), self.high.as_i32().lt(y.high.as_i32()))
     }
 }
+
+opposites!(U64 -> Mask: ne "!=" = not eq);
 
 /// Declares the rest of an ordering, given its `<=`.
 macro_rules! ordering {
     ($le:ident: $lt:ident $gt:ident $ge:ident $min:ident $max:ident) => {
         impl<'b> U64<'b> {
             /// `self < y`
-            pub fn $lt(self, y: Self) -> Mask<'b> {
+            pub fn $lt(self, y: impl Operand<'b, Self>) -> Mask<'b> {
+                let y = y.into_value(self.builder());
                 !y.$le(self)
             }
 
             /// `self > y`
-            pub fn $gt(self, y: Self) -> Mask<'b> {
+            pub fn $gt(self, y: impl Operand<'b, Self>) -> Mask<'b> {
+                let y = y.into_value(self.builder());
                 !self.$le(y)
             }
 
             /// `self >= y`
-            pub fn $ge(self, y: Self) -> Mask<'b> {
+            pub fn $ge(self, y: impl Operand<'b, Self>) -> Mask<'b> {
+                let y = y.into_value(self.builder());
                 y.$le(self)
             }
 
             /// The lesser.
-            pub fn $min(self, y: Self) -> Self {
+            pub fn $min(self, y: impl Operand<'b, Self>) -> Self {
+                let y = y.into_value(self.builder());
                 U64::select(self.$le(y), self, y)
             }
 
             /// The greater.
-            pub fn $max(self, y: Self) -> Self {
+            pub fn $max(self, y: impl Operand<'b, Self>) -> Self {
+                let y = y.into_value(self.builder());
                 U64::select(self.$le(y), y, self)
             }
         }
@@ -225,12 +240,12 @@ ordering!(le_signed: lt_signed gt_signed ge_signed min_signed max_signed);
 impl<'b> U64<'b> {
     /// The nearest float.
     pub fn to_f64(self) -> F64<'b> {
-        double::from_u32(self.high).mul_add(TWO_TO_THE_32, double::from_u32(self.low))
+        self.high.to_f64().mul_add(TWO_TO_THE_32, self.low.to_f64())
     }
 
     /// The nearest float.
     pub fn to_f64_signed(self) -> F64<'b> {
-        double::from_i32(self.high.as_i32()).mul_add(TWO_TO_THE_32, double::from_u32(self.low))
+        self.high.as_i32().to_f64().mul_add(TWO_TO_THE_32, self.low.to_f64())
     }
 
     /// The nearest float.
@@ -244,7 +259,7 @@ impl<'b> U64<'b> {
 
     /// The nearest float.
     pub fn to_f32_signed(self) -> F32<'b> {
-        (self.abs().to_f32().as_u32() | self.high & SIGN_BIT).as_f32()
+        (self.abs_signed().to_f32().as_u32() | self.high & SIGN_BIT).as_f32()
     }
 
     /// Converts as Rust's `as` does: toward zero, saturating, and with NaN as zero.
@@ -257,7 +272,7 @@ impl<'b> U64<'b> {
     /// Converts as Rust's `as` does: toward zero, saturating, and with NaN as zero.
     pub fn from_f64_signed(x: F64<'b>) -> Self {
         let bits = U64::from_words(x.to_words());
-        let limit = U64::select(x.eq(x), bits.sign() ^ bits.with_value(u64::MAX >> 1), bits.with_value(0));
+        let limit = U64::select(x.eq(x), bits.sign() ^ (u64::MAX >> 1), x.builder().u64(0));
         U64::select(x.abs().lt(i64::MAX as f64), U64::from_integer(x.trunc()), limit)
     }
 
@@ -268,36 +283,25 @@ impl<'b> U64<'b> {
     }
 }
 
-macro_rules! operators {
-    ($($trait:ident $method:ident => $body:expr;)*) => {$(
-        impl ops::$trait for U64<'_> {
-            type Output = Self;
-
-            fn $method(self, y: Self) -> Self {
-                let apply: fn(Self, Self) -> Self = $body;
-                apply(self, y)
-            }
-        }
-    )*};
-}
-
 // A true mask is -1, so subtracting one carries and adding one borrows.
-operators! {
-    Add add => |x, y| U64 { low: x.low + y.low, high: x.high + y.high - (x.low + y.low).lt(x.low).as_u32() };
-    Sub sub => |x, y| U64 { low: x.low - y.low, high: x.high - y.high + x.low.lt(y.low).as_u32() };
-    Mul mul => |x, y| U64 { low: x.low * y.low, high: x.low.mul_high(y.low) + x.low * y.high + x.high * y.low };
-    Div div => |x, y| x.quotient_and_remainder(y).0;
-    Rem rem => |x, y| x.quotient_and_remainder(y).1;
-    BitAnd bitand => |x, y| x.zip(y, |x, y| x & y);
-    BitOr bitor => |x, y| x.zip(y, |x, y| x | y);
-    BitXor bitxor => |x, y| x.zip(y, |x, y| x ^ y);
+operators! { U64:
+    Add add AddAssign add_assign => |x, y| U64 { low: x.low + y.low, high: x.high + y.high - (x.low + y.low).lt(x.low).as_u32() };
+    Sub sub SubAssign sub_assign => |x, y| U64 { low: x.low - y.low, high: x.high - y.high + x.low.lt(y.low).as_u32() };
+    Mul mul MulAssign mul_assign => |x, y| U64 { low: x.low * y.low, high: x.low.mul_high(y.low) + x.low * y.high + x.high * y.low };
+    Div div DivAssign div_assign => |x, y| x.quotient_and_remainder(y).0;
+    Rem rem RemAssign rem_assign => |x, y| x.quotient_and_remainder(y).1;
+    BitAnd bitand BitAndAssign bitand_assign => |x, y| x.zip(y, |x, y| x & y);
+    BitOr bitor BitOrAssign bitor_assign => |x, y| x.zip(y, |x, y| x | y);
+    BitXor bitxor BitXorAssign bitxor_assign => |x, y| x.zip(y, |x, y| x ^ y);
 }
+
+number_on_the_left!(U64, u64: Add add, Sub sub, Mul mul, Div div, Rem rem);
 
 impl ops::Not for U64<'_> {
     type Output = Self;
 
     fn not(self) -> Self {
-        self ^ self.with_value(u64::MAX)
+        self ^ u64::MAX
     }
 }
 
@@ -305,7 +309,7 @@ impl ops::Neg for U64<'_> {
     type Output = Self;
 
     fn neg(self) -> Self {
-        self.with_value(0) - self
+        0 - self
     }
 }
 
@@ -313,7 +317,7 @@ impl<'b, T: Operand<'b, U32<'b>>> ops::Shl<T> for U64<'b> {
     type Output = Self;
 
     fn shl(self, count: T) -> Self {
-        let count = count.into_value(self.low.builder());
+        let count = count.into_value(self.builder());
         let [low, high] = shift([self.low, self.high], count, ops::Shl::shl, ops::Shr::shr);
         U64 { low, high }
     }
@@ -323,7 +327,7 @@ impl<'b, T: Operand<'b, U32<'b>>> ops::Shr<T> for U64<'b> {
     type Output = Self;
 
     fn shr(self, count: T) -> Self {
-        let count = count.into_value(self.low.builder());
+        let count = count.into_value(self.builder());
         let [high, low] = shift([self.high, self.low], count, ops::Shr::shr, ops::Shl::shl);
         U64 { low, high }
     }

@@ -95,7 +95,7 @@ pub enum Factor {
     /// The other colour's alpha.
     Alpha,
     /// One less the other colour's alpha.
-    InverseAlpha,
+    OneMinusAlpha,
 }
 
 impl Factor {
@@ -104,7 +104,7 @@ impl Factor {
             Factor::Zero => alpha.builder().f32(0.0),
             Factor::One => alpha.builder().f32(1.0),
             Factor::Alpha => alpha,
-            Factor::InverseAlpha => 1.0 - alpha,
+            Factor::OneMinusAlpha => 1.0 - alpha,
         }
     }
 }
@@ -117,15 +117,15 @@ impl BlendMode {
             BlendMode::Clear => (Zero, Zero),
             BlendMode::Src => (One, Zero),
             BlendMode::Dst => (Zero, One),
-            BlendMode::SrcOver => (One, InverseAlpha),
-            BlendMode::DstOver => (InverseAlpha, One),
+            BlendMode::SrcOver => (One, OneMinusAlpha),
+            BlendMode::DstOver => (OneMinusAlpha, One),
             BlendMode::SrcIn => (Alpha, Zero),
             BlendMode::DstIn => (Zero, Alpha),
-            BlendMode::SrcOut => (InverseAlpha, Zero),
-            BlendMode::DstOut => (Zero, InverseAlpha),
-            BlendMode::SrcAtop => (Alpha, InverseAlpha),
-            BlendMode::DstAtop => (InverseAlpha, Alpha),
-            BlendMode::Xor => (InverseAlpha, InverseAlpha),
+            BlendMode::SrcOut => (OneMinusAlpha, Zero),
+            BlendMode::DstOut => (Zero, OneMinusAlpha),
+            BlendMode::SrcAtop => (Alpha, OneMinusAlpha),
+            BlendMode::DstAtop => (OneMinusAlpha, Alpha),
+            BlendMode::Xor => (OneMinusAlpha, OneMinusAlpha),
             _ => return None,
         })
     }

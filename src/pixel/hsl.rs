@@ -19,7 +19,7 @@ pub struct Hsla<'b> {
 
 impl<'b> Color<'b> {
     /// Converts a colour that is not premultiplied. A grey has zero hue and saturation.
-    pub fn to_hsl(self) -> Hsla<'b> {
+    pub fn to_hsla(self) -> Hsla<'b> {
         let Color { r, g, b, a } = self;
         let (least, greatest) = (r.min(g).min(b), r.max(g).max(b));
         let (chroma, sum) = (greatest - least, greatest + least);

@@ -8,7 +8,7 @@ use crate::optimize::Target;
 /// How far down to take a program before printing it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Stage {
+pub enum Tier {
     /// As recorded.
     Builder,
     /// After optimization.
@@ -21,24 +21,28 @@ pub enum Stage {
 
 impl Builder {
     /// Lists the program. The format is for people, and may change.
-    pub fn dump(&self, stage: Stage, target: Target) -> Result<String, CompileError> {
-        match stage {
-            Stage::Builder => Ok(self.finished().map(|_| self.to_string())?),
-            Stage::Optimized => Ok(self.optimize(target)?.to_string()),
+    ///
+    /// # Errors
+    ///
+    /// As for [`done`](Self::done). The last two tiers of a JIT's target need the `jit` feature.
+    pub fn dump(&self, tier: Tier, target: Target) -> Result<String, CompileError> {
+        match tier {
+            Tier::Builder => Ok(self.finished().map(|_| self.to_string())?),
+            Tier::Optimized => Ok(self.optimize(target)?.to_string()),
             _ if target == Target::Portable => Ok(self.plan(target, &Interpreter::REGISTERS)?.to_string()),
-            Stage::Program | Stage::Assembly => self.dump_generated(stage, target),
+            Tier::Program | Tier::Assembly => self.dump_generated(tier, target),
         }
     }
 
     #[cfg(feature = "jit")]
-    fn dump_generated(&self, stage: Stage, target: Target) -> Result<String, CompileError> {
+    fn dump_generated(&self, tier: Tier, target: Target) -> Result<String, CompileError> {
         let generator = super::jit::Generator::for_target(target).map_err(CompileError::NoJit)?;
         let plan = self.plan(target, &generator.registers)?;
-        Ok(if stage == Stage::Program { plan.to_string() } else { (generator.generate)(&plan, true).listing })
+        Ok(if tier == Tier::Program { plan.to_string() } else { (generator.generate)(&plan, true).listing })
     }
 
     #[cfg(not(feature = "jit"))]
-    fn dump_generated(&self, _: Stage, _: Target) -> Result<String, CompileError> {
+    fn dump_generated(&self, _: Tier, _: Target) -> Result<String, CompileError> {
         Err(CompileError::NoJit(super::Fallback::FeatureOff))
     }
 }

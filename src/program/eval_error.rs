@@ -6,6 +6,7 @@
 pub enum EvalError {
     /// There are too few arguments, or too many.
     #[error("the program takes {expected} arguments, not {given}")]
+    #[non_exhaustive]
     ArgumentCount {
         /// How many it declared.
         expected: usize,
@@ -14,6 +15,7 @@ pub enum EvalError {
     },
     /// A varying argument lacks an element for some lane, or uniforms are below their declared size.
     #[error("argument {argument} has {given} bytes, and needs {needed}")]
+    #[non_exhaustive]
     TooShort {
         /// Its position.
         argument: usize,
@@ -24,6 +26,7 @@ pub enum EvalError {
     },
     /// An argument is longer than 2 GiB less four bytes.
     #[error("argument {argument} has {given} bytes; the most is 2 GiB less 4")]
+    #[non_exhaustive]
     TooLong {
         /// Its position.
         argument: usize,
@@ -32,18 +35,21 @@ pub enum EvalError {
     },
     /// The program stores to an argument that was made by [`Arg::read`](crate::Arg::read).
     #[error("the program writes argument {argument}, which is read-only")]
+    #[non_exhaustive]
     ReadOnly {
         /// Its position.
         argument: usize,
     },
     /// The program uses atomics on an argument that doesn't start at a multiple of four.
     #[error("the program uses atomics on argument {argument}, which isn't aligned to 4 bytes")]
+    #[non_exhaustive]
     Misaligned {
         /// Its position.
         argument: usize,
     },
     /// A table was passed for plain memory, or the other way round.
     #[error("argument {argument} must be {expected}")]
+    #[non_exhaustive]
     WrongKind {
         /// Its position.
         argument: usize,
@@ -52,6 +58,7 @@ pub enum EvalError {
     },
     /// The number of lanes isn't one that the program allows.
     #[error("the program can't run {given} lanes: it needs {requirement}")]
+    #[non_exhaustive]
     LaneCount {
         /// How many were asked for.
         given: usize,
@@ -63,5 +70,6 @@ pub enum EvalError {
     Cancelled,
     /// An [`assert_true`](crate::Builder::assert_true) was false. Some stores may have been made.
     #[error("an assertion in the program failed")]
+    #[non_exhaustive]
     AssertionFailed,
 }

@@ -76,12 +76,14 @@ pub enum Fallback {
     OtherArchitecture,
     /// The CPU is too old.
     #[error("the CPU lacks {feature}")]
+    #[non_exhaustive]
     MissingCpuFeature {
         /// The first that is missing.
         feature: &'static str,
     },
     /// The system wouldn't provide executable memory.
     #[error("the system refused executable memory: {reason}")]
+    #[non_exhaustive]
     MappingRefused {
         /// What it said.
         reason: String,
@@ -100,6 +102,7 @@ pub enum CompileError {
     NoJit(Fallback),
     /// It needs more scratch memory than generated code can address.
     #[error("the program needs {bytes} bytes of scratch memory; the limit is {limit}")]
+    #[non_exhaustive]
     TooLarge {
         /// How much it needs.
         bytes: u64,

@@ -64,6 +64,10 @@ pub struct Runner<'a> {
 
 impl Program {
     /// Runs the program for `n` lanes. `args` are in the order that the Builder declared them.
+    ///
+    /// # Errors
+    ///
+    /// If `n` or an argument doesn't fit the program, in which case nothing has run, or an assertion fails.
     pub fn eval(&self, n: usize, args: &[Arg<'_>]) -> Result<(), EvalError> {
         let lanes = u32::try_from(n).map_err(|_| self.0.lane_count_error(n))?;
         #[cfg(feature = "jit")]
@@ -74,6 +78,10 @@ impl Program {
     }
 
     /// Checks `args` once, for many runs.
+    ///
+    /// # Errors
+    ///
+    /// If an argument doesn't fit the program.
     pub fn bind<'a>(&'a self, args: &'a [Arg<'a>]) -> Result<Runner<'a>, EvalError> {
         self.0.check(args)?;
         let scratch = SCRATCH.try_with(Cell::take).unwrap_or_default();
@@ -92,6 +100,11 @@ impl<'a> Runner<'a> {
     }
 
     /// Runs the program for `lanes` lanes, as one workgroup. It reads `params` with [`param`](crate::Builder::param).
+    ///
+    /// # Errors
+    ///
+    /// If the program or a varying argument doesn't allow that many lanes, an assertion fails, or the run is
+    /// cancelled.
     pub fn run(&mut self, lanes: u32, params: [u32; PARAM_COUNT]) -> Result<(), EvalError> {
         let program = self.program;
         let size = program.check_lanes(self.args, lanes)?;

@@ -134,25 +134,24 @@ impl<'a> Bindings<'a> {
     }
 }
 
-/// Plain data, or a slice of it: anything that is [`NoUninit`](bytemuck::NoUninit).
-pub trait Bytes: sealed::Sealed {}
+/// Plain data, or a slice of it: anything that is [`NoUninit`](bytemuck::NoUninit). It is sealed.
+#[expect(private_bounds, reason = "sealed")]
+pub trait Bytes: Sealed {}
 
-mod sealed {
-    pub trait Sealed {
-        fn bytes(&self) -> &[u8];
-    }
+trait Sealed {
+    fn bytes(&self) -> &[u8];
 }
 
 impl<T: NoUninit> Bytes for T {}
 impl<T: NoUninit> Bytes for [T] {}
 
-impl<T: NoUninit> sealed::Sealed for T {
+impl<T: NoUninit> Sealed for T {
     fn bytes(&self) -> &[u8] {
         bytemuck::bytes_of(self)
     }
 }
 
-impl<T: NoUninit> sealed::Sealed for [T] {
+impl<T: NoUninit> Sealed for [T] {
     fn bytes(&self) -> &[u8] {
         bytemuck::cast_slice(self)
     }

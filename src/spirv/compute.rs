@@ -68,11 +68,19 @@ impl Tiling {
 
 impl ComputePipeline {
     /// Compiles `shader` for the best back end there is.
+    ///
+    /// # Errors
+    ///
+    /// If it is not a compute shader, or its code is invalid, unsupported or past a limit.
     pub fn new(shader: &Shader) -> Result<Self> {
         Self::with_options(shader, &Options::new())
     }
 
     /// Compiles `shader`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new), and if the JIT is required where there is none.
     pub fn with_options(shader: &Shader, options: &Options) -> Result<Self> {
         let (builder, arguments) = record(&shader.0, Aliasing::AsDeclared)?;
         Ok(ComputePipeline(Arc::new(Compiled {
@@ -87,6 +95,10 @@ impl ComputePipeline {
     }
 
     /// Records the program that [`new`](Self::new) would compile, to be [dumped](Builder::dump).
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new).
     pub fn record(shader: &Shader) -> Result<Builder> {
         Ok(record(&shader.0, Aliasing::AsDeclared)?.0)
     }
@@ -102,6 +114,10 @@ impl ComputePipeline {
     }
 
     /// Runs a grid of workgroups to the end, as [`Dispatch::run`] does.
+    ///
+    /// # Errors
+    ///
+    /// As for [`bind`](Self::bind) and [`Dispatch::run`].
     pub fn dispatch(
         &self,
         groups: [u32; 3],
@@ -114,6 +130,11 @@ impl ComputePipeline {
     ///
     /// The first time that a read-only binding overlaps a writable one, this compiles a second program, which
     /// doesn't assume that the former stays the same. It also compiles one for each new [`ImageKey`].
+    ///
+    /// # Errors
+    ///
+    /// If a binding that the shader uses is missing or unsuitable, the grid is too large, or a new program can't be
+    /// compiled.
     pub fn bind<'a>(
         &'a self,
         groups: [u32; 3],

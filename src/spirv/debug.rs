@@ -71,11 +71,19 @@ pub(super) struct Plan {
 
 impl DebugPipeline {
     /// Compiles `shader` so that its `debugPrintfEXT` calls reach [`DebugDispatch::on_print`].
+    ///
+    /// # Errors
+    ///
+    /// If it is not a compute shader, or its code is invalid, unsupported or past a limit.
     pub fn printing(shader: &Shader, options: &Options) -> Result<Self> {
         Self::new(shader, options, false)
     }
 
     /// Compiles `shader` so that it prints, and also looks for each [`FindingKind`].
+    ///
+    /// # Errors
+    ///
+    /// As for [`printing`](Self::printing).
     pub fn sanitizing(shader: &Shader, options: &Options) -> Result<Self> {
         Self::new(shader, options, true)
     }
@@ -93,6 +101,10 @@ impl DebugPipeline {
     }
 
     /// Runs a grid of workgroups, and returns what the sanitizer found. Messages go to standard error.
+    ///
+    /// # Errors
+    ///
+    /// As for [`DebugDispatch::run`].
     pub fn dispatch(
         &self,
         groups: [u32; 3],
@@ -148,6 +160,11 @@ impl<'a> DebugDispatch<'a> {
     }
 
     /// Runs every workgroup.
+    ///
+    /// # Errors
+    ///
+    /// If a binding that the shader uses is missing or unsuitable, the grid is too large, or it is cancelled. A
+    /// [`Finding`] is not an error.
     pub fn run(&mut self) -> std::result::Result<(), DispatchError> {
         let DebugPipeline { shader, options, plan, .. } = self.pipeline;
         let specialized = match shader.0.check_images(self.bindings) {

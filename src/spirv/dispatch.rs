@@ -57,6 +57,10 @@ impl<'a> Dispatch<'a> {
     }
 
     /// Runs every workgroup, on the current rayon pool. Without the `rayon` feature, it uses this thread.
+    ///
+    /// # Errors
+    ///
+    /// If it is cancelled.
     pub fn run(&self) -> Result<(), DispatchError> {
         #[cfg(feature = "rayon")]
         if self.workgroup_count > 1 && rayon::current_num_threads() > 1 {
@@ -66,6 +70,10 @@ impl<'a> Dispatch<'a> {
     }
 
     /// Runs some of the workgroups, on this thread. Numbers past the end of the grid are ignored.
+    ///
+    /// # Errors
+    ///
+    /// If it is cancelled.
     pub fn run_range(&self, workgroups: Range<u64>) -> Result<(), DispatchError> {
         let workgroups = workgroups.start..workgroups.end.min(self.workgroup_count);
         if workgroups.is_empty() {

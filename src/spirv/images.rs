@@ -196,11 +196,19 @@ impl Shader {
     ///
     /// Until then a shader assumes ordinary ones. Pipelines do this for themselves when they first meet others,
     /// so call it only to compile ahead of time, or to emit a shader into a Builder of your own.
+    ///
+    /// # Errors
+    ///
+    /// If an image or a sampler that the shader uses is missing or unsuitable.
     pub fn with_images(&self, bindings: &Bindings<'_>) -> std::result::Result<Shader, DispatchError> {
         Ok(Shader(Arc::new(Analyzed { images: self.image_key(bindings)?, ..Analyzed::clone(&self.0) })))
     }
 
     /// What [`with_images`](Self::with_images) would specialize on, as a key for a cache of programs.
+    ///
+    /// # Errors
+    ///
+    /// As for [`with_images`](Self::with_images).
     pub fn image_key(&self, bindings: &Bindings<'_>) -> std::result::Result<ImageKey, DispatchError> {
         let states = self.0.images.0.iter().enumerate().map(|(index, state)| {
             let (kinds, samplers) = bound(&self.0, index, bindings)?;

@@ -11,7 +11,7 @@ use super::error::{Error, ErrorKind, Result};
 ///
 /// let mut limits = Limits::default();
 /// limits.module_bytes = 1000;
-/// let error = Module::parse_within(&[0; 2000], &limits).unwrap_err();
+/// let error = Module::parse_with_limits(&[0; 2000], &limits).unwrap_err();
 /// assert!(matches!(error.kind(), ErrorKind::LimitExceeded { name: "module_bytes", .. }));
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -83,17 +83,30 @@ impl EntryPoint {
 
 impl Module {
     /// Parses the contents of a `.spv` file, in either byte order, within the default [`Limits`].
+    ///
+    /// # Errors
+    ///
+    /// If it is invalid, unsupported or past a limit. Faults in its code are found later, when a shader is made or
+    /// compiled.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        Self::parse_within(bytes, &Limits::default())
+        Self::parse_with_limits(bytes, &Limits::default())
     }
 
     /// Parses a module that is in memory as words, within the default [`Limits`].
+    ///
+    /// # Errors
+    ///
+    /// As for [`parse`](Self::parse).
     pub fn from_words(words: &[u32]) -> Result<Self> {
         Self::parse(bytemuck::cast_slice(words))
     }
 
     /// Parses a module. The limits also apply to everything that is made from it.
-    pub fn parse_within(bytes: &[u8], limits: &Limits) -> Result<Self> {
+    ///
+    /// # Errors
+    ///
+    /// As for [`parse`](Self::parse).
+    pub fn parse_with_limits(bytes: &[u8], limits: &Limits) -> Result<Self> {
         within!(limits, module_bytes, bytes.len())?;
         let words = to_words(bytes)?;
         let (major, minor, id_bound) = (words[1] >> 16, words[1] >> 8 & 0xFF, words[3]);

@@ -34,11 +34,19 @@ pub(super) struct Analyzed {
 
 impl Shader {
     /// The module's only entry point, with every specialization constant at its default.
+    ///
+    /// # Errors
+    ///
+    /// If the module has no entry point or several, or that one is invalid, unsupported or past a limit.
     pub fn new(module: &Module) -> Result<Self> {
         Self::specialized(module, None, &Specialization::new())
     }
 
     /// The entry point with this name, or the only one if `name` is `None`.
+    ///
+    /// # Errors
+    ///
+    /// If that doesn't pick out one entry point, and as for [`for_entry_point`](Self::for_entry_point).
     pub fn specialized(module: &Module, name: Option<&str>, specialization: &Specialization) -> Result<Self> {
         let all = module.entry_points();
         let mut matching =
@@ -58,6 +66,10 @@ impl Shader {
     }
 
     /// One of [`Module::entry_points`]. Shaders of different stages can share a name, and this tells them apart.
+    ///
+    /// # Errors
+    ///
+    /// If it is invalid, unsupported or past a limit, or a value doesn't fit its constant.
     pub fn for_entry_point(
         module: &Module,
         entry_point: &EntryPoint,

@@ -112,6 +112,10 @@ impl<'a> Source<'a> {
     }
 
     /// Translates it, and picks the entry point.
+    ///
+    /// # Errors
+    ///
+    /// As for [`to_spirv`](Self::to_spirv) and [`Shader::new`].
     pub fn to_shader(&self) -> Result<Shader, SourceError> {
         let module = Module::from_words(&self.to_spirv()?).map_err(SourceError::unlocated)?;
         Shader::specialized(&module, self.entry_point, &Specialization::new()).map_err(SourceError::unlocated)
@@ -119,6 +123,10 @@ impl<'a> Source<'a> {
 
     /// Translates it. The result relies on skvm for WGSL's rules about bounds and division, so it isn't meant
     /// for a GPU.
+    ///
+    /// # Errors
+    ///
+    /// If the text has a mistake, the entry point is absent, or an override is unknown or lacks a value.
     pub fn to_spirv(&self) -> Result<Vec<u32>, SourceError> {
         let module = self.parse()?;
         let info = Validator::new(ValidationFlags::all(), spv::supported_capabilities()).validate(&module);

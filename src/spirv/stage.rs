@@ -111,7 +111,7 @@ impl Stage {
         Resources { builder, shader: self.shader.clone(), arguments }
     }
 
-    fn arguments<'a>(&self, bindings: &'a Bindings<'_>) -> std::result::Result<Vec<Arg<'a>>, DispatchError> {
+    fn args<'a>(&self, bindings: &'a Bindings<'_>) -> std::result::Result<Vec<Arg<'a>>, DispatchError> {
         self.shader.0.check_images(bindings)?;
         Ok(bindings.args(&self.shader.0, &self.arguments)?.into_vec())
     }

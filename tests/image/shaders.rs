@@ -206,7 +206,7 @@ fn a_quad_gives_levels_and_its_helpers_write_nothing() {
         );
         bindings.image(0, 3, &ImageView::new(&marks_layout, Arg::write(&mut marks)).unwrap());
         let unspecialized = FragmentShader::new(&shader!("quads")).unwrap();
-        assert!(unspecialized.arguments(&bindings).unwrap_err().to_string().contains("with_images"));
+        assert!(unspecialized.args(&bindings).unwrap_err().to_string().contains("with_images"));
         let shader = FragmentShader::new(&unspecialized.shader().with_images(&bindings).unwrap()).unwrap();
         assert!(shader.uses_quads() && shader.inputs().contains(&Port::FragCoord(1)));
 
@@ -223,7 +223,7 @@ fn a_quad_gives_levels_and_its_helpers_write_nothing() {
         output.store_words(&Vec::from_iter(
             shader.outputs()[..7].iter().map(|&port| written.get(port).unwrap()),
         ));
-        let args = [vec![Arg::write(&mut outputs)], shader.arguments(&bindings).unwrap()].concat();
+        let args = [vec![Arg::write(&mut outputs)], shader.args(&bindings).unwrap()].concat();
         b.compile(&Options::new().backend(backend)).unwrap().eval(4, &args).unwrap();
         drop(bindings);
         assert_eq!(

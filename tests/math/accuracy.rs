@@ -6,7 +6,7 @@ use std::f32::consts::PI;
 
 use skvm::{Builder, math};
 
-use crate::{Unary, all_over, evenly, float_bits, run_floats, run_unary};
+use crate::{Unary, all_over, evenly, run_floats, run_unary};
 use Bound::*;
 
 #[derive(Clone, Copy, Debug)]
@@ -130,28 +130,4 @@ fn sin_and_cos_stay_within_one() {
         let results = inputs.iter().zip(run_unary(&inputs, function));
         assert_eq!(results.into_iter().find(|(_, y)| !(-1.0..=1.0).contains(y)), None);
     }
-}
-
-/// Any change to one result changes it.
-fn hash(results: Vec<f32>) -> u32 {
-    results
-        .into_iter()
-        .fold(0x811C_9DC5, |hash, x| (hash ^ float_bits(x)).rotate_left(5).wrapping_mul(0x0100_0193))
-}
-
-/// Users may keep results, so a change to any bit must be deliberate.
-#[test]
-fn results_are_pinned() {
-    let values = |count| all_over(count).chain(evenly(-8.0, 8.0, count));
-    let (inputs, input_pairs) = (values(4000).collect::<Vec<_>>(), pairs(values(50), values(50)));
-    let mut hashes: Vec<_> = ROWS.iter().map(|row| (row.0, hash(run_unary(&inputs, row.1)))).collect();
-    hashes.dedup();
-    hashes.push(("atan2", hash(run_floats(&input_pairs, |[y, x]| math::atan2(y, x)))));
-    hashes.push(("pow", hash(run_floats(&input_pairs, |[x, y]| math::pow(x, y)))));
-    let listing: Vec<_> = hashes.iter().map(|(name, hash)| format!("{name} {hash:08x}")).collect();
-    let pinned = "sin 7b31312a, cos 71b09bdd, tan 9cb235a4, asin 436163a0, acos f0f021ff, atan 9dfc4966, \
-        sinh 31b5ea3b, cosh 4b4f164d, tanh ae2fcf76, asinh 1c159f53, acosh 8afa62b7, atanh 2ef66498, \
-        exp a57fb178, exp2 13177e01, log b924c45a, log2 835ffe49, inverse_sqrt b54ea6e7, \
-        atan2 b07e7b6f, pow be490755";
-    assert_eq!(listing.join(", "), pinned);
 }

@@ -74,7 +74,7 @@ fn as_double(x: U64<'_>) -> F64<'_> {
 }
 
 fn of_double(x: F64<'_>) -> U64<'_> {
-    U64::from_words(double::select(x.eq(x), x, x.builder().f64(f64::NAN)).to_words())
+    U64::from_words(F64::select(x.eq(x), x, x.builder().f64(f64::NAN)).to_words())
 }
 
 fn of_float(x: F32<'_>) -> U64<'_> {
@@ -95,10 +95,10 @@ fn bits_of_words() {
     let check_word = |function: for<'b> fn(U32<'b>) -> U32<'b>, reference: fn(u32) -> u32| {
         check(&inputs, |[x]| U64::from_u32(function(low(x))), |[x]| reference(x as u32).into());
     };
-    check_word(math::count_ones, u32::count_ones);
-    check_word(math::leading_zeros, u32::leading_zeros);
-    check_word(math::trailing_zeros, u32::trailing_zeros);
-    check_word(math::reverse_bits, u32::reverse_bits);
+    check_word(|x| x.count_ones(), u32::count_ones);
+    check_word(|x| x.leading_zeros(), u32::leading_zeros);
+    check_word(|x| x.trailing_zeros(), u32::trailing_zeros);
+    check_word(|x| x.reverse_bits(), u32::reverse_bits);
 }
 
 #[test]
@@ -110,7 +110,7 @@ fn unary_operations() {
     check(&inputs, |[x]| x.reverse_bits(), |[x]| x.reverse_bits());
     check(&inputs, |[x]| -x, |[x]| x.wrapping_neg());
     check(&inputs, |[x]| !x, |[x]| !x);
-    check(&inputs, |[x]| x.abs(), |[x]| (x as i64).unsigned_abs());
+    check(&inputs, |[x]| x.abs_signed(), |[x]| (x as i64).unsigned_abs());
     check(&inputs, |[x]| U64::from_i32(low(x).as_i32()), |[x]| x as i32 as u64);
 }
 
@@ -189,8 +189,8 @@ fn integers_round_once_to_floats() {
     check(&inputs, |[x]| of_float(x.to_f32_signed()), |[x]| (x as i64 as f32).to_bits().into());
     check(&inputs, |[x]| of_double(x.to_f64()), |[x]| (x as f64).to_bits());
     check(&inputs, |[x]| of_double(x.to_f64_signed()), |[x]| (x as i64 as f64).to_bits());
-    check(&inputs, |[x]| of_double(double::from_u32(low(x))), |[x]| f64::from(x as u32).to_bits());
-    check(&inputs, |[x]| of_double(double::from_i32(low(x).as_i32())), |[x]| f64::from(x as i32).to_bits());
+    check(&inputs, |[x]| of_double(low(x).to_f64()), |[x]| f64::from(x as u32).to_bits());
+    check(&inputs, |[x]| of_double(low(x).as_i32().to_f64()), |[x]| f64::from(x as i32).to_bits());
 }
 
 #[test]
@@ -198,8 +198,8 @@ fn doubles_saturate_to_integers() {
     let (inputs, value) = (each(doubles()), f64::from_bits);
     check(&inputs, |[x]| U64::from_f64(as_double(x)), |[x]| value(x) as u64);
     check(&inputs, |[x]| U64::from_f64_signed(as_double(x)), |[x]| value(x) as i64 as u64);
-    check(&inputs, |[x]| U64::from_u32(double::to_u32(as_double(x))), |[x]| (value(x) as u32).into());
-    check(&inputs, |[x]| U64::from_i32(double::to_i32(as_double(x))), |[x]| value(x) as i32 as u64);
+    check(&inputs, |[x]| U64::from_u32(as_double(x).saturate_to_u32()), |[x]| (value(x) as u32).into());
+    check(&inputs, |[x]| U64::from_i32(as_double(x).saturate_to_i32()), |[x]| value(x) as i32 as u64);
 }
 
 #[test]
@@ -213,7 +213,7 @@ fn doubles_round_once_to_half() {
         let inputs: Vec<_> = (0..0x7C00).map(|bits| [tie(bits), bits.into()]).collect();
         check(
             &inputs,
-            |[x, _]| U64::from_u32(double::to_f16_bits(as_double(x))),
+            |[x, _]| U64::from_u32(as_double(x).to_f16_bits()),
             |[_, bits]| result(bits as u16).into(),
         );
     }
@@ -226,12 +226,12 @@ fn double_min_and_max_keep_the_first_beside_nan() {
     let pick = |is_second: bool, [x, y]: [u64; 2]| double_bits(value(if is_second { y } else { x }));
     check(
         &inputs,
-        |[x, y]| of_double(double::min(as_double(x), as_double(y))),
+        |[x, y]| of_double(as_double(x).min(as_double(y))),
         |[x, y]| pick(value(y) < value(x), [x, y]),
     );
     check(
         &inputs,
-        |[x, y]| of_double(double::max(as_double(x), as_double(y))),
+        |[x, y]| of_double(as_double(x).max(as_double(y))),
         |[x, y]| pick(value(y) > value(x), [x, y]),
     );
 }

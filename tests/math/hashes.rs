@@ -88,19 +88,19 @@ fn hashes() -> String {
             ldexp(x, n); frexp(x);
         }
         |[a, b, ..]| (u, v, i, j) = (a, b, a.as_i32(), b.as_i32()) => {
-            count_ones(u); leading_zeros(u); trailing_zeros(u); reverse_bits(u);
-            double::from_u32(u); double::from_i32(i);
+            u.count_ones(); u.leading_zeros(); u.trailing_zeros(); u.reverse_bits();
+            u.to_f64(); i.to_f64();
             U64::from_u32(u); U64::from_i32(i); U64::widening_mul(u, v); U64::widening_mul_signed(i, j);
-            U64::from_words([u, v]) * U64::constant(u.builder(), 0x1234_5678_9ABC_DEF1);
+            U64::from_words([u, v]) * u.builder().u64(0x1234_5678_9ABC_DEF1);
         }
         |[a, b, c, d]| (x, y, n) = (F64::from_words([a, b]), F64::from_words([c, d]), c.as_i32() >> 20) => {
-            double::to_u32(x); double::to_i32(x); double::to_f16_bits(double::max(x.builder().f64(-1e9), x));
-            double::min(x, y); double::select(n.lt(0), x, y); double::ldexp(x, n); double::frexp(x);
+            x.saturate_to_u32(); x.saturate_to_i32(); x.builder().f64(-1e9).max(x).to_f16_bits();
+            x.min(y); F64::select(n.lt(0), x, y); double::ldexp(x, n); double::frexp(x);
             U64::from_f64(x); U64::from_f64_signed(x);
         }
         |[a, b, c, d]| (x, y, n) = (U64::from_words([a, b]), U64::from_words([c, d]), c) => {
             x + y; x - y; x * y; x / y; x % y; x & y; x | y; x ^ y; !x; -x; x << n; x >> n;
-            x.shr_signed(n); x.div_signed(y); x.rem_signed(y); x.mul_high(y); x.mul_high_signed(y); x.abs();
+            x.shr_signed(n); x.div_signed(y); x.rem_signed(y); x.mul_high(y); x.mul_high_signed(y); x.abs_signed();
             x.eq(x & y); x.ne(x & y); x.lt(y); x.le(y); x.gt(y); x.ge(y); x.min(y); x.max(y);
             x.lt_signed(y); x.le_signed(y); x.gt_signed(y); x.ge_signed(y); x.min_signed(y); x.max_signed(y);
             x.count_ones(); x.leading_zeros(); x.trailing_zeros(); x.reverse_bits(); x.to_words()[1];

@@ -50,7 +50,7 @@ fn hsl_of_known_colours() {
     .into_iter()
     .unzip();
     let converted = map_colors(&rgb, |color| {
-        let Hsla { h, s, l, a } = color.to_hsl();
+        let Hsla { h, s, l, a } = color.to_hsla();
         Color::from_array([h, s, l, a])
     });
     assert_close(&converted, &hsl);
@@ -64,7 +64,7 @@ fn hsl_of_known_colours() {
 fn hsl_round_trips() {
     let colors: Vec<_> =
         noise().take(2000).map(|bits| bits.to_le_bytes().map(|x| f32::from(x) / 255.0)).collect();
-    assert_close(&map_colors(&colors, |color| color.to_hsl().to_color()), &colors);
+    assert_close(&map_colors(&colors, |color| color.to_hsla().to_color()), &colors);
 }
 
 #[test]

@@ -73,7 +73,10 @@ impl Assembler {
     }
 
     pub fn compile_within(&self, limits: &Limits) -> Result<ComputePipeline, Error> {
-        ComputePipeline::new(&Shader::new(&Module::parse_within(bytemuck::cast_slice(&self.words), limits)?)?)
+        ComputePipeline::new(&Shader::new(&Module::parse_with_limits(
+            bytemuck::cast_slice(&self.words),
+            limits,
+        )?)?)
     }
 
     pub fn compile(&self) -> Result<ComputePipeline, Error> {

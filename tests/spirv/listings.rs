@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use skvm::spirv::{ComputePipeline, Shader, supports_capability, supports_extension};
-use skvm::{Stage, Target};
+use skvm::{Target, Tier};
 use spirv::Capability;
 
 use crate::harness::module;
@@ -14,9 +14,8 @@ fn a_computed_descriptor_index_is_a_switch() {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/resources/descriptor_switch.expected");
     let builder =
         ComputePipeline::record(&Shader::new(&module("memory/descriptor_chains")).unwrap()).unwrap();
-    let dump = [Stage::Builder, Stage::Optimized]
-        .map(|stage| builder.dump(stage, Target::Portable).unwrap())
-        .join("\n");
+    let dump =
+        [Tier::Builder, Tier::Optimized].map(|tier| builder.dump(tier, Target::Portable).unwrap()).join("\n");
     if std::env::var_os("UPDATE_EXPECTED").is_some() {
         std::fs::write(path, &dump).unwrap();
     }

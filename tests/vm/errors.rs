@@ -1,6 +1,6 @@
 //! Each way to misuse a Builder or a Program gets an error that says what and where.
 
-use skvm::{Arg, AtomicOp, Builder, CompileError, EvalError, Mistake, Reduction, Scope, Target};
+use skvm::{Arg, AtomicOp, Builder, CompileError, Mistake, Reduction, Scope, Target};
 
 use crate::support::programs;
 
@@ -38,7 +38,7 @@ fn a_value_or_a_variable_of_a_closed_region() {
         block.end();
         b.varying(4).store32(inner);
     });
-    assert_eq!(value, Mistake::ClosedRegion { defined_at: 1 });
+    assert!(matches!(value, Mistake::ClosedRegion { defined_at: 1, .. }));
 
     for is_set in [false, true] {
         let variable = mistake_of(|b| {
@@ -47,7 +47,7 @@ fn a_value_or_a_variable_of_a_closed_region() {
             block.end();
             if is_set { inner.set(1) } else { _ = inner.get() }
         });
-        assert_eq!(variable, Mistake::ClosedRegion { defined_at: 2 });
+        assert!(matches!(variable, Mistake::ClosedRegion { defined_at: 2, .. }));
     }
 }
 
@@ -77,11 +77,11 @@ fn what_does_not_exist() {
         b.require_lane_count(8);
     };
     assert_eq!(mistake_of(late), Mistake::LateRequirement);
-    assert_eq!(mistake_of(|b| _ = b.param(4)), Mistake::NoSuchParam { index: 4 });
+    assert!(matches!(mistake_of(|b| _ = b.param(4)), Mistake::NoSuchParam { index: 4, .. }));
     assert_eq!(mistake_of(|b| b.buffer_table().with(b.lane_id(), |_| b.barrier())), Mistake::BarrierInTable);
     for lanes in [0, 3, 16] {
         let reduce = |b: &Builder| _ = b.reduce(Reduction::AddI32, Scope::Cluster(lanes), b.lane_id());
-        assert_eq!(mistake_of(reduce), Mistake::BadClusterSize { lanes });
+        assert!(matches!(mistake_of(reduce), Mistake::BadClusterSize { lanes: given, .. } if given == lanes));
     }
 }
 
@@ -106,19 +106,18 @@ fn a_malformed_access() {
     ];
     for (words, record) in accesses {
         let mistake = mistake_of(record);
-        assert!(matches!(mistake, Mistake::BadAccess { reason } if reason.contains(words)), "{mistake}");
+        assert!(matches!(mistake, Mistake::BadAccess { reason, .. } if reason.contains(words)), "{mistake}");
     }
 }
 
 #[test]
 fn too_much_memory_in_all() {
-    let too_much = |what, bytes, limit| Mistake::TooMuchMemory { what, bytes, limit };
     let private = mistake_of(|b| _ = [b.private_memory(1 << 18), b.private_memory(1)]);
-    assert_eq!(private, too_much("private memory", (1 << 20) + 4, 1 << 20));
+    assert_eq!(private.to_string(), "1048580 bytes of private memory exceed the limit of 1048576");
     let workgroup = mistake_of(|b| _ = b.workgroup_memory(u32::MAX));
-    assert_eq!(workgroup, too_much("workgroup memory", u32::MAX.into(), 1 << 26));
+    assert_eq!(workgroup.to_string(), "4294967295 bytes of workgroup memory exceed the limit of 67108864");
     let constants = mistake_of(|b| _ = b.constants(&vec![0; (1 << 26) + 1]));
-    assert_eq!(constants, too_much("constants", (1 << 26) + 1, 1 << 26));
+    assert_eq!(constants.to_string(), "67108865 bytes of constants exceed the limit of 67108864");
 }
 
 #[test]
@@ -130,9 +129,14 @@ fn the_first_mistake_is_reported_with_its_position() {
 }
 
 #[track_caller]
-fn assert_refused(b: &Builder, lanes: usize, args: &[Arg], expected: EvalError) {
+fn assert_refused(b: &Builder, lanes: usize, args: &[Arg], expected: &str) {
     for program in programs(b) {
-        assert_eq!(program.eval(lanes, args), Err(expected.clone()), "on {:?}", program.backend());
+        assert_eq!(
+            program.eval(lanes, args).unwrap_err().to_string(),
+            expected,
+            "on {:?}",
+            program.backend()
+        );
     }
 }
 
@@ -145,21 +149,34 @@ fn arguments_that_do_not_fit_are_refused_before_anything_is_stored() {
     let mut words = [[1u32; 4]; 2];
     let [out, counters] = words.each_mut().map(|words| Arg::write(words));
     let (uniforms, skewed) = (Arg::read(&[2u32; 4]), counters.slice(2..).unwrap());
-    let too_short = |argument, needed, given| EvalError::TooShort { argument, needed, given };
-    assert_refused(&b, 4, &[out, uniforms], EvalError::ArgumentCount { expected: 3, given: 2 });
-    assert_refused(&b, 4, &[out; 4], EvalError::ArgumentCount { expected: 3, given: 4 });
-    assert_refused(&b, 5, &[out, uniforms, counters], too_short(0, 20, 16));
-    assert_refused(&b, 1 << 30, &[out, uniforms, counters], too_short(0, 1 << 32, 16));
-    assert_refused(&b, 4, &[out, uniforms.slice(..7).unwrap(), counters], too_short(1, 8, 7));
-    assert_refused(&b, 4, &[uniforms, uniforms, counters], EvalError::ReadOnly { argument: 0 });
-    assert_refused(&b, 4, &[out, uniforms, uniforms], EvalError::ReadOnly { argument: 2 });
-    assert_refused(&b, 4, &[out, uniforms, skewed], EvalError::Misaligned { argument: 2 });
-    let expected = "plain memory, not a table";
+    assert_refused(&b, 4, &[out, uniforms], "the program takes 3 arguments, not 2");
+    assert_refused(&b, 4, &[out; 4], "the program takes 3 arguments, not 4");
+    assert_refused(&b, 5, &[out, uniforms, counters], "argument 0 has 16 bytes, and needs 20");
+    assert_refused(&b, 1 << 30, &[out, uniforms, counters], "argument 0 has 16 bytes, and needs 4294967296");
+    assert_refused(
+        &b,
+        4,
+        &[out, uniforms.slice(..7).unwrap(), counters],
+        "argument 1 has 7 bytes, and needs 8",
+    );
+    assert_refused(
+        &b,
+        4,
+        &[uniforms, uniforms, counters],
+        "the program writes argument 0, which is read-only",
+    );
+    assert_refused(&b, 4, &[out, uniforms, uniforms], "the program writes argument 2, which is read-only");
+    assert_refused(
+        &b,
+        4,
+        &[out, uniforms, skewed],
+        "the program uses atomics on argument 2, which isn't aligned to 4 bytes",
+    );
     assert_refused(
         &b,
         4,
         &[out, uniforms, Arg::table(&[counters])],
-        EvalError::WrongKind { argument: 2, expected },
+        "argument 2 must be plain memory, not a table",
     );
     assert_eq!(words, [[1; 4]; 2]);
 }
@@ -171,15 +188,24 @@ fn every_buffer_of_a_table_is_checked() {
 
     let mut words = [0u32; 2];
     let good = Arg::write(&mut words);
-    let wrong_kind = |expected| EvalError::WrongKind { argument: 0, expected };
-    assert_refused(&b, 1, &[good], wrong_kind("a table of buffers"));
-    assert_refused(&b, 1, &[Arg::table(&[good, Arg::table(&[])])], wrong_kind("plain memory, not a table"));
-    assert_refused(&b, 1, &[Arg::table(&[good, Arg::read(&[0u32])])], EvalError::ReadOnly { argument: 0 });
+    assert_refused(&b, 1, &[good], "argument 0 must be a table of buffers");
+    assert_refused(
+        &b,
+        1,
+        &[Arg::table(&[good, Arg::table(&[])])],
+        "argument 0 must be plain memory, not a table",
+    );
+    assert_refused(
+        &b,
+        1,
+        &[Arg::table(&[good, Arg::read(&[0u32])])],
+        "the program writes argument 0, which is read-only",
+    );
     assert_refused(
         &b,
         1,
         &[Arg::table(&[good, good.slice(1..).unwrap()])],
-        EvalError::Misaligned { argument: 0 },
+        "the program uses atomics on argument 0, which isn't aligned to 4 bytes",
     );
 }
 
@@ -190,21 +216,22 @@ fn an_argument_of_2_gib_is_refused() {
     _ = b.buffer();
     // The zeros are never touched, so they take no memory.
     let huge = vec![0u8; 1 << 31];
-    assert_refused(&b, 1, &[Arg::read(&huge)], EvalError::TooLong { argument: 0, given: 1 << 31 });
-    let given = (1 << 31) - 3;
-    assert_refused(&b, 1, &[Arg::read(&huge[..given])], EvalError::TooLong { argument: 0, given });
+    let too_long = |given: u32| format!("argument 0 has {given} bytes; the most is 2 GiB less 4");
+    assert_refused(&b, 1, &[Arg::read(&huge)], &too_long(1 << 31));
+    assert_refused(&b, 1, &[Arg::read(&huge[3..])], &too_long((1 << 31) - 3));
 }
 
 #[test]
 fn a_lane_count_that_the_program_does_not_allow_is_refused() {
-    let refusal = |given, requirement: &str| EvalError::LaneCount { given, requirement: requirement.into() };
+    let refusal =
+        |given: usize, needed: &str| format!("the program can't run {given} lanes: it needs {needed}");
     let (exact, whole, any) = (Builder::new(), Builder::new(), Builder::new());
     exact.require_lane_count(12);
     whole.require_whole_subgroups();
-    assert_refused(&exact, 16, &[], refusal(16, "exactly 12"));
-    assert_refused(&whole, 12, &[], refusal(12, "a multiple of 8"));
-    assert_refused(&any, 1 << 31, &[], refusal(1 << 31, "at most 2147483640"));
-    assert_refused(&any, usize::MAX, &[], refusal(usize::MAX, "at most 2147483640"));
+    assert_refused(&exact, 16, &[], &refusal(16, "exactly 12"));
+    assert_refused(&whole, 12, &[], &refusal(12, "a multiple of 8"));
+    assert_refused(&any, 1 << 31, &[], &refusal(1 << 31, "at most 2147483640"));
+    assert_refused(&any, usize::MAX, &[], &refusal(usize::MAX, "at most 2147483640"));
 }
 
 #[test]
@@ -213,7 +240,7 @@ fn an_assertion_fails_only_in_an_active_lane() {
     let x = b.varying(4).load32();
     b.if_(x.ne(7), || b.assert_true(x.eq(1)));
     let data = [1u32, 7, 1, 1, 1, 1, 1, 1, 7, 1, 2];
-    assert_refused(&b, 11, &[Arg::read(&data)], EvalError::AssertionFailed);
+    assert_refused(&b, 11, &[Arg::read(&data)], "an assertion in the program failed");
     for program in programs(&b) {
         assert_eq!(program.eval(10, &[Arg::read(&data)]), Ok(()), "on {:?}", program.backend());
     }

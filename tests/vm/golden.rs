@@ -5,7 +5,7 @@
 mod loop_lengths;
 mod programs;
 
-use skvm::{Builder, Stage, Target};
+use skvm::{Builder, Target, Tier};
 
 use self::programs::{boolean_phi, control_flow, function, hoisting, straight_line, target_specific};
 
@@ -13,7 +13,7 @@ const EXPECTED_PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/resources/SkVM
 
 fn dumps(title: &str, b: &Builder) -> String {
     let [optimized, program] =
-        [Stage::Optimized, Stage::Program].map(|stage| b.dump(stage, Target::X86_64).unwrap());
+        [Tier::Optimized, Tier::Program].map(|tier| b.dump(tier, Target::X86_64).unwrap());
     let heading = if title.is_empty() { String::new() } else { format!("{title}\n") };
     format!("{heading}{optimized}\n{program}\n")
 }
@@ -56,7 +56,7 @@ fn a_sum_of_uniforms_is_hoisted_and_outlives_its_operands() {
         ((2, true, false), (4, true, true), (4, false, true), (5, false, true));
     assert_eq!(facts, [uniform, uniform, sum, load, product, (5, false, false)]);
 
-    let program = hoisting().dump(Stage::Program, Target::X86_64).unwrap();
+    let program = hoisting().dump(Tier::Program, Target::X86_64).unwrap();
     assert!(program.starts_with("2 registers"), "{program}");
 }
 
@@ -64,7 +64,7 @@ fn a_sum_of_uniforms_is_hoisted_and_outlives_its_operands() {
 fn the_targets_specialize_differently() {
     for (title, b) in target_specific() {
         let [x86, aarch64] =
-            [Target::X86_64, Target::Aarch64].map(|target| b.dump(Stage::Optimized, target).unwrap());
+            [Target::X86_64, Target::Aarch64].map(|target| b.dump(Tier::Optimized, target).unwrap());
         assert_ne!(x86, aarch64, "{title}");
     }
 }
@@ -72,8 +72,7 @@ fn the_targets_specialize_differently() {
 #[test]
 fn a_boolean_phi_needs_a_select_only_if_neither_side_is_constant() {
     for side in [Some(false), Some(true), None] {
-        let listing =
-            function(|b, x| boolean_phi(b, x, side)).dump(Stage::Optimized, Target::X86_64).unwrap();
+        let listing = function(|b, x| boolean_phi(b, x, side)).dump(Tier::Optimized, Target::X86_64).unwrap();
         assert_eq!(listing.contains("select"), side.is_none(), "{listing}");
     }
 }

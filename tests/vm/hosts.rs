@@ -16,23 +16,23 @@ fn assert_works(program: &Program) {
 }
 
 /// What this build should choose on this CPU, if the system lets it map code.
-fn expected_backend() -> Result<Backend, Fallback> {
+fn expected_backend() -> Result<Backend, String> {
     if !cfg!(feature = "jit") {
-        return Err(Fallback::FeatureOff);
+        return Err(Fallback::FeatureOff.to_string());
     }
     #[cfg(target_arch = "x86_64")]
     if !is_x86_feature_detected!("avx2") {
-        return Err(Fallback::MissingCpuFeature { feature: "avx2" });
+        return Err("the CPU lacks avx2".into());
     }
     match std::env::consts::ARCH {
         "x86_64" => Ok(Backend::Avx2),
         "aarch64" => Ok(Backend::Neon),
-        _ => Err(Fallback::OtherArchitecture),
+        _ => Err(Fallback::OtherArchitecture.to_string()),
     }
 }
 
 /// Checks that programs are interpreted unless the JIT is required, and returns the reason given.
-fn assert_falls_back() -> Fallback {
+fn assert_falls_back() -> String {
     let program = square_roots().done().unwrap();
     assert_eq!(program.backend(), Backend::Interpreter);
     assert_works(&program);
@@ -41,7 +41,7 @@ fn assert_falls_back() -> Fallback {
     let why = program.fallback().expect("a fallback has a reason").clone();
     let required = square_roots().compile(&Options::new().backend(BackendChoice::Jit));
     assert_eq!(required.unwrap_err(), CompileError::NoJit(why.clone()));
-    why
+    why.to_string()
 }
 
 /// Other tests run on whichever back ends there are, so this is the one that notices a missing JIT.
@@ -101,8 +101,10 @@ mod linux {
             forbid_executable_memory();
             assert_falls_back()
         });
-        let refusal =
-            Fallback::MappingRefused { reason: std::io::Error::from_raw_os_error(libc::EACCES).to_string() };
+        let refusal = format!(
+            "the system refused executable memory: {}",
+            std::io::Error::from_raw_os_error(libc::EACCES)
+        );
         assert_eq!(sandboxed.join().unwrap(), expected_backend().err().unwrap_or(refusal));
     }
 

@@ -155,5 +155,5 @@ fn a_thread_fence_keeps_stores_in_order_on_every_target() {
         assert_eq!(words, [7, 8]);
     }
     #[cfg(feature = "jit")]
-    assert!(b.dump(skvm::Stage::Assembly, skvm::Target::Aarch64).unwrap().contains("dmb ish"));
+    assert!(b.dump(skvm::Tier::Assembly, skvm::Target::Aarch64).unwrap().contains("dmb ish"));
 }

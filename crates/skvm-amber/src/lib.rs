@@ -16,6 +16,8 @@
 //! # Ok::<(), skvm_amber::Error>(())
 //! ```
 
+#![forbid(unsafe_code)]
+
 mod error;
 mod format;
 mod layout;

@@ -29,10 +29,15 @@ pub struct Blitter {
 impl Blitter {
     /// A blitter that keeps the 128 programs that it used last.
     pub fn new() -> Self {
+        Self::with_options(&Options::new())
+    }
+
+    /// The same, compiling with these options. Every back end draws the same pixels.
+    pub fn with_options(options: &Options) -> Self {
         let programs = LruCache::new(DEFAULT_CAPACITY);
         Blitter {
             programs,
-            options: Options::new(),
+            options: options.clone(),
             allows_fixed_point: true,
             cancel: Arc::default(),
             compilations: 0,
@@ -46,13 +51,6 @@ impl Blitter {
         self
     }
 
-    /// Sets how programs are compiled, and forgets those that it has.
-    #[must_use]
-    pub fn options(mut self, options: Options) -> Self {
-        self.programs.clear();
-        Blitter { options, ..self }
-    }
-
     /// Sets whether 8-bit pixels may be blended as integers, as they are by default, and forgets its programs.
     ///
     /// That is faster, and within one step of blending them as floats.
@@ -62,7 +60,7 @@ impl Blitter {
         Blitter { allows_fixed_point: allowed, ..self }
     }
 
-    /// Makes a [`Shader`]'s draws end with [`Cancelled`](skvm::EvalError::Cancelled) while `flag` is set, even
+    /// Makes a [`Shader`]'s draws end with [`Error::Cancelled`] while `flag` is set, even
     /// inside a loop. Some pixels may have been drawn.
     #[must_use]
     pub fn cancel_on(self, flag: Arc<AtomicBool>) -> Self {
@@ -75,11 +73,19 @@ impl Blitter {
     }
 
     /// Draws the whole surface.
+    ///
+    /// # Errors
+    ///
+    /// As for [`blit`](Self::blit).
     pub fn fill(&mut self, surface: &mut Surface<'_>, paint: &Paint<'_>) -> Result<(), Error> {
         self.blit(surface, paint, surface.bounds(), Coverage::Full)
     }
 
     /// Draws a rectangle or a [span](Rect::span): the part of it that is on the surface and in every mask.
+    ///
+    /// # Errors
+    ///
+    /// If the paint can't be compiled, a shader's arguments don't fit it, or the draw is cancelled.
     pub fn blit(
         &mut self,
         surface: &mut Surface<'_>,

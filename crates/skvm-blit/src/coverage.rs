@@ -43,12 +43,20 @@ impl MaskKind {
 
 impl<'a> Mask<'a> {
     /// A byte for each pixel of `bounds`, in rows `stride` bytes apart.
+    ///
+    /// # Errors
+    ///
+    /// If rows would overlap, the slice is too short, or the mask is too large.
     #[inline]
     pub fn a8(bytes: &'a [u8], bounds: Rect, stride: usize) -> Result<Self, Error> {
         Mask::new(MaskKind::A8, bytes, bounds, stride)
     }
 
     /// Coverages for red, green and blue, packed as `R5G6B5`, in rows `stride` bytes apart.
+    ///
+    /// # Errors
+    ///
+    /// As for [`a8`](Self::a8).
     #[inline]
     pub fn lcd(pixels: &'a [u16], bounds: Rect, stride: usize) -> Result<Self, Error> {
         Mask::new(MaskKind::Lcd, pixels, bounds, stride)
@@ -63,7 +71,7 @@ impl<'a> Mask<'a> {
     #[inline]
     fn new<T: Pod>(kind: MaskKind, pixels: &'a [T], bounds: Rect, stride: usize) -> Result<Self, Error> {
         let image =
-            Image::new(pixels, Layout::new(kind.format(), bounds.width, bounds.height).stride(stride))?;
+            Image::new(pixels, Layout::new(kind.format(), bounds.width, bounds.height).row_stride(stride))?;
         Ok(Mask { pixels: Placed { image, x: bounds.x, y: bounds.y }, kind })
     }
 }

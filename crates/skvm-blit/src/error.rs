@@ -3,7 +3,7 @@
 use skvm::pixel::Format;
 
 /// Why something could not be described or drawn.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The format holds something other than unsigned-normalized, sRGB or float colour.
@@ -11,7 +11,8 @@ pub enum Error {
     UnsupportedFormat(Format),
     /// Rows would overlap.
     #[error("a stride of {stride} bytes is less than a row of {row}")]
-    ShortStride {
+    #[non_exhaustive]
+    StrideTooSmall {
         /// The bytes from one row to the next.
         stride: usize,
         /// The bytes in a row.
@@ -19,7 +20,8 @@ pub enum Error {
     },
     /// The memory ends before the last pixel does.
     #[error("the pixels need {needed} bytes, and the slice has {given}")]
-    ShortSlice {
+    #[non_exhaustive]
+    MemoryTooSmall {
         /// Where the last pixel ends.
         needed: u128,
         /// The size of the slice.
@@ -27,6 +29,7 @@ pub enum Error {
     },
     /// A size is past a limit.
     #[error("{what} is {size}, and the limit is {limit}")]
+    #[non_exhaustive]
     TooLarge {
         /// Which size.
         what: &'static str,
@@ -62,9 +65,18 @@ pub enum Error {
     /// The paint's program could not be compiled.
     #[error("cannot compile the paint: {0}")]
     Compile(#[from] skvm::CompileError),
-    /// A shader's arguments don't fit it, one of its assertions failed, or the draw was cancelled.
+    /// A shader's arguments don't fit it, or one of its assertions failed.
     #[error("cannot run the paint: {0}")]
-    Eval(#[from] skvm::EvalError),
+    Eval(skvm::EvalError),
+    /// The flag given to [`Blitter::cancel_on`](crate::Blitter::cancel_on) was set.
+    #[error("the draw was cancelled")]
+    Cancelled,
+}
+
+impl From<skvm::EvalError> for Error {
+    fn from(error: skvm::EvalError) -> Self {
+        if error == skvm::EvalError::Cancelled { Error::Cancelled } else { Error::Eval(error) }
+    }
 }
 
 pub(crate) fn check_finite(what: &'static str, values: &[f32]) -> Result<(), Error> {

@@ -191,7 +191,7 @@ impl<'a, 'b> Pipeline<'a, 'b> {
     fn can_scale_source(&self) -> bool {
         let mode = self.key.effects.blend;
         let keeps_dst = match mode.porter_duff() {
-            Some((_, dst_factor)) => matches!(dst_factor, Factor::One | Factor::InverseAlpha),
+            Some((_, dst_factor)) => matches!(dst_factor, Factor::One | Factor::OneMinusAlpha),
             None => !matches!(mode, BlendMode::Plus | BlendMode::Modulate),
         };
         keeps_dst && !self.has_lcd()

@@ -115,6 +115,10 @@ impl<'a> Source<'a> {
     }
 
     /// Moves the source by `transform`, after any that it already has.
+    ///
+    /// # Errors
+    ///
+    /// If the transform is not finite, or has no inverse.
     pub fn transform(mut self, transform: Transform) -> Result<Self, Error> {
         check_finite("the transform", transform.to_rows().as_flattened())?;
         self.to_local = transform.inverse().then(self.to_local);

@@ -59,7 +59,7 @@ impl Layout {
 
     /// Sets the bytes from the start of one row to the next. It needn't be a multiple of anything.
     #[inline]
-    pub fn stride(self, stride: usize) -> Layout {
+    pub fn row_stride(self, stride: usize) -> Layout {
         Layout { stride, ..self }
     }
 
@@ -94,13 +94,17 @@ impl Layout {
         check_limit("a side in pixels", self.width.max(self.height) as usize, MAX_SIDE)?;
         let (stride, row) = (self.stride, self.width as usize * self.pixel_size);
         if stride < row {
-            return Err(Error::ShortStride { stride, row });
+            return Err(Error::StrideTooSmall { stride, row });
         }
         let needed = match self.bounds().is_empty() {
             true => 0,
             false => u128::from(self.height - 1) * stride as u128 + row as u128,
         };
-        if needed <= given as u128 { Ok(needed as usize) } else { Err(Error::ShortSlice { needed, given }) }
+        if needed <= given as u128 {
+            Ok(needed as usize)
+        } else {
+            Err(Error::MemoryTooSmall { needed, given })
+        }
     }
 }
 
@@ -113,6 +117,10 @@ pub struct Image<'a> {
 
 impl<'a> Image<'a> {
     /// Views `pixels`, which need reach no further than the last pixel.
+    ///
+    /// # Errors
+    ///
+    /// If the format is unsupported, rows would overlap, the slice is too short, or the size is past a limit.
     #[inline]
     pub fn new<T: Pod>(pixels: &'a [T], layout: Layout) -> Result<Self, Error> {
         let bytes: &[u8] = bytemuck::cast_slice(pixels);
@@ -128,6 +136,10 @@ pub struct Surface<'a> {
 
 impl<'a> Surface<'a> {
     /// Views `pixels`, which need reach no further than the last pixel. Bytes between rows are never touched.
+    ///
+    /// # Errors
+    ///
+    /// If the format is unsupported, rows would overlap, the slice is too short, or the size is past a limit.
     #[inline]
     pub fn new<T: Pod>(pixels: &'a mut [T], layout: Layout) -> Result<Self, Error> {
         let bytes: &mut [u8] = bytemuck::cast_slice_mut(pixels);

@@ -6,26 +6,44 @@ use skvm::pixel::Color;
 /// What a colour is multiplied by. The source is the shader's output, and the destination the attachment's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-#[expect(missing_docs, reason = "each is Vulkan's factor of the same name")]
 pub enum BlendFactor {
+    /// Zero.
     Zero,
+    /// One.
     One,
+    /// The source's colour.
     SrcColor,
+    /// One less the source's colour.
     OneMinusSrcColor,
+    /// The destination's colour.
     DstColor,
+    /// One less the destination's colour.
     OneMinusDstColor,
+    /// The source's alpha.
     SrcAlpha,
+    /// One less the source's alpha.
     OneMinusSrcAlpha,
+    /// The destination's alpha.
     DstAlpha,
+    /// One less the destination's alpha.
     OneMinusDstAlpha,
+    /// The [constant](crate::Draw::blend_constant)'s colour.
     ConstantColor,
+    /// One less the [constant](crate::Draw::blend_constant)'s colour.
     OneMinusConstantColor,
+    /// The [constant](crate::Draw::blend_constant)'s alpha.
     ConstantAlpha,
+    /// One less the [constant](crate::Draw::blend_constant)'s alpha.
     OneMinusConstantAlpha,
+    /// The lesser of the source's alpha and one less the destination's; for alpha itself, one.
     SrcAlphaSaturate,
+    /// The colour of the second source: the shader's output with `Index` 1.
     Src1Color,
+    /// One less the second source's colour.
     OneMinusSrc1Color,
+    /// The second source's alpha.
     Src1Alpha,
+    /// One less the second source's alpha.
     OneMinusSrc1Alpha,
 }
 

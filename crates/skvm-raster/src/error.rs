@@ -5,12 +5,13 @@ use skvm::{CompileError, EvalError};
 
 use crate::MAX_SIZE;
 
-/// What went wrong. Only [`Cancelled`](Error::Cancelled) and [`Run`](Error::Run) can leave a pass half drawn.
-#[derive(Clone, Debug, thiserror::Error)]
+/// What went wrong. Only [`Cancelled`](Error::Cancelled) and [`Eval`](Error::Eval) can leave a pass half drawn.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// The framebuffer is empty, or too large.
     #[error("a framebuffer can't be {width}×{height}; each side has from 1 to {MAX_SIZE} pixels")]
+    #[non_exhaustive]
     Size {
         /// The width asked for.
         width: u32,
@@ -19,6 +20,7 @@ pub enum Error {
     },
     /// An attachment doesn't fit its pass.
     #[error("{}: {reason}", location.map_or("depth and stencil attachment".into(), |at| format!("colour attachment {at}")))]
+    #[non_exhaustive]
     Attachment {
         /// Its location, or none for depth and stencil.
         location: Option<u32>,
@@ -27,12 +29,14 @@ pub enum Error {
     },
     /// The vertex shader reads a location that nothing feeds.
     #[error("the vertex shader reads location {location}, but the pipeline has no attribute for it")]
+    #[non_exhaustive]
     MissingAttribute {
         /// The location.
         location: u32,
     },
     /// An attribute reads a vertex buffer that its draw doesn't have.
     #[error("draw {draw} has no vertex buffer {buffer}")]
+    #[non_exhaustive]
     MissingVertexBuffer {
         /// The draw's position in its pass.
         draw: usize,
@@ -41,6 +45,7 @@ pub enum Error {
     },
     /// A draw's bindings lack something that its shaders use.
     #[error("draw {draw}: {error}")]
+    #[non_exhaustive]
     Bindings {
         /// The draw's position in its pass.
         draw: usize,
@@ -49,19 +54,20 @@ pub enum Error {
     },
     /// A viewport is not made of finite numbers.
     #[error("the viewport of draw {draw} is not finite")]
+    #[non_exhaustive]
     Viewport {
         /// The draw's position in its pass.
         draw: usize,
     },
     /// A shader is invalid, or uses something unsupported.
     #[error(transparent)]
-    Shader(#[from] spirv::Error),
+    Spirv(#[from] spirv::Error),
     /// A program could not be compiled.
     #[error(transparent)]
     Compile(#[from] CompileError),
     /// A program refused its arguments, such as read-only memory that it has to write.
     #[error(transparent)]
-    Run(EvalError),
+    Eval(EvalError),
     /// The flag given to [`Renderer::render_until`](crate::Renderer::render_until) was set.
     #[error("the pass was cancelled")]
     Cancelled,
@@ -69,6 +75,6 @@ pub enum Error {
 
 impl From<EvalError> for Error {
     fn from(error: EvalError) -> Self {
-        if matches!(error, EvalError::Cancelled) { Error::Cancelled } else { Error::Run(error) }
+        if matches!(error, EvalError::Cancelled) { Error::Cancelled } else { Error::Eval(error) }
     }
 }

@@ -139,9 +139,9 @@ fn arguments<'a>(
     };
     let mut vertex_args = programs.attributes.iter().map(buffer).collect::<Result<Vec<_>, _>>()?;
     let blame = |error| Error::Bindings { draw: index, error };
-    vertex_args.extend(programs.shaders.vertex.arguments(bindings).map_err(blame)?);
+    vertex_args.extend(programs.shaders.vertex.args(bindings).map_err(blame)?);
     let fragment_args =
-        programs.shaders.fragment.as_ref().map_or(Ok(Vec::new()), |shader| shader.arguments(bindings));
+        programs.shaders.fragment.as_ref().map_or(Ok(Vec::new()), |shader| shader.args(bindings));
     Ok((vertex_args, fragment_args.map_err(blame)?))
 }
 

@@ -28,7 +28,7 @@ pub struct Attachment<'a> {
 #[derive(Clone, Copy, Debug)]
 struct Pixels<'a> {
     bytes: Arg<'a>,
-    row_stride: Option<u32>,
+    row_stride: Option<usize>,
 }
 
 impl<'a> Attachment<'a> {
@@ -46,7 +46,7 @@ impl<'a> Attachment<'a> {
     }
 
     /// Puts rows this many bytes apart. The bytes between them are never written.
-    pub fn row_stride(self, bytes: u32) -> Self {
+    pub fn row_stride(self, bytes: usize) -> Self {
         Attachment { pixels: self.pixels.map(|pixels| Pixels { row_stride: Some(bytes), ..pixels }), ..self }
     }
 
@@ -77,7 +77,7 @@ impl<'a> Attachment<'a> {
     }
 
     /// Puts the rows that it [resolves to](Self::resolve_to) this many bytes apart.
-    pub fn resolve_row_stride(self, bytes: u32) -> Self {
+    pub fn resolve_row_stride(self, bytes: usize) -> Self {
         Attachment {
             resolve: self.resolve.map(|pixels| Pixels { row_stride: Some(bytes), ..pixels }),
             ..self
@@ -114,7 +114,9 @@ impl<'a> Attachment<'a> {
 
 impl Pixels<'_> {
     fn checked_stride(self, row_bytes: u32, rows: u32) -> Result<u32, String> {
-        let stride = self.row_stride.unwrap_or(row_bytes);
+        let stride = self.row_stride.unwrap_or(row_bytes as usize);
+        let stride =
+            u32::try_from(stride).map_err(|_| format!("has a row stride of {stride} bytes, past 4 GiB"))?;
         let needed = u64::from(stride) * u64::from(rows - 1) + u64::from(row_bytes);
         if !self.bytes.is_writable() {
             Err("is read-only".into())

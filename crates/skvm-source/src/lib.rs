@@ -9,6 +9,8 @@
 //! # Ok::<(), skvm_source::Error>(())
 //! ```
 
+#![forbid(unsafe_code)]
+
 mod error;
 mod process;
 mod target_env;

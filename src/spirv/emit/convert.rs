@@ -5,7 +5,7 @@ use spirv::{Decoration, FPRoundingMode, Op};
 use super::int::{Int, Sign};
 use super::real::Real;
 use super::{Emitter, Words};
-use crate::math::{U64, double};
+use crate::math::U64;
 use crate::spirv::error::{Result, invalid, unsupported};
 use crate::spirv::instruction::Instruction;
 use crate::spirv::types::{Kind, TypeId};
@@ -76,8 +76,8 @@ pub(super) fn join<'b>(parts: &[U32<'b>], part_bits: u32) -> U32<'b> {
 /// Going through a single on the way to a half is harmless: it rounds only what would overflow a half.
 fn to_real(x: Int<'_>, bits: u32) -> Real<'_> {
     match (x, bits) {
-        (Int::Word(x, Sign::Unsigned), 64) => double::from_u32(x).into(),
-        (Int::Word(x, Sign::Signed), 64) => double::from_i32(x.as_i32()).into(),
+        (Int::Word(x, Sign::Unsigned), 64) => x.to_f64().into(),
+        (Int::Word(x, Sign::Signed), 64) => x.as_i32().to_f64().into(),
         (Int::Long(x, Sign::Unsigned), 64) => x.to_f64().into(),
         (Int::Long(x, Sign::Signed), 64) => x.to_f64_signed().into(),
         (Int::Word(x, Sign::Unsigned), _) => x.to_f32().into(),
@@ -93,8 +93,8 @@ fn to_int(x: Real<'_>, bits: u32, sign: Sign) -> Int<'_> {
         (_, Sign::Signed) if bits == 64 => return Int::Long(U64::from_f64_signed(x.double()), sign),
         (Real::Single(x), Sign::Unsigned) => x.saturate_to_u32(),
         (Real::Single(x), Sign::Signed) => x.saturate_to_i32().as_u32(),
-        (Real::Double(x), Sign::Unsigned) => double::to_u32(x),
-        (Real::Double(x), Sign::Signed) => double::to_i32(x).as_u32(),
+        (Real::Double(x), Sign::Unsigned) => x.saturate_to_u32(),
+        (Real::Double(x), Sign::Signed) => x.saturate_to_i32().as_u32(),
     };
     let int = Int::Word(word, sign);
     let (least, greatest) = int.range(bits);

@@ -71,7 +71,7 @@ impl<'b> Emitter<'_, 'b> {
         let sign = Sign::signed_if(matches!(op, SAbs | SSign | SMin | SMax | SClamp | FindSMsb));
         let x = self.ints(x, sign)?.into_iter();
         Ok(match op {
-            SAbs => x.map(|x| x.map(|x| x.as_i32().abs().as_u32(), U64::abs)).collect(),
+            SAbs => x.map(|x| x.map(|x| x.as_i32().abs().as_u32(), U64::abs_signed)).collect(),
             SSign => x.map(|x| x.clamp(x.like(-1), x.like(1))).collect(),
             FindILsb => x.map(Int::lowest_one).collect(),
             FindUMsb => x.map(Int::highest_one).collect(),

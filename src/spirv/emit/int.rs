@@ -5,7 +5,7 @@ use std::ops;
 use smallvec::SmallVec;
 
 use super::{Emitter, Words};
-use crate::math::{self, U64};
+use crate::math::U64;
 use crate::spirv::error::{Result, invalid};
 use crate::spirv::instruction::Id;
 use crate::spirv::types::{Scalar, TypeId};
@@ -138,7 +138,7 @@ impl<'b> Int<'b> {
     /// A constant of the same width and sign.
     pub fn like(self, value: i64) -> Self {
         let builder = self.word().builder();
-        self.map(|_| builder.u32(value as u32), |_| U64::constant(builder, value.cast_unsigned()))
+        self.map(|_| builder.u32(value as u32), |_| builder.u64(value.cast_unsigned()))
     }
 
     /// The least and the greatest values of `bits` bits, at its width and sign.
@@ -166,12 +166,12 @@ impl<'b> Int<'b> {
 
     /// The position of the highest bit that is set, or -1.
     pub fn highest_one(self) -> Self {
-        Int::Word(self.width() - 1 - self.count(math::leading_zeros, U64::leading_zeros), Sign::Signed)
+        Int::Word(self.width() - 1 - self.count(U32::leading_zeros, U64::leading_zeros), Sign::Signed)
     }
 
     /// The position of the lowest bit that is set, or -1.
     pub fn lowest_one(self) -> Self {
-        let zeros = self.count(math::trailing_zeros, U64::trailing_zeros);
+        let zeros = self.count(U32::trailing_zeros, U64::trailing_zeros);
         Int::Word(zeros | zeros.eq(self.width()).as_u32(), Sign::Signed)
     }
 

@@ -4,7 +4,7 @@ use spirv::Op;
 
 use super::int::{Int, Ints, Sign};
 use super::{Emitter, Words};
-use crate::math::{self, U64};
+use crate::math::U64;
 use crate::spirv::error::Result;
 use crate::spirv::instruction::{Id, Instruction};
 use crate::spirv::types::TypeId;
@@ -24,11 +24,11 @@ impl<'b> Emitter<'_, 'b> {
             Not => return self.int_words(ty, x.map(|x| !x)),
             BitCount => {
                 return self
-                    .int_words(ty, x.map(|x| Int::Word(x.count(math::count_ones, U64::count_ones), sign)));
+                    .int_words(ty, x.map(|x| Int::Word(x.count(U32::count_ones, U64::count_ones), sign)));
             }
             BitReverse => {
                 let spare = self.builder.u32(32u32.saturating_sub(self.scalar_of(ty)?.bits()));
-                return self.int_words(ty, x.map(|x| x.map(math::reverse_bits, U64::reverse_bits) >> spare));
+                return self.int_words(ty, x.map(|x| x.map(U32::reverse_bits, U64::reverse_bits) >> spare));
             }
             IAdd => |x, y| x + y,
             ISub => |x, y| x - y,

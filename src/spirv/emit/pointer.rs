@@ -295,7 +295,7 @@ impl<'b> Emitter<'_, 'b> {
             pointer.element = Some(high.eq(0).select(low, u32::MAX));
             return Ok(pointer);
         }
-        let bytes = elements * U64::constant(self.builder, self.pointer_stride(base, &pointer)?.into());
+        let bytes = elements * self.builder.u64(self.pointer_stride(base, &pointer)?.into());
         let mut words = pointer.to_words(self.builder)?;
         if let [low, high] = &mut words[..] {
             [*low, *high] = (U64::from_words([*low, *high]) + bytes).to_words();

@@ -116,7 +116,7 @@ impl<'b> Real<'b> {
 
     pub fn to_f16_bits(self) -> U32<'b> {
         let x = self;
-        at_either_width!(x => x.to_f16_bits(), double::to_f16_bits(x))
+        at_either_width!(x => x.to_f16_bits())
     }
 
     /// A constant of the same width.
@@ -131,7 +131,7 @@ impl<'b> Real<'b> {
     }
 
     pub fn select(condition: Mask<'b>, x: Self, y: Self) -> Self {
-        at_either_width!(x, y => condition.select(x, y), double::select(condition, x, y))
+        at_either_width!(x, y => condition.select(x, y), F64::select(condition, x, y))
     }
 
     pub fn is_nan(self) -> Mask<'b> {
@@ -141,13 +141,13 @@ impl<'b> Real<'b> {
     /// The lesser, or `self` if either is NaN.
     pub fn min(self, y: Self) -> Self {
         let x = self;
-        at_either_width!(x, y => x.min(y), double::min(x, y))
+        at_either_width!(x, y => x.min(y))
     }
 
     /// The greater, or `self` if either is NaN.
     pub fn max(self, y: Self) -> Self {
         let x = self;
-        at_either_width!(x, y => x.max(y), double::max(x, y))
+        at_either_width!(x, y => x.max(y))
     }
 
     /// The lesser, or the one that isn't NaN.

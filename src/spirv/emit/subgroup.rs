@@ -61,7 +61,7 @@ impl<'b> Emitter<'_, 'b> {
         let result = match operands.op {
             Op::GroupNonUniformBallotBitCount => {
                 let counted = self.ballot(operands.id(1))? & lanes_in(b, self.scope(operands)?);
-                int(math::count_ones(counted))
+                int(counted.count_ones())
             }
             Op::GroupNonUniformBallotFindLSB => int(self.ballot(operands.id(0))?).lowest_one(),
             Op::GroupNonUniformBallotFindMSB => int(self.ballot(operands.id(0))?).highest_one(),

@@ -70,6 +70,10 @@ struct Habits {
 
 impl FragmentShader {
     /// Works out its ports, and refuses any that a fragment shader can't have.
+    ///
+    /// # Errors
+    ///
+    /// If it is for another stage, or has such a port.
     pub fn new(shader: &Shader) -> Result<Self> {
         use Port::*;
         let stage = Stage::new(shader, ShaderStage::Fragment)?;
@@ -154,17 +158,23 @@ impl FragmentShader {
     }
 
     /// What to pass for the arguments that [`declare`](Self::declare) made.
-    pub fn arguments<'a>(
-        &self,
-        bindings: &'a Bindings<'_>,
-    ) -> std::result::Result<Vec<Arg<'a>>, DispatchError> {
-        self.stage.arguments(bindings)
+    ///
+    /// # Errors
+    ///
+    /// If a binding that the shader uses is missing or unsuitable, or it isn't [specialized](Shader::with_images)
+    /// on these images.
+    pub fn args<'a>(&self, bindings: &'a Bindings<'_>) -> std::result::Result<Vec<Arg<'a>>, DispatchError> {
+        self.stage.args(bindings)
     }
 
     /// Records the shader on the Builder that `resources` belongs to. Nothing carries over from another call.
     ///
     /// `input` gives each of its [`inputs`](Self::inputs). The lanes that are not `is_covered` are helpers: they
     /// write to no buffer or image, and their outputs mean nothing.
+    ///
+    /// # Errors
+    ///
+    /// If its code is invalid, unsupported or past a limit. The Builder is then of no further use.
     pub fn emit<'b>(
         &self,
         resources: &Resources<'b>,
@@ -197,6 +207,10 @@ impl FragmentShader {
     /// Records it as a whole program, to be checked or [dumped](Builder::dump).
     ///
     /// The arguments are the words of each lane's inputs, those of its outputs, and then the resources.
+    ///
+    /// # Errors
+    ///
+    /// As for [`emit`](Self::emit).
     pub fn record(&self) -> Result<Builder> {
         self.stage.record(|resources, input| {
             self.emit(resources, resources.builder.mask(true), &|port, _| input(port))

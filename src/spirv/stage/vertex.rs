@@ -15,6 +15,10 @@ pub struct VertexShader(Arc<Stage>);
 
 impl VertexShader {
     /// Works out its ports, and refuses any that a vertex shader can't have.
+    ///
+    /// # Errors
+    ///
+    /// If it is for another stage, or has such a port.
     pub fn new(shader: &Shader) -> Result<Self> {
         use Port::*;
         let stage = Stage::new(shader, ShaderStage::Vertex)?;
@@ -64,14 +68,20 @@ impl VertexShader {
     }
 
     /// What to pass for the arguments that [`declare`](Self::declare) made.
-    pub fn arguments<'a>(
-        &self,
-        bindings: &'a Bindings<'_>,
-    ) -> std::result::Result<Vec<Arg<'a>>, DispatchError> {
-        self.0.arguments(bindings)
+    ///
+    /// # Errors
+    ///
+    /// If a binding that the shader uses is missing or unsuitable, or it isn't [specialized](Shader::with_images)
+    /// on these images.
+    pub fn args<'a>(&self, bindings: &'a Bindings<'_>) -> std::result::Result<Vec<Arg<'a>>, DispatchError> {
+        self.0.args(bindings)
     }
 
     /// Records the shader on the Builder that `resources` belongs to. `input` gives each of its [`inputs`](Self::inputs).
+    ///
+    /// # Errors
+    ///
+    /// If its code is invalid, unsupported or past a limit. The Builder is then of no further use.
     pub fn emit<'b>(
         &self,
         resources: &Resources<'b>,
@@ -85,6 +95,10 @@ impl VertexShader {
     /// Records it as a whole program, to be checked or [dumped](Builder::dump).
     ///
     /// The arguments are the words of each lane's inputs, those of its outputs, and then the resources.
+    ///
+    /// # Errors
+    ///
+    /// As for [`emit`](Self::emit).
     pub fn record(&self) -> Result<Builder> {
         self.0.record(|resources, input| self.emit(resources, input))
     }

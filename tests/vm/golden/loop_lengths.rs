@@ -1,6 +1,6 @@
 //! Keeps the table of instruction counts in `docs/platforms.md` true.
 
-use skvm::{Builder, Stage, Target};
+use skvm::{Builder, Target, Tier};
 
 use super::programs::{control_flow, straight_line};
 
@@ -9,7 +9,7 @@ const HEADING: &str = "| Program | Steps | AVX2 | NEON |\n|---|--:|--:|--:|\n";
 
 /// The steps and the instructions from the top of the lane loop to the branch back there.
 fn lane_loop(b: &Builder, target: Target) -> (usize, usize) {
-    let listing = b.dump(Stage::Assembly, target).unwrap();
+    let listing = b.dump(Tier::Assembly, target).unwrap();
     let mut lines = listing.lines().map(str::trim).skip_while(|line| !line.ends_with(" loop:"));
     let top = lines.find(|line| line.starts_with(".L")).unwrap().trim_end_matches(':');
     let body = lines.take_while(|line| line.split(' ').next_back() != Some(top));

@@ -33,7 +33,7 @@ fn compare(program: &Program, case: &Case, run: &Run, verdict: &Verdict) -> Resu
     for outcome in [in_arena].into_iter().chain(execute_between_guards(program, case, run)) {
         match (verdict, outcome) {
             (Verdict::Leaves(expected), Ok(actual)) if *expected == actual => {}
-            (Verdict::FailsAssertion, Err(EvalError::AssertionFailed)) => {}
+            (Verdict::FailsAssertion, Err(EvalError::AssertionFailed { .. })) => {}
             (Verdict::Leaves(expected), Ok(actual)) => return Err(difference(case, run, expected, &actual)),
             (_, Ok(_)) => return Err("an assertion should have failed".into()),
             (_, Err(error)) => return Err(error.to_string()),

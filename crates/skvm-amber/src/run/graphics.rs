@@ -176,7 +176,7 @@ impl Step<'_> {
 
     fn blame(&self, error: raster::Error) -> Error {
         match error {
-            raster::Error::Shader(error) => super::shaders::spirv_error(self.line, &error),
+            raster::Error::Spirv(error) => super::shaders::spirv_error(self.line, &error),
             raster::Error::Size { .. } => self.line.unsupported(error),
             _ => self.line.error(error),
         }
@@ -240,14 +240,14 @@ impl Step<'_> {
         lent: &Lent<'a>,
         id: Id<Buffer>,
         level: u32,
-    ) -> Result<(skvm::pixel::Format, Arg<'a>, u32)> {
+    ) -> Result<(skvm::pixel::Format, Arg<'a>, usize)> {
         let layout = layout_of(&self.context.script.buffers[id], self.line)?;
         let level = layout.level(level).map_err(|why| self.line.error(why))?;
         let pixels = lent
             .arg(id)
             .slice(level.bytes())
             .ok_or_else(|| self.line.error("an attachment's data is too short"))?;
-        Ok((layout.kind().format(), pixels, level.row_stride() as u32))
+        Ok((layout.kind().format(), pixels, level.row_stride()))
     }
 
     fn topology(&self, topology: Topology) -> Result<raster::Topology> {

@@ -81,7 +81,7 @@ impl<'b> Fraction<'b> {
             Factor::Zero => !Fraction::one(self.0.builder()),
             Factor::One => Fraction::one(self.0.builder()),
             Factor::Alpha => self,
-            Factor::InverseAlpha => !self,
+            Factor::OneMinusAlpha => !self,
         }
     }
 

@@ -14,6 +14,10 @@ impl Shader {
     /// It can read `gl_FragCoord`, which is the pixel's centre, and a `vec2` at location 0, which is that point
     /// in the source's own coordinates. Its output at location 0 is a colour, whose alpha means what `alpha` says.
     /// A pixel that it discards is left as it was.
+    ///
+    /// # Errors
+    ///
+    /// If it is not a fragment shader that can be compiled, it reads another input, or its images are missing.
     pub fn fragment(shader: &spirv::Shader, bindings: &Bindings<'_>, alpha: Alpha) -> Result<Shader, Error> {
         let fragment = FragmentShader::new(&shader.with_images(bindings)?)?;
         if !fragment.outputs().contains(&at_location_0(0)) {
@@ -35,10 +39,14 @@ impl Shader {
 
 impl<'a> Source<'a> {
     /// A shader made by [`Shader::fragment`], with its buffers, images and push constants.
+    ///
+    /// # Errors
+    ///
+    /// If `shader` wasn't made that way, or `bindings` don't fit it.
     pub fn fragment(shader: &Shader, bindings: &'a Bindings<'_>) -> Result<Self, Error> {
         let fragment =
             shader.fragment.as_ref().ok_or(Error::Degenerate("only a SPIR-V shader takes bindings"))?;
-        Ok(Source::shader(shader, &fragment.arguments(bindings)?))
+        Ok(Source::shader(shader, &fragment.args(bindings)?))
     }
 }
 

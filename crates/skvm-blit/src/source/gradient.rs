@@ -21,6 +21,7 @@ const MAX_STOPS: usize = 1 << 20;
 /// Positions are clamped from 0 to 1, and raised to the greatest before them, as in CSS. Stops at one position
 /// make a hard edge, which itself has the last one's colour.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Stop {
     /// Where it is: the gradient starts at 0 and ends at 1.
     pub position: f32,
@@ -71,6 +72,10 @@ enum Shape {
 
 impl Source<'static> {
     /// A gradient along the line from `start` to `end`.
+    ///
+    /// # Errors
+    ///
+    /// If a number is not finite, there are no stops or too many, or the ends coincide.
     pub fn linear(start: [f32; 2], end: [f32; 2], stops: &[Stop], tile: Tile) -> Result<Self, Error> {
         check_geometry([start, end].as_flattened(), start != end, "a linear gradient's ends coincide")?;
         let axis = [0, 1].map(|i| f64::from(end[i]) - f64::from(start[i]));
@@ -78,6 +83,10 @@ impl Source<'static> {
     }
 
     /// A gradient from `center` out to a circle.
+    ///
+    /// # Errors
+    ///
+    /// If a number is not finite, there are no stops or too many, or the radius is not positive.
     pub fn radial(center: [f32; 2], radius: f32, stops: &[Stop], tile: Tile) -> Result<Self, Error> {
         check_geometry(
             &[center[0], center[1], radius],
@@ -91,6 +100,11 @@ impl Source<'static> {
     /// A gradient between two circles, each a centre and a radius, as HTML's canvas draws it.
     ///
     /// It is transparent outside the cone that they sweep.
+    ///
+    /// # Errors
+    ///
+    /// If a number is not finite, there are no stops or too many, or the circles coincide or have a negative
+    /// radius.
     pub fn conical(
         start: ([f32; 2], f32),
         end: ([f32; 2], f32),
@@ -113,6 +127,10 @@ impl Source<'static> {
 
     /// A gradient around `center`, from one angle to another. Angles run from 0 to 360 degrees, starting at the
     /// x axis and turning toward the y axis.
+    ///
+    /// # Errors
+    ///
+    /// If a number is not finite, there are no stops or too many, or the angles are equal.
     pub fn sweep(
         center: [f32; 2],
         [start, end]: [f32; 2],

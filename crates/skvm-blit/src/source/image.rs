@@ -34,6 +34,10 @@ pub(super) struct Key {
 
 impl<'a> Source<'a> {
     /// An image, with its top left corner at the origin. `tiles` are for x and for y.
+    ///
+    /// # Errors
+    ///
+    /// If the image is empty or too large.
     pub fn image(image: Image<'a>, filter: Filter, mut tiles: [Tile; 2]) -> Result<Self, Error> {
         let layout = image.layout;
         if layout.bounds().is_empty() {
@@ -59,6 +63,10 @@ impl<'a> Source<'a> {
     }
 
     /// An image with its top left pixel at `(x, y)`, and nothing around it.
+    ///
+    /// # Errors
+    ///
+    /// As for [`image`](Self::image).
     pub fn sprite(image: Image<'a>, x: i32, y: i32) -> Result<Self, Error> {
         let shift = crate::Transform::translate(x as f32, y as f32);
         Source::image(image, Filter::Nearest, [Tile::Decal; 2])?.transform(shift)

@@ -55,6 +55,10 @@ impl Shader {
     ///
     /// Whatever changes between draws belongs in the [`uniforms`](Builder::uniforms) and
     /// [`buffer`](Builder::buffer)s that it declares.
+    ///
+    /// # Errors
+    ///
+    /// If `body` misuses its Builder.
     pub fn new(
         body: impl for<'b> FnOnce(&'b Builder, F32<'b>, F32<'b>) -> Color<'b>,
     ) -> Result<Shader, Error> {

@@ -12,18 +12,24 @@ const NAN: f32 = f32::NAN;
 fn short_strides_and_slices() {
     let layout = Layout::new(RGBA, 3, 2);
     assert!(matches!(
-        Surface::new(&mut [0u8; 99], layout.stride(11)),
-        Err(Error::ShortStride { stride: 11, row: 12 })
+        Surface::new(&mut [0u8; 99], layout.row_stride(11)),
+        Err(Error::StrideTooSmall { stride: 11, row: 12, .. })
     ));
     assert!(matches!(
-        Surface::new(&mut [0u8; 24], layout.stride(13)),
-        Err(Error::ShortSlice { needed: 25, given: 24 })
+        Surface::new(&mut [0u8; 24], layout.row_stride(13)),
+        Err(Error::MemoryTooSmall { needed: 25, given: 24, .. })
     ));
-    assert!(matches!(Image::new(&[0u32; 5], layout), Err(Error::ShortSlice { needed: 24, given: 20 })));
-    assert!(matches!(Image::new(&[0u32; 6], layout.stride(usize::MAX)), Err(Error::ShortSlice { .. })));
+    assert!(matches!(
+        Image::new(&[0u32; 5], layout),
+        Err(Error::MemoryTooSmall { needed: 24, given: 20, .. })
+    ));
+    assert!(matches!(
+        Image::new(&[0u32; 6], layout.row_stride(usize::MAX)),
+        Err(Error::MemoryTooSmall { .. })
+    ));
     assert!(matches!(Image::new(&[0u32; 6], Layout::new(RGBA, u32::MAX, 0)), Err(Error::TooLarge { .. })));
-    assert!(matches!(Mask::a8(&[0; 6], Rect::new(0, 0, 3, 2), 2), Err(Error::ShortStride { .. })));
-    assert!(matches!(Mask::lcd(&[0; 5], Rect::new(0, 0, 3, 2), 6), Err(Error::ShortSlice { .. })));
+    assert!(matches!(Mask::a8(&[0; 6], Rect::new(0, 0, 3, 2), 2), Err(Error::StrideTooSmall { .. })));
+    assert!(matches!(Mask::lcd(&[0; 5], Rect::new(0, 0, 3, 2), 6), Err(Error::MemoryTooSmall { .. })));
 }
 
 #[test]
@@ -37,7 +43,7 @@ fn formats_that_hold_no_colour_are_refused_by_name() {
 #[test]
 fn an_empty_surface_compiles_nothing_and_an_empty_image_is_no_source() {
     let (mut blitter, mut nothing) = (Blitter::new(), [0u32; 0]);
-    let mut surface = Surface::new(&mut nothing, Layout::new(RGBA, 0, 5).stride(40)).unwrap();
+    let mut surface = Surface::new(&mut nothing, Layout::new(RGBA, 0, 5).row_stride(40)).unwrap();
     blitter.fill(&mut surface, &translucent()).unwrap();
     assert_eq!(blitter.compilations(), 0);
     assert!(matches!(Source::sprite(surface.as_image(), 0, 0), Err(Error::Degenerate(_))));

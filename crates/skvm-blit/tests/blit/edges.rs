@@ -37,7 +37,7 @@ fn a_shape_as_large_as_the_surface_stays_inside_it() {
                 Mask::a8(&bytes, Rect::new(at.left, at.top, at.width, at.height), at.width as usize).unwrap();
             let mut fill = |pixels: &mut [u8], stride| {
                 let mut surface =
-                    Surface::new(pixels, Layout::new(format, width, height).stride(stride)).unwrap();
+                    Surface::new(pixels, Layout::new(format, width, height).row_stride(stride)).unwrap();
                 blitter.blit(&mut surface, &white(), mask.bounds(), Coverage::Mask(&mask)).unwrap();
             };
 

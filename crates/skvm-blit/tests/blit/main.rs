@@ -30,7 +30,7 @@ fn draw<T: bytemuck::Pod>(pixels: &[T], layout: Layout, body: impl Fn(Blitter, &
     let mut results = BackendChoice::available().into_iter().map(|backend| {
         let mut pixels = pixels.to_vec();
         body(
-            Blitter::new().options(Options::new().backend(backend)),
+            Blitter::with_options(&Options::new().backend(backend)),
             &mut Surface::new(&mut pixels, layout).unwrap(),
         );
         pixels

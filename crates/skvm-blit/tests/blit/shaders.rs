@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use skvm::pixel::Color;
-use skvm::{Arg, Builder, EvalError, F32};
+use skvm::{Arg, Builder, F32};
 use skvm_blit::{BlendMode, Blitter, Error, Layout, Paint, Shader, Source, Surface, Transform};
 
 use crate::{RGBA, draw, render};
@@ -77,6 +77,6 @@ fn a_shader_that_never_ends_can_be_cancelled() {
             std::thread::sleep(Duration::from_millis(20));
             flag.store(true, Ordering::Relaxed);
         });
-        assert!(matches!(blitter.fill(surface, &paint), Err(Error::Eval(EvalError::Cancelled))));
+        assert!(matches!(blitter.fill(surface, &paint), Err(Error::Cancelled)));
     });
 }

@@ -74,7 +74,7 @@ fn gradient(stops: &[Stop], tile: Tile, t: f64) -> [f64; 4] {
 
 #[test]
 fn linear_radial_and_sweep_gradients() {
-    let opaque = STOPS.map(|Stop { position, color: [r, g, b, _] }| Stop::new(position, [r, g, b, 1.0]));
+    let opaque = STOPS.map(|Stop { position, color: [r, g, b, _], .. }| Stop::new(position, [r, g, b, 1.0]));
     for (tile, stops) in TILES.into_iter().flat_map(|tile| [(tile, STOPS), (tile, opaque)]) {
         let color = |t| gradient(&stops, tile, t);
         let linear = Source::linear([4.0, 2.0], [10.0, 10.0], &stops, tile).unwrap();
@@ -164,7 +164,7 @@ fn images_with_every_filter_and_tile() {
     for (width, height) in [(7, 5), (1, 2), (40, 40)] {
         let stride = width as usize + 3;
         let pixels = noisy_pixels(1, stride * (height as usize - 1) + width as usize);
-        let image = Image::new(&pixels, Layout::new(RGBA, width, height).stride(4 * stride)).unwrap();
+        let image = Image::new(&pixels, Layout::new(RGBA, width, height).row_stride(4 * stride)).unwrap();
         for filter in [Filter::Nearest, Filter::Bilinear, Filter::Bicubic] {
             for tiles in [[0, 0], [1, 2], [2, 3], [3, 0], [0, 1]].map(|pair| pair.map(|i| TILES[i])) {
                 check(

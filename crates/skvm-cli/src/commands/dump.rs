@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use skvm::spirv::{ComputePipeline, FragmentShader, Shader, ShaderStage, VertexShader};
-use skvm::{Builder, Stage, Target};
+use skvm::{Builder, Target, Tier};
 
 use crate::shader::ShaderArgs;
 
@@ -69,10 +69,10 @@ impl Dump {
     fn list(&self, shader: &Shader, listing: Listing) -> Result<String> {
         let stage = match listing {
             Listing::Interface => return Ok(shader.interface().to_string()),
-            Listing::Builder => Stage::Builder,
-            Listing::Optimized => Stage::Optimized,
-            Listing::Program => Stage::Program,
-            Listing::Assembly => Stage::Assembly,
+            Listing::Builder => Tier::Builder,
+            Listing::Optimized => Tier::Optimized,
+            Listing::Program => Tier::Program,
+            Listing::Assembly => Tier::Assembly,
         };
         let target = match self.target {
             Machine::X86_64 => Target::X86_64,

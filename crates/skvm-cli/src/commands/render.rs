@@ -91,7 +91,7 @@ impl Render {
     /// Rows of RGBA. Each run of the program covers a band of two rows, in quads.
     fn draw(&self, shader: &FragmentShader, bindings: &Bindings<'_>, cancel: &AtomicBool) -> Result<Vec<u8>> {
         let program = self.record(shader)?.compile(&self.engine.options())?;
-        let ([width, height], resources) = (self.size, shader.arguments(bindings)?);
+        let ([width, height], resources) = (self.size, shader.args(bindings)?);
         let progress = Progress::start(height.into(), "rows");
         let mut pixels = vec![0u8; 4 * width as usize * height as usize];
         pixels.par_chunks_mut(8 * width as usize).enumerate().try_for_each(|(band, rows)| {

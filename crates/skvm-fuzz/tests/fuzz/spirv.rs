@@ -95,7 +95,7 @@ fn dispatch(shader: &Shader, options: &Options, mut lender: Lender<'_>) -> bool 
 fn draw(shader: &Shader, renderer: &mut Renderer, lender: Lender<'_>) -> bool {
     match pipeline(shader).and_then(|pipeline| render(shader, pipeline, renderer, lender)) {
         Ok(()) | Err(raster::Error::Cancelled) => return true,
-        Err(raster::Error::Shader(error)) => assert_located(&error),
+        Err(raster::Error::Spirv(error)) => assert_located(&error),
         Err(raster::Error::Compile(error)) => panic!("not located: {error}"),
         Err(_) => {}
     }

@@ -106,7 +106,7 @@ fn only_drawn_pixels_change_whatever_their_size() {
         let after = on_every_backend(|renderer| {
             let mut bytes = before.clone();
             let pass = Pass::new(width, height)
-                .color(0, Attachment::new(format, Arg::write(&mut bytes[1..])).row_stride(stride));
+                .color(0, Attachment::new(format, Arg::write(&mut bytes[1..])).row_stride(stride as usize));
             renderer.render(&pass.draw(draw(&pipeline, &vertices).scissor(3..999, 61..999))).unwrap();
             bytes
         });
