@@ -1,4 +1,4 @@
-//! Elementary functions, bit counts and 64-bit arithmetic, written on the [`Builder`](crate::Builder).
+//! Elementary functions and 64-bit integers, written on the [`Builder`](crate::Builder).
 //!
 //! Each function records a short run of ordinary instructions with no branch. So it folds when its operands
 //! are constant, is hoisted when they are uniform, and gives the same bits on every back end. All are within

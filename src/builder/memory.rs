@@ -1,7 +1,13 @@
-//! Arguments, the program's own memory, and loads, stores and atomics on both.
+//! Declares arguments, and the program's own memory.
 
-use super::{Builder, Mistake, Operand, Raw, State, U32, Value};
-use crate::ir::{Access, AtomicOp, Logical, MemoryDecl, MemoryId, MemoryKind, SIGN_BIT, Val, Width};
+mod place;
+mod table;
+
+pub use place::Place;
+pub use table::BufferTable;
+
+use super::{Builder, Mistake, Raw, State, U32};
+use crate::ir::{Logical, MemoryDecl, MemoryId, MemoryKind, Val};
 
 /// The most private memory that a lane can have, in bytes.
 const PRIVATE_LIMIT: u32 = 1 << 20;
@@ -9,6 +15,19 @@ const PRIVATE_LIMIT: u32 = 1 << 20;
 const SHARED_LIMIT: u32 = 1 << 26;
 
 /// Bytes that a program can address. Outside them, a load gives zero and a store is dropped.
+///
+/// ```
+/// use skvm::{Arg, Builder};
+///
+/// let b = Builder::new();
+/// let (io, palette) = (b.varying(1), b.uniforms(0));
+/// io.store8(palette.gather8(io.load8()));
+///
+/// let mut pixels = [2u8, 0, 200];
+/// b.done()?.eval(3, &[Arg::write(&mut pixels), Arg::read(&[10u8, 20, 30])])?;
+/// assert_eq!(pixels, [30, 10, 0]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Memory<'b> {
     builder: &'b Builder,
@@ -16,20 +35,6 @@ pub struct Memory<'b> {
     /// For a buffer of a table, the instruction that selected it.
     selection: Option<Val>,
 }
-
-/// An address for each lane: `index × stride + offset`, in bytes. The arithmetic never wraps.
-#[derive(Clone, Copy, Debug)]
-#[must_use]
-pub struct Place<'b> {
-    memory: Memory<'b>,
-    index: U32<'b>,
-    stride: u32,
-    offset: u32,
-}
-
-/// An argument that lists any number of buffers: see [`Arg::table`](crate::Arg::table).
-#[derive(Clone, Copy, Debug)]
-pub struct BufferTable<'b>(Memory<'b>);
 
 /// What the Builder has declared so far.
 #[derive(Default)]
@@ -66,11 +71,6 @@ impl Builder {
     /// Declares a [`buffer`](Self::buffer) that must have at least `min_size` bytes, which saves checks within them.
     pub fn buffer_with_min_size(&self, min_size: u32) -> Memory<'_> {
         self.declare(MemoryKind::Buffer, min_size)
-    }
-
-    /// Declares the next argument: a list of buffers.
-    pub fn buffer_table(&self) -> BufferTable<'_> {
-        BufferTable(self.declare(MemoryKind::Table, 0))
     }
 
     /// Declares read-only bytes that travel with the program. A load from a constant address folds.
@@ -132,30 +132,6 @@ impl State {
         }
         size.min(limit)
     }
-
-    fn take_window(&mut self, table: MemoryId) -> MemoryId {
-        let kind = MemoryKind::Window { table };
-        let memories = &self.graph.signature.memories;
-        self.memory.windows_in_use += 1;
-        match self.memory.free_windows.iter().position(|&window| memories[window].kind == kind) {
-            Some(position) => self.memory.free_windows.swap_remove(position),
-            None => self.declare(kind, 0),
-        }
-    }
-
-    /// Notes what the caller must allow on a memory, and on the table behind it.
-    fn note_use(&mut self, mut id: MemoryId, writes: bool, is_atomic: bool) {
-        let memories = &mut self.graph.signature.memories;
-        if writes && !memories[id].is_mutable() {
-            return self.fail(Mistake::WriteToReadOnly);
-        }
-        loop {
-            memories[id].is_written |= writes;
-            memories[id].has_atomics |= is_atomic;
-            let MemoryKind::Window { table } = memories[id].kind else { return };
-            id = table;
-        }
-    }
 }
 
 impl<'b> Memory<'b> {
@@ -180,180 +156,5 @@ impl<'b> Memory<'b> {
             || U32(self.builder.push(Logical::Length(self.id), [])),
             |size| self.builder.u32(size),
         )
-    }
-
-    /// The same address in every lane.
-    pub fn at(self, offset: u32) -> Place<'b> {
-        self.index(0, 0).offset(offset)
-    }
-
-    /// Element `index` of an array whose elements are `stride` bytes apart.
-    pub fn index(self, index: impl Operand<'b, U32<'b>>, stride: u32) -> Place<'b> {
-        Place { memory: self, index: index.into_value(self.builder), stride, offset: 0 }
-    }
-
-    /// Byte `index`.
-    pub fn gather8(self, index: impl Operand<'b, U32<'b>>) -> U32<'b> {
-        self.index(index, 1).load8()
-    }
-
-    /// Element `index` of an array of `u16`.
-    pub fn gather16(self, index: impl Operand<'b, U32<'b>>) -> U32<'b> {
-        self.index(index, 2).load16()
-    }
-
-    /// Element `index` of an array of 32-bit words.
-    pub fn gather32(self, index: impl Operand<'b, U32<'b>>) -> U32<'b> {
-        self.index(index, 4).load32()
-    }
-
-    /// Stores to element `index` of an array of 32-bit words. If lanes collide, the highest wins.
-    pub fn scatter32(self, index: impl Operand<'b, U32<'b>>, value: impl Value<'b>) {
-        self.index(index, 4).store32(value);
-    }
-}
-
-impl<'b> Place<'b> {
-    /// The address `bytes` further on.
-    pub fn offset(self, bytes: u32) -> Self {
-        Place { offset: self.offset.saturating_add(bytes), ..self }
-    }
-
-    /// Loads a byte, zero-extended.
-    pub fn load8(self) -> U32<'b> {
-        self.load(Width::Byte)
-    }
-
-    /// Loads 16 bits, zero-extended.
-    pub fn load16(self) -> U32<'b> {
-        self.load(Width::Half)
-    }
-
-    /// Loads a word.
-    pub fn load32(self) -> U32<'b> {
-        self.load(Width::Word)
-    }
-
-    /// Loads `N` consecutive words: two for a 64-bit element, four for a 128-bit one.
-    pub fn load_words<const N: usize>(self) -> [U32<'b>; N] {
-        std::array::from_fn(|i| self.offset(4 * i as u32).load32())
-    }
-
-    /// Stores the low byte.
-    pub fn store8(self, value: impl Value<'b>) {
-        self.store(Width::Byte, value);
-    }
-
-    /// Stores the low 16 bits.
-    pub fn store16(self, value: impl Value<'b>) {
-        self.store(Width::Half, value);
-    }
-
-    /// Stores a word.
-    pub fn store32(self, value: impl Value<'b>) {
-        self.store(Width::Word, value);
-    }
-
-    /// Stores consecutive words.
-    pub fn store_words<T: Value<'b>>(self, words: &[T]) {
-        (0..).zip(words).for_each(|(i, &word)| self.offset(4 * i).store32(word));
-    }
-
-    /// Applies `op` to an aligned word of a buffer or of workgroup memory, and returns what it held.
-    ///
-    /// Lanes take turns, lowest first. An atomic acquires, and releases if it stores.
-    pub fn atomic(self, op: AtomicOp, operand: impl Operand<'b, U32<'b>>) -> U32<'b> {
-        let builder = self.memory.builder;
-        if op == AtomicOp::CompareExchange {
-            builder.fail(Mistake::BadAccess {
-                reason: "a compare-exchange has two operands; use `compare_exchange`",
-            });
-        }
-        let access = self.access(Width::Word, op != AtomicOp::Load, true);
-        let operand = operand.into_value(builder);
-        // The unused operand lets every atomic have the same form.
-        U32(builder.push(Logical::Atomic(op, access), [self.index.0, operand.0, operand.0]))
-    }
-
-    /// Atomically stores `value` if the word equals `expected`, and returns what it held.
-    pub fn compare_exchange(self, expected: U32<'b>, value: U32<'b>) -> U32<'b> {
-        let op = Logical::Atomic(AtomicOp::CompareExchange, self.access(Width::Word, true, true));
-        U32(self.memory.builder.push(op, [self.index.0, value.0, expected.0]))
-    }
-
-    fn load(self, width: Width) -> U32<'b> {
-        U32(self.memory.builder.push(Logical::Load(self.access(width, false, false)), [self.index.0]))
-    }
-
-    fn store(self, width: Width, value: impl Value<'b>) {
-        self.memory
-            .builder
-            .push(Logical::Store(self.access(width, true, false)), [self.index.0, value.raw()]);
-    }
-
-    fn access(self, width: Width, writes: bool, is_atomic: bool) -> Access {
-        let Place { memory, stride, offset, .. } = self;
-        memory.check_still_selected();
-        let state = &mut *memory.builder.state.borrow_mut();
-        let decl = &state.graph.signature.memories[memory.id];
-        let is_aligned_word = width == Width::Word && (stride | offset) % 4 == 0;
-        let problem = match decl.kind {
-            _ if (stride | offset) >= SIGN_BIT => Some("a stride or offset must be under 2 GiB"),
-            _ if is_atomic && !decl.is_shared() => Some("atomics need a buffer or workgroup memory"),
-            _ if is_atomic && !is_aligned_word => {
-                Some("an atomic's stride and offset must be multiples of 4")
-            }
-            MemoryKind::Private if !is_aligned_word => {
-                Some("private memory takes only aligned 32-bit accesses")
-            }
-            MemoryKind::Varying { element_size } if offset + width.bytes() > element_size => {
-                Some("an access reaches past the lane's element of a varying argument")
-            }
-            _ => None,
-        };
-        if let Some(reason) = problem {
-            state.fail(Mistake::BadAccess { reason });
-        }
-        state.note_use(memory.id, writes, is_atomic);
-        Access {
-            memory: memory.id,
-            stride: stride % SIGN_BIT,
-            offset: offset % SIGN_BIT,
-            width,
-            in_bounds: false,
-        }
-    }
-}
-
-impl<'b> BufferTable<'b> {
-    /// How many buffers it lists.
-    pub fn count(self) -> U32<'b> {
-        self.0.size()
-    }
-
-    /// Records `body` once, and runs it for each distinct `index` in a subgroup, with that buffer.
-    ///
-    /// An index past the end selects an empty buffer. The [`Memory`] can be used only until `body` returns.
-    pub fn with(self, index: U32<'b>, body: impl FnOnce(Memory<'b>)) {
-        let builder = self.0.builder;
-        let window = builder.state.borrow_mut().take_window(self.0.id);
-        let visit = |index: U32<'b>| {
-            let selection = Some(builder.push(Logical::Aim(window), [index.0]).val);
-            body(Memory { builder, id: window, selection });
-        };
-        if index.constant().is_some() {
-            builder.block(|_| visit(index));
-        } else {
-            builder.loop_(|done| {
-                let chosen = builder.shuffle(index, builder.first_active_lane());
-                builder.if_(index.eq(chosen), || {
-                    visit(chosen);
-                    done.break_();
-                });
-            });
-        }
-        let memory = &mut builder.state.borrow_mut().memory;
-        memory.windows_in_use -= 1;
-        memory.free_windows.push(window);
     }
 }

@@ -95,6 +95,19 @@ impl Builder {
     /// Combines the `x` of the active lanes in `scope`; if there are none, gives the identity.
     ///
     /// Neighbours are combined first, then pairs, then fours, so floats round alike on every back end.
+    ///
+    /// ```
+    /// use skvm::{Arg, Builder, Reduction, Scope};
+    ///
+    /// let b = Builder::new();
+    /// let io = b.varying(4);
+    /// io.store32(b.reduce(Reduction::AddI32, Scope::Inclusive, io.load32()));
+    ///
+    /// let mut data = [1u32; 10];
+    /// b.done()?.eval(10, &[Arg::write(&mut data)])?;
+    /// assert_eq!(data, [1, 2, 3, 4, 5, 6, 7, 8, 1, 2]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn reduce<'b>(&'b self, reduction: Reduction, scope: Scope, x: U32<'b>) -> U32<'b> {
         let span = match scope {
             Scope::Subgroup => Span::Cluster(SUBGROUP_SIZE as u8),

@@ -68,7 +68,9 @@ pub enum AtomicOp {
     /// Stores the operand.
     Exchange,
     /// Stores the operand if the word is as expected. See [`Place::compare_exchange`](crate::Place::compare_exchange).
+    // Other crates can't make one, so `Place::atomic` is never given it.
     #[doc(hidden)]
+    #[non_exhaustive]
     CompareExchange,
     /// Wrapping addition.
     Add,

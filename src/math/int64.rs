@@ -1,13 +1,13 @@
 //! 64-bit integers, as pairs of words.
 
+mod compare;
+mod convert;
+
 use std::ops;
 
 use super::double;
-use crate::builder::macros::{number_on_the_left, operand, operators, opposites};
-use crate::ir::SIGN_BIT;
-use crate::{Builder, F32, F64, I32, Mask, Operand, U32};
-
-const TWO_TO_THE_32: f64 = (1u64 << 32) as f64;
+use crate::builder::macros::{number_on_the_left, operand, operators};
+use crate::{Builder, I32, Mask, Operand, U32};
 
 /// A 64-bit integer in each lane. Operators treat it as unsigned; methods that end in `_signed` don't.
 ///
@@ -171,116 +171,6 @@ impl<'b> U64<'b> {
 fn zeros_before_a_one<'b>(first: U32<'b>, second: U32<'b>, count: fn(U32<'b>) -> U32<'b>) -> U32<'b> {
     let is_empty = first.eq(0);
     count(is_empty.select(second, first)) + (is_empty.as_u32() & 32)
-}
-
-/// Comparisons.
-impl<'b> U64<'b> {
-    /// `self == y`
-    pub fn eq(self, y: impl Operand<'b, Self>) -> Mask<'b> {
-        let y = y.into_value(self.builder());
-        self.low.eq(y.low) & self.high.eq(y.high)
-    }
-
-    /// `self <= y`
-    pub fn le(self, y: impl Operand<'b, Self>) -> Mask<'b> {
-        let y = y.into_value(self.builder());
-        self.high.eq(y.high).select(self.low.le(y.low), self.high.le(y.high))
-    }
-
-    /// `self <= y`, signed.
-    pub fn le_signed(self, y: impl Operand<'b, Self>) -> Mask<'b> {
-        let y = y.into_value(self.builder());
-        self.high.eq(y.high).select(self.low.le(y.low), self.high.as_i32().lt(y.high.as_i32()))
-    }
-}
-
-opposites!(U64 -> Mask: ne "!=" = not eq);
-
-/// Declares the rest of an ordering, given its `<=`.
-macro_rules! ordering {
-    ($le:ident: $lt:ident $gt:ident $ge:ident $min:ident $max:ident) => {
-        impl<'b> U64<'b> {
-            /// `self < y`
-            pub fn $lt(self, y: impl Operand<'b, Self>) -> Mask<'b> {
-                let y = y.into_value(self.builder());
-                !y.$le(self)
-            }
-
-            /// `self > y`
-            pub fn $gt(self, y: impl Operand<'b, Self>) -> Mask<'b> {
-                let y = y.into_value(self.builder());
-                !self.$le(y)
-            }
-
-            /// `self >= y`
-            pub fn $ge(self, y: impl Operand<'b, Self>) -> Mask<'b> {
-                let y = y.into_value(self.builder());
-                y.$le(self)
-            }
-
-            /// The lesser.
-            pub fn $min(self, y: impl Operand<'b, Self>) -> Self {
-                let y = y.into_value(self.builder());
-                U64::select(self.$le(y), self, y)
-            }
-
-            /// The greater.
-            pub fn $max(self, y: impl Operand<'b, Self>) -> Self {
-                let y = y.into_value(self.builder());
-                U64::select(self.$le(y), y, self)
-            }
-        }
-    };
-}
-
-ordering!(le: lt gt ge min max);
-ordering!(le_signed: lt_signed gt_signed ge_signed min_signed max_signed);
-
-/// Conversions to and from floats.
-impl<'b> U64<'b> {
-    /// The nearest float.
-    pub fn to_f64(self) -> F64<'b> {
-        self.high.to_f64().mul_add(TWO_TO_THE_32, self.low.to_f64())
-    }
-
-    /// The nearest float.
-    pub fn to_f64_signed(self) -> F64<'b> {
-        self.high.as_i32().to_f64().mul_add(TWO_TO_THE_32, self.low.to_f64())
-    }
-
-    /// The nearest float.
-    pub fn to_f32(self) -> F32<'b> {
-        // Dropping what a double can't hold makes the first conversion exact, so only the second rounds.
-        let spare_bits = 64 - f64::MANTISSA_DIGITS;
-        let fits = (self.high >> (32 - spare_bits)).eq(0);
-        let low = fits.select(self.low, double::round_to_odd(self.low, spare_bits));
-        U64 { low, ..self }.to_f64().to_f32()
-    }
-
-    /// The nearest float.
-    pub fn to_f32_signed(self) -> F32<'b> {
-        (self.abs_signed().to_f32().as_u32() | self.high & SIGN_BIT).as_f32()
-    }
-
-    /// Converts as Rust's `as` does: toward zero, saturating, and with NaN as zero.
-    pub fn from_f64(x: F64<'b>) -> Self {
-        let (is_positive, is_too_big) = (x.gt(0.0), x.ge(u64::MAX as f64));
-        let words = U64::from_integer(x.trunc()).to_words();
-        U64::from_words(words.map(|word| word & is_positive.as_u32() | is_too_big.as_u32()))
-    }
-
-    /// Converts as Rust's `as` does: toward zero, saturating, and with NaN as zero.
-    pub fn from_f64_signed(x: F64<'b>) -> Self {
-        let bits = U64::from_words(x.to_words());
-        let limit = U64::select(x.eq(x), bits.sign() ^ (u64::MAX >> 1), x.builder().u64(0));
-        U64::select(x.abs().lt(i64::MAX as f64), U64::from_integer(x.trunc()), limit)
-    }
-
-    /// An integer under 2⁶⁴ in magnitude, modulo 2⁶⁴.
-    fn from_integer(x: F64<'b>) -> Self {
-        let high = (x * TWO_TO_THE_32.recip()).floor();
-        U64::from_words([high.mul_add(-TWO_TO_THE_32, x), high].map(double::low_word_of))
-    }
 }
 
 // A true mask is -1, so subtracting one carries and adding one borrows.

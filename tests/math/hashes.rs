@@ -2,6 +2,8 @@
 //!
 //! A new hash means that users' golden images change. `UPDATE_EXPECTED=1` records it.
 
+use std::path::PathBuf;
+
 use skvm::math::*;
 use skvm::{F32, F64, I32, Mask, U32};
 
@@ -123,8 +125,13 @@ fn every_host_gets_the_same_bits() {
 fn every_public_function_is_pinned() {
     let pinned = std::fs::read_to_string(EXPECTED).unwrap();
     let called: Vec<_> = pinned.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
-    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/math")).unwrap() {
-        let source = std::fs::read_to_string(file.unwrap().path()).unwrap();
+    let mut paths = vec![PathBuf::from(concat!(env!("CARGO_MANIFEST_DIR"), "/src/math"))];
+    while let Some(path) = paths.pop() {
+        if path.is_dir() {
+            paths.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+            continue;
+        }
+        let source = std::fs::read_to_string(path).unwrap();
         let names = source.split("pub fn ").skip(1).filter_map(|rest| rest.split(['(', '<']).next());
         names
             .filter(|name| !name.starts_with('$'))
