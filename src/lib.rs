@@ -29,6 +29,16 @@
 //! | `jit` | yes | The AVX2 and NEON back ends |
 //! | `spirv` | yes | SPIR-V shaders |
 //! | `rayon` | yes | Dispatching shaders over a thread pool |
+//! | `wgsl` | no | `spirv::Source`, which translates WGSL with naga |
+//! | `glsl` | no | `Source::glsl`, for the part of GLSL that naga reads |
+//!
+//! # Stability
+//!
+//! The public API only grows. The wording of errors, the format of listings and the values of [`Builder::hash`]
+//! can change in any release.
+//!
+//! Two other crates are part of the API: [`Arg`] takes data by the traits of [`bytemuck`] 1, and dispatches run on
+//! the current pool of rayon 1.
 
 mod builder;
 mod float_mode;

@@ -80,6 +80,19 @@ fn linearize(logical: &Code, signature: &Signature, target: Target) -> (Code, Si
 ///
 /// The instructions that can be hoisted come first, and run once. The rest are the lane loop, and run once
 /// for each subgroup, or for several at a time.
+///
+/// ```
+/// use skvm::{Builder, Target};
+///
+/// let b = Builder::new();
+/// let (io, scale) = (b.varying(4), b.uniforms(4).at(0).load32().as_f32());
+/// io.store32(io.load32().as_f32() * scale.sqrt());
+///
+/// let optimized = b.optimize(Target::Aarch64)?;
+/// assert!(optimized.instructions().iter().any(|root| root.can_hoist() && root.used_in_loop()));
+/// println!("{optimized}");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Optimized {
     pub(crate) code: Code<OptimizedInstruction>,

@@ -3,6 +3,14 @@
 use crate::builder::BuildError;
 
 /// How to compile a program.
+///
+/// ```
+/// use skvm::{Backend, BackendChoice, Builder, Options};
+///
+/// let program = Builder::new().compile(&Options::new().backend(BackendChoice::Interpreter))?;
+/// assert_eq!(program.backend(), Backend::Interpreter);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
     pub(super) backend: BackendChoice,

@@ -55,6 +55,24 @@ thread_local! {
 static NEVER_CANCELLED: AtomicBool = AtomicBool::new(false);
 
 /// A program with its arguments checked, ready to run any number of times on one thread.
+///
+/// ```
+/// use skvm::{Arg, Builder};
+///
+/// // Each run fills one row of four pixels.
+/// let b = Builder::new();
+/// let (pixels, x, y) = (b.buffer(), b.lane_id(), b.param(0));
+/// pixels.index(y * 4 + x, 1).store8(x + y);
+/// let program = b.done()?;
+///
+/// let mut rows = [[0u8; 4]; 2];
+/// let args = [Arg::write(&mut rows)];
+/// let mut runner = program.bind(&args)?;
+/// (0..2).try_for_each(|y| runner.run(4, [y, 0, 0, 0]))?;
+/// drop(runner);
+/// assert_eq!(rows, [[0, 1, 2, 3], [1, 2, 3, 4]]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Runner<'a> {
     program: &'a Compiled,
     args: &'a [Arg<'a>],

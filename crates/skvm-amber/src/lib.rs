@@ -31,4 +31,5 @@ pub use error::Error;
 pub use options::Options;
 pub use run::Report;
 pub use script::Script;
-pub use skvm_source::TargetEnv;
+#[doc(inline)]
+pub use skvm_source::{ParseTargetEnvError, TargetEnv};

@@ -18,6 +18,15 @@
 //! assert_eq!(pixels, [[255, 0, 0, 255], [170, 0, 85, 255], [0, 0, 0, 0], [0, 0, 51, 51]]);
 //! # Ok::<(), skvm_blit::Error>(())
 //! ```
+//!
+//! Pixels are slices of any [`bytemuck::Pod`] type.
+//!
+//! # Features
+//!
+//! | Feature | Default | Adds |
+//! |---|---|---|
+//! | `jit` | yes | Machine code. Without it, paints are interpreted |
+//! | `spirv` | yes | Fragment shaders as sources |
 
 #![forbid(unsafe_code)]
 

@@ -25,6 +25,8 @@
 //! assert_eq!(pixels, [[0, 0, 0, 0], [9, 0, 0, 0], [9, 9, 0, 0], [9, 9, 9, 0]]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! Without the default feature `jit`, programs are interpreted, and draw the same picture.
 
 #![forbid(unsafe_code)]
 

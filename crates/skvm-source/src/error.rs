@@ -33,9 +33,6 @@ pub enum Error {
     /// A flag for `spirv-opt` that names no pass.
     #[error("`{0}` is not an optimization pass")]
     NotAPass(String),
-    /// A name that [`TargetEnv`](crate::TargetEnv) doesn't know.
-    #[error("`{0}` is not a target; use spv1.0 to spv1.6, or vulkan1.0 to vulkan1.4")]
-    UnknownTarget(String),
     /// The cancel flag was raised.
     #[error("cancelled")]
     Cancelled,

@@ -1,12 +1,15 @@
 //! Turns GLSL and SPIR-V assembly into SPIR-V, with glslang, `spirv-as` and `spirv-opt` from `PATH`.
 //!
+//! This crate is internal to `skvm-cli` and `skvm-amber`. Apart from [`TargetEnv`] and its error, which the
+//! latter re-exports, it can change in any release.
+//!
 //! ```no_run
 //! use skvm_source::{Stage, Toolchain};
 //!
 //! let tools = Toolchain::new().target_env("spv1.3".parse()?);
 //! let spirv = tools.compile_glsl("#version 450\nvoid main() {}", Stage::Compute)?;
 //! let optimized = tools.optimize(&spirv, &["-O"])?;
-//! # Ok::<(), skvm_source::Error>(())
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 #![forbid(unsafe_code)]
@@ -18,6 +21,6 @@ mod text;
 mod toolchain;
 
 pub use error::{Diagnostic, Error};
-pub use target_env::TargetEnv;
+pub use target_env::{ParseTargetEnvError, TargetEnv};
 pub use text::decode_text;
 pub use toolchain::{MAIN_FILE, Stage, Toolchain};
