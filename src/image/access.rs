@@ -1,7 +1,7 @@
 //! Reads, writes and atomics on single texels, with no sampler.
 
 use super::branch::Results;
-use super::descriptor::Levels;
+use super::descriptor::{Grid, Levels};
 use super::lookup::padded;
 use super::{Dim, Image};
 use crate::pixel::{Packed, Texel};
@@ -65,23 +65,36 @@ impl<'b> Image<'b> {
         result.get()
     }
 
-    /// Branching, rather than choosing a harmless address, lets a row of texels stay one vector access.
-    fn if_inside(&self, position: Position<'b>, body: impl FnOnce(Place<'b>)) {
-        let b = self.builder();
-        let Position { coordinates: [x, y, z], layer, level, sample } = position;
-        let grid = self
-            .descriptor
-            .grid(Levels::new(if self.kind.has_levels { level } else { b.u32(0) }), self.kind.format);
-        let [width, height, depth] = grid.size;
-        let limits = [
+    fn grid(&self, level: U32<'b>) -> Grid<'b> {
+        let level = if self.kind.has_levels { level } else { self.builder().u32(0) };
+        self.descriptor.grid(Levels::new(level), self.kind.format)
+    }
+
+    /// The level, sample, layer, z, y and x of `position`, each with what it must be less than.
+    #[cfg(feature = "spirv")]
+    pub(crate) fn limits(&self, position: Position<'b>) -> [(U32<'b>, U32<'b>); 6] {
+        self.limits_in(self.grid(position.level), position)
+    }
+
+    fn limits_in(&self, grid: Grid<'b>, position: Position<'b>) -> [(U32<'b>, U32<'b>); 6] {
+        let (Position { coordinates: [x, y, z], layer, level, sample }, [width, height, depth]) =
+            (position, grid.size);
+        [
             (level, self.level_count()),
             (sample, self.sample_count()),
             (layer, self.descriptor.layers()),
             (z, depth),
             (y, height),
             (x, width),
-        ];
-        let checked = limits.into_iter().filter(|(index, _)| index.constant() != Some(0));
+        ]
+    }
+
+    /// Branching, rather than choosing a harmless address, lets a row of texels stay one vector access.
+    fn if_inside(&self, position: Position<'b>, body: impl FnOnce(Place<'b>)) {
+        let Position { coordinates: [x, y, z], layer, level, sample } = position;
+        let (b, grid) = (self.builder(), self.grid(level));
+        let checked =
+            self.limits_in(grid, position).into_iter().filter(|(index, _)| index.constant() != Some(0));
         let is_outside =
             checked.fold(b.mask(false), |is_outside, (index, limit)| is_outside | index.ge(limit));
         let plane = if self.kind.dim == Dim::D3 { z } else { layer * self.sample_count() + sample };

@@ -185,17 +185,16 @@ impl fmt::Debug for ComputePipeline {
 }
 
 fn record(shader: &Analyzed, aliasing: Aliasing) -> Result<(Builder, Vec<Argument>)> {
-    let (builder, arguments, _) = record_with(shader, aliasing, Tiling::of(shader), None)?;
-    Ok((builder, arguments))
+    record_with(shader, aliasing, Tiling::of(shader), None)
 }
 
-/// With a `plan`, it records probes too, and returns the plan filled in.
+/// With a `plan`, it records probes too, and fills the plan in.
 pub(super) fn record_with(
     shader: &Analyzed,
     aliasing: Aliasing,
     tiling: Tiling,
-    plan: Option<Plan>,
-) -> Result<(Builder, Vec<Argument>, Plan)> {
+    plan: Option<&mut Plan>,
+) -> Result<(Builder, Vec<Argument>)> {
     if shader.entry_point.stage() != ShaderStage::Compute {
         let (name, stage) = (shader.entry_point.name(), shader.entry_point.model);
         return Err(
@@ -213,7 +212,7 @@ pub(super) fn record_with(
     let group_counts = builder.uniforms(12);
 
     let mut emitter = Emitter::new(shader, &builder, &arguments, None)?;
-    emitter.probes = plan.map(|plan| Box::new(Probes::new(shader, &builder, plan.sanitizes)));
+    emitter.probes = plan.map(|plan| Probes::new(shader, &builder, plan));
     for input in shader.variables_in(StorageClass::Input) {
         let words = match shader.built_in(input) {
             Some(BuiltIn::NumWorkgroups) => Ok(Words::from_slice(&group_counts.at(0).load_words::<3>())),
@@ -223,10 +222,10 @@ pub(super) fn record_with(
         outcome.map_err(|error| shader.globals.module.blame(error, input.id))?;
     }
     emitter.run()?;
-    let plan = emitter.probes.take().map(|probes| probes.plan).unwrap_or_default();
+    emitter.probes.iter_mut().for_each(|probes| probes.finish());
     drop(emitter);
     let list = arguments.list;
-    Ok((builder, list, plan))
+    Ok((builder, list))
 }
 
 /// Derives an invocation's ids, in forms that the optimizer can see to be uniform or affine.

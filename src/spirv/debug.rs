@@ -1,15 +1,19 @@
-//! `debugPrintfEXT` and the sanitizer, as instrumentation that is recorded along with a compute shader.
+//! `debugPrintfEXT` and the sanitizer, as instrumentation that is recorded along with a shader.
 //!
 //! The emitter shows each instruction to [`Probes`], which record checks on the same Builder. Whatever they
 //! find goes to a log, which the host reads after each workgroup. Workgroups run one after another, so the
 //! results are repeatable. A [`ComputePipeline`](super::ComputePipeline) has none of this.
 
+mod clock;
 mod finding;
 mod format;
 mod host;
 mod location;
+mod phases;
+mod plan;
 mod probes;
 mod races;
+mod rivals;
 mod site;
 mod storage;
 
@@ -19,8 +23,11 @@ use std::sync::atomic::AtomicBool;
 pub use self::finding::{Finding, FindingKind, Invocation, Message, Party};
 use self::host::Host;
 pub use self::location::SourceLocation;
+pub(super) use self::phases::is_workgroup_barrier;
+pub(super) use self::plan::Plan;
 pub(super) use self::probes::{Probes, Region, Spot, is_printf_import};
-pub(super) use self::site::{Access, Action, Site, Subject};
+pub(super) use self::races::Touch;
+pub(super) use self::site::{Access, Action, Subject};
 use self::storage::Owned;
 use super::bindings::explain;
 use super::compute::{Tiling, record_with};
@@ -28,10 +35,13 @@ use super::dispatch::count_workgroups;
 use super::emit::Aliasing;
 use super::error::Result;
 use super::resources::Argument;
-use super::{Bindings, DispatchError, Shader};
+use super::{Bindings, DispatchError, FragmentShader, Shader, ShaderStage};
 use crate::{Arg, Options, Program, Runner};
 
-/// A compute shader compiled for debugging. It runs on the calling thread, and more slowly.
+/// A compute or fragment shader compiled for debugging. It runs on the calling thread, and more slowly.
+///
+/// A fragment shader's grid is `[width, height, 1]` pixels. It gets the inputs that
+/// [`FragmentShader::emit_over_picture`] gives, and its outputs go nowhere.
 ///
 /// ```
 /// # #[cfg(feature = "wgsl")] {
@@ -51,22 +61,10 @@ use crate::{Arg, Options, Program, Runner};
 pub struct DebugPipeline {
     shader: Shader,
     options: Options,
-    /// The program takes these, the number of workgroups, and then what [`Probes`] declare.
+    /// The program takes these, the size of the grid, and then what [`Probes`] declare.
     arguments: Vec<Argument>,
     program: Program,
     plan: Plan,
-}
-
-/// What the host must know about the probes in a program.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Plan {
-    pub sanitizes: bool,
-    /// A site's number is one more than its index, so that zero is none.
-    pub sites: Vec<Site>,
-    /// How many bytes of the shader's memory one cell of shadow memory stands for.
-    pub cell_bytes: u32,
-    /// The cells that workgroup variables take. Those of buffers follow.
-    pub workgroup_cells: u32,
 }
 
 impl DebugPipeline {
@@ -89,10 +87,17 @@ impl DebugPipeline {
     }
 
     fn new(shader: &Shader, options: &Options, sanitizes: bool) -> Result<Self> {
-        let plan = Some(Plan { sanitizes, ..Plan::default() });
-        let (builder, arguments, plan) = record_with(&shader.0, Aliasing::Any, Tiling::Workgroups, plan)?;
+        let mut plan = Plan::new(&shader.0, sanitizes);
+        let (builder, arguments) = match shader.stage() {
+            ShaderStage::Fragment => FragmentShader::new(shader)?.record_probed(&mut plan)?,
+            _ => record_with(&shader.0, Aliasing::Any, Tiling::Workgroups, Some(&mut plan))?,
+        };
         let program = builder.compile(options)?;
         Ok(DebugPipeline { shader: shader.clone(), options: options.clone(), arguments, program, plan })
+    }
+
+    fn is_fragment(&self) -> bool {
+        self.shader.stage() == ShaderStage::Fragment
     }
 
     /// The shader that it was made from.
@@ -176,21 +181,21 @@ impl<'a> DebugDispatch<'a> {
     }
 
     fn run_specialized(&mut self, pipeline: &DebugPipeline) -> std::result::Result<(), DispatchError> {
-        let (shader, groups) = (&*pipeline.shader.0, self.groups);
+        let (shader, grid @ [width, height, _]) = (&*pipeline.shader.0, self.groups);
+        let groups = if pipeline.is_fragment() { [width.div_ceil(2), height.div_ceil(2), 1] } else { grid };
         let explain = |error| explain(shader, &pipeline.arguments, error);
-        let workgroup_count = count_workgroups(shader.workgroup_size, groups)?;
+        let workgroup_count = count_workgroups(pipeline.plan.workgroup_size, groups)?;
         let own_args = self.bindings.args(shader, &pipeline.arguments)?;
         let mut storage = Owned::new(pipeline, &own_args);
         let memory = storage.lend();
-        let args: Vec<_> =
-            own_args.iter().copied().chain([Arg::read(&groups)]).chain(memory.args()).collect();
+        let args: Vec<_> = own_args.iter().copied().chain([Arg::read(&grid)]).chain(memory.args()).collect();
         let mut runner =
             self.cancel.into_iter().fold(pipeline.program.bind(&args).map_err(explain)?, Runner::cancel_on);
 
         let mut host = Host::new(pipeline, groups, memory);
         let outcome = (0..workgroup_count).try_for_each(|workgroup| {
             let outcome = host.run_workgroup(&mut runner, workgroup);
-            host.take_messages().into_iter().for_each(&mut self.on_print);
+            host.take_messages(&mut self.on_print);
             (self.on_workgroup)();
             outcome
         });

@@ -143,8 +143,8 @@ impl<'s, 'b> Emitter<'s, 'b> {
     /// Records any instruction that can be in the body of a block.
     fn instruction(&mut self, instruction: Instruction<'s>) -> Result<()> {
         use Op::*;
-        if self.probes.is_some() {
-            self.probe(instruction)?;
+        if self.probes.is_some() && self.probe(instruction)?.is_break() {
+            return Ok(());
         }
         match instruction.op {
             Load => self.load_op(instruction),

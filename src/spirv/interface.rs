@@ -61,6 +61,11 @@ impl<'a> Interface<'a> {
         Some(DataType::new(&self.0.globals, Layout::new(variable.pointee, true)))
     }
 
+    /// The name of the variable that holds the push constants. It is empty if that has none, or there are none.
+    pub fn push_constants_name(self) -> String {
+        self.variables(StorageClass::PushConstant).next().map(StageVariable::name).unwrap_or_default()
+    }
+
     /// The inputs, built-in ones included.
     pub fn inputs(self) -> impl Iterator<Item = StageVariable<'a>> {
         self.variables(StorageClass::Input)

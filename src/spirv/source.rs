@@ -1,7 +1,10 @@
 //! WGSL and a subset of GLSL, translated to SPIR-V by naga.
 
+mod lines;
+
 use std::fmt;
 
+use naga::ScalarKind;
 use naga::back::{PipelineConstants, pipeline_constants, spv};
 use naga::valid::{ValidationFlags, Validator};
 
@@ -35,6 +38,7 @@ pub struct Source<'a> {
     file_name: &'a str,
     entry_point: Option<&'a str>,
     overrides: Vec<(&'a str, f64)>,
+    fallback: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -85,6 +89,7 @@ impl<'a> Source<'a> {
             file_name: "shader",
             entry_point: None,
             overrides: Vec::new(),
+            fallback: None,
         }
     }
 
@@ -105,10 +110,15 @@ impl<'a> Source<'a> {
         Source { entry_point: Some(name), ..self }
     }
 
-    /// Gives a value to the override with this name, or with this id in decimal. A boolean is true unless it is 0.
+    /// Gives a value to the override with this name, or with this id in decimal. A boolean is 0 or 1.
     pub fn set(mut self, name: &'a str, value: impl Into<f64>) -> Self {
         self.overrides.push((name, value.into()));
         self
+    }
+
+    /// Gives a value to every override that has no default and isn't [`set`](Self::set).
+    pub fn set_missing(self, value: impl Into<f64>) -> Self {
+        Source { fallback: Some(value.into()), ..self }
     }
 
     /// Translates it, and picks the entry point.
@@ -128,7 +138,8 @@ impl<'a> Source<'a> {
     ///
     /// If the text has a mistake, the entry point is absent, or an override is unknown or lacks a value.
     pub fn to_spirv(&self) -> Result<Vec<u32>, SourceError> {
-        let module = self.parse()?;
+        let mut module = self.parse()?;
+        lines::split_statements(&mut module, self.text);
         let info = Validator::new(ValidationFlags::all(), spv::supported_capabilities()).validate(&module);
         let info = info.map_err(|error| {
             SourceError::new(
@@ -139,7 +150,7 @@ impl<'a> Source<'a> {
         let chosen = module.entry_points.iter().find(|entry| Some(entry.name.as_str()) == self.entry_point);
         let chosen = chosen.map(|entry| (entry.stage, entry.name.as_str()));
         let (module, info) =
-            pipeline_constants::process_overrides(&module, &info, chosen, &self.constants(&module))
+            pipeline_constants::process_overrides(&module, &info, chosen, &self.constants(&module)?)
                 .map_err(SourceError::unlocated)?;
         spv::write_vec(&module, &info, &self.writer_options(), None).map_err(SourceError::unlocated)
     }
@@ -170,14 +181,35 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// naga knows an override that has an id only by that id.
-    fn constants(&self, module: &naga::Module) -> PipelineConstants {
-        let key = |name: &str| {
-            let named =
-                module.overrides.iter().find(|(_, candidate)| candidate.name.as_deref() == Some(name));
-            named.and_then(|(_, named)| named.id).map_or_else(|| name.to_owned(), |id| id.to_string())
-        };
-        self.overrides.iter().map(|&(name, value)| (key(name), value)).collect()
+    fn constants(&self, module: &naga::Module) -> Result<PipelineConstants, SourceError> {
+        // naga knows an override that has an id only by that id.
+        let key = |constant: &naga::Override| constant.id.map(|id| id.to_string()).or(constant.name.clone());
+        let all = || module.overrides.iter().map(|(_, constant)| constant);
+        let missing = all().filter(|constant| constant.init.is_none());
+        let mut constants: PipelineConstants =
+            missing.filter_map(|constant| key(constant).zip(self.fallback)).collect();
+        for &(name, value) in &self.overrides {
+            let is_named = |constant: &&naga::Override| {
+                constant.name.as_deref() == Some(name) || key(constant).as_deref() == Some(name)
+            };
+            let Some(constant) = all().find(is_named) else {
+                let names = Vec::from_iter(all().filter_map(|constant| constant.name.as_deref()));
+                return Err(SourceError::unlocated(format!(
+                    "no override is called `{name}`; there are {names:?}"
+                )));
+            };
+            // naga would round.
+            let wanted = match module.types[constant.ty].inner.scalar_kind() {
+                Some(ScalarKind::Bool) if value != 0.0 && value != 1.0 => "a boolean",
+                Some(ScalarKind::Sint | ScalarKind::Uint) if value.fract() != 0.0 => "an integer",
+                _ => {
+                    constants.extend(key(constant).map(|key| (key, value)));
+                    continue;
+                }
+            };
+            return Err(SourceError::unlocated(format!("`{name}` is {wanted}, which can't hold {value}")));
+        }
+        Ok(constants)
     }
 
     fn writer_options(&self) -> spv::Options<'a> {

@@ -4,6 +4,7 @@
 //! renderer doesn't use of either is dead code.
 
 mod fragment;
+mod picture;
 mod ports;
 mod vertex;
 

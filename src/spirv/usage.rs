@@ -14,7 +14,7 @@ use super::plan::{Condition, Plan, Step};
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Usage {
     /// The variable or parameter that it points into, if it is known to.
-    root: Id,
+    pub root: Id,
     /// The region that defines it. For a variable, the one that first stores to it.
     region: u32,
     /// What a variable's initializer or first store puts in the whole of it.

@@ -4,12 +4,15 @@ use std::fmt;
 
 use super::SourceLocation;
 
-/// One invocation of a compute shader. It displays as its global id.
+/// One invocation of a shader. It displays as its global id, or in a fragment shader as its pixel.
+///
+/// A fragment shader's workgroups are its quads of 2×2 pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Invocation {
     pub(super) workgroup: [u32; 3],
     pub(super) local: [u32; 3],
     pub(super) global: [u32; 3],
+    pub(super) is_pixel: bool,
 }
 
 impl Invocation {
@@ -23,13 +26,13 @@ impl Invocation {
         self.local
     }
 
-    /// Its id within the grid.
+    /// Its id within the grid, or its pixel's x and y.
     pub fn global_id(self) -> [u32; 3] {
         self.global
     }
 }
 
-/// The output of one `debugPrintfEXT`. It displays as `(x, y, z) text`.
+/// The output of one `debugPrintfEXT`. It displays as its invocation, then its text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Message {
     pub(super) invocation: Invocation,
@@ -52,7 +55,7 @@ impl Message {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FindingKind {
-    /// An index is outside its array, matrix or vector, or an access is outside what is bound.
+    /// An index is outside its array, matrix or vector, or an access is outside the buffer or image that is bound.
     OutOfBounds,
     /// Two invocations touch one place with no barrier between them, at least one writes, and not both
     /// use atomics.
@@ -134,7 +137,8 @@ impl Party {
 
 impl fmt::Display for Invocation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}", <(u32, u32, u32)>::from(self.global))
+        let [x, y, z] = self.global;
+        if self.is_pixel { write!(f, "({x}, {y})") } else { write!(f, "({x}, {y}, {z})") }
     }
 }
 
@@ -146,8 +150,12 @@ impl fmt::Display for Message {
 
 impl fmt::Display for Party {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let workgroup = <(u32, u32, u32)>::from(self.invocation.workgroup);
-        write!(f, "{} by invocation {} in workgroup {workgroup:?}", self.verb, self.invocation)
+        let (verb, invocation, [x, y, z]) = (self.verb, self.invocation, self.invocation.workgroup);
+        if invocation.is_pixel {
+            write!(f, "{verb} by pixel {invocation}")
+        } else {
+            write!(f, "{verb} by invocation {invocation} in workgroup ({x}, {y}, {z})")
+        }
     }
 }
 

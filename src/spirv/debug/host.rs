@@ -1,15 +1,27 @@
 //! Runs a program that has probes, a workgroup at a time, and turns its logs into messages and findings.
 
+use std::collections::BTreeMap;
+
+use super::clock::CLOCK_LIMIT;
 use super::finding::{Finding, FindingKind, Invocation, Message, Party};
-use super::probes::{REPORT_WORDS, epoch_length};
+use super::probes::REPORT_WORDS;
 use super::site::{Action, Site};
 use super::storage::{Lent, Shared};
 use super::{DebugPipeline, SourceLocation, format};
 use crate::spirv::shader::Analyzed;
 use crate::{EvalError, Runner, SUBGROUP_SIZE};
 
-/// Past this stamp the clock starts again, and shadow memory forgets the workgroups so far.
-const CLOCK_LIMIT: u32 = 1 << 31;
+/// The names of an image's axes and of their lengths, in the order that the probes number them.
+const AXES: [[&str; 2]; 6] = [
+    ["the level", "level count"],
+    ["the sample", "sample count"],
+    ["the layer", "layer count"],
+    ["z", "depth"],
+    ["y", "height"],
+    ["x", "width"],
+];
+
+type Report = [u32; REPORT_WORDS];
 
 pub(super) struct Host<'a> {
     pipeline: &'a DebugPipeline,
@@ -38,43 +50,64 @@ impl<'a> Host<'a> {
 
     pub fn run_workgroup(&mut self, runner: &mut Runner<'_>, number: u64) -> Result<(), EvalError> {
         if self.clock > CLOCK_LIMIT {
-            self.memory.shadow.into_iter().for_each(Shared::clear);
+            // The clock starts again, and shadow memory forgets the workgroups so far.
+            self.memory.shadow.iter().copied().for_each(Shared::clear);
             (self.clock, self.starts) = (SUBGROUP_SIZE, (Vec::new(), number));
         }
         self.starts.0.push(self.clock);
-        let (shader, [x, y, z]) = (self.shader(), coordinates(number, self.groups));
-        let outcome =
-            runner.run(shader.workgroup_size.iter().product(), [x, y, z, self.clock / SUBGROUP_SIZE]);
-        self.clock += self.memory.elapsed.take(0) + epoch_length(shader);
-        for report in self.memory.reports.take_log().0.as_chunks().0 {
-            self.findings.extend(self.finding(report).map(|finding| (finding, report[0] as usize)));
-        }
+        let (plan, [x, y, z]) = (&self.pipeline.plan, coordinates(number, self.groups));
+        let outcome = runner.run(plan.invocations(), [x, y, z, self.clock / SUBGROUP_SIZE]);
+        self.clock += (self.memory.last_epoch.take(0) + 1) * plan.epoch_length();
+        self.add_findings(self.memory.reports.take_log().0.as_chunks().0);
         outcome
     }
 
-    fn invocation(&self, stamp: u32) -> Invocation {
-        let (size, (starts, first)) = (self.shader().workgroup_size, &self.starts);
-        let position = starts.partition_point(|&start| start <= stamp).saturating_sub(1);
-        let workgroup = coordinates(first + position as u64, self.groups);
-        let local =
-            coordinates((stamp.wrapping_sub(starts[position]) % epoch_length(self.shader())).into(), size);
-        Invocation {
-            workgroup,
-            local,
-            global: [0, 1, 2].map(|axis| workgroup[axis] * size[axis] + local[axis]),
+    /// Invocations that wait at different barriers all report, and it takes one finding to say so. It blames the
+    /// barrier that comes first.
+    fn add_findings(&mut self, reports: &[Report]) {
+        let is_barrier = |report: &&Report| {
+            self.site(report[1]).is_some_and(|site| matches!(site.action, Action::Barrier))
+        };
+        let blamed = reports.iter().filter(is_barrier).min_by_key(|&&[_, site, ..]| site);
+        let mut findings = Vec::new();
+        for report in reports.iter().filter(|report| !is_barrier(report) || Some(*report) == blamed) {
+            let Some(mut finding) = self.finding(report) else { continue };
+            let others =
+                reports.iter().filter(|other| is_barrier(&report) && is_barrier(other) && *other != report);
+            finding.parties.extend(others.filter_map(|&[_, site, stamp, ..]| {
+                Some(Party { verb: "reached instead", ..self.party(self.site(site)?, stamp) })
+            }));
+            findings.push((finding, report[0] as usize));
         }
+        self.findings.append(&mut findings);
     }
 
-    /// What the last workgroup printed.
-    pub fn take_messages(&mut self) -> Vec<Message> {
+    fn invocation(&self, stamp: u32) -> Invocation {
+        let (plan, (starts, first)) = (&self.pipeline.plan, &self.starts);
+        let position = starts.partition_point(|&start| start <= stamp).saturating_sub(1);
+        let workgroup = coordinates(first + position as u64, self.groups);
+        let lane = stamp.wrapping_sub(starts[position]) % plan.epoch_length();
+        let local = coordinates(lane.into(), plan.workgroup_size);
+        let global = [0, 1, 2].map(|axis| workgroup[axis] * plan.workgroup_size[axis] + local[axis]);
+        Invocation { workgroup, local, global, is_pixel: self.pipeline.is_fragment() }
+    }
+
+    /// Hands over what the last workgroup printed, in order of stamp.
+    pub fn take_messages(&self, on_print: &mut dyn FnMut(Message)) {
         let (words, overflowed) = self.memory.messages.take_log();
-        let mut words = words.into_iter();
-        let mut texts: Vec<_> = std::iter::from_fn(|| self.message(&mut words)).collect();
-        texts.sort_by_key(|&(stamp, _)| stamp);
-        if let Some(&(stamp, _)) = texts.last().filter(|_| overflowed) {
-            texts.push((stamp, "(this workgroup printed more, which didn't fit in the log)".into()));
+        if words.is_empty() {
+            return;
         }
-        texts.into_iter().map(|(stamp, text)| Message { invocation: self.invocation(stamp), text }).collect()
+        let (mut words, mut texts) = (words.into_iter(), BTreeMap::new());
+        while let Some((stamp, text)) = self.message(&mut words) {
+            texts.entry(stamp).or_insert_with(Vec::new).push(text);
+        }
+        if let Some(mut last) = texts.last_entry().filter(|_| overflowed) {
+            last.get_mut().push("(this workgroup printed more, which didn't fit in the log)".into());
+        }
+        for (stamp, texts) in texts {
+            texts.into_iter().for_each(|text| on_print(Message { invocation: self.invocation(stamp), text }));
+        }
     }
 
     /// The stamp and text of the next message in the log.
@@ -95,7 +128,7 @@ impl<'a> Host<'a> {
         Party { verb: site.action.verb(), invocation: self.invocation(stamp), location }
     }
 
-    fn finding(&self, report: &[u32; REPORT_WORDS]) -> Option<Finding> {
+    fn finding(&self, report: &Report) -> Option<Finding> {
         use FindingKind::*;
         let [_, site, stamp, other_site, other_stamp, element, offset, index, length] = *report;
         let (site, other_site, shader) = (self.site(site)?, self.site(other_site), self.shader());
@@ -125,11 +158,17 @@ impl<'a> Host<'a> {
                     format!("`{path}` is out of bounds: it ends at byte {index} of {length}"),
                 )
             }
+            Action::Texel(_, subject) => {
+                let (path, [axis, extent]) =
+                    (subject.path(shader, element, 0, None), AXES.get(offset as usize)?);
+                let problem = format!("{axis} is {}, and the {extent} is {length}", index.cast_signed());
+                (OutOfBounds, path.clone(), format!("a texel of `{path}` is out of bounds: {problem}"))
+            }
             Action::Barrier => {
                 parties.push(Party { verb: "not reached", ..self.party(site, other_stamp) });
                 (DivergentBarrier, String::new(), "only some invocations reach a barrier".into())
             }
-            Action::Print { .. } => return None,
+            Action::Print { .. } | Action::Rival(_) => return None,
         };
         Some(Finding { kind, variable, summary, parties, count: 0 })
     }

@@ -1,19 +1,16 @@
 //! The code that is added to a shader, and the arguments through which it talks to the host.
-//!
-//! Time is a clock that gives each invocation a new *stamp* after every barrier. The stamps of one stretch
-//! between barriers, an *epoch*, are consecutive, and each workgroup's follow those of the one before. So a
-//! stamp alone says who made an access, and whether a barrier has been passed since.
 
 use std::collections::BTreeMap;
 
 use spirv::Op;
 
 use super::Plan;
+use super::clock::Clock;
 use super::races::Shadow;
-use super::site::{Access, Action, Site};
+use super::site::{Action, Site};
 use crate::spirv::instruction::{Id, Instruction};
 use crate::spirv::shader::Analyzed;
-use crate::{AtomicOp, Builder, Mask, Memory, SUBGROUP_SIZE, U32, Var};
+use crate::{AtomicOp, Builder, Mask, Memory, U32};
 
 /// The most counters that findings have. Pairs of sites share them only in a shader with thousands.
 pub(super) const MAX_COUNTERS: u32 = 1 << 24;
@@ -21,26 +18,20 @@ pub(super) const MAX_COUNTERS: u32 = 1 << 24;
 /// The words of a finding in its log, in the order of [`Probes::report`].
 pub(super) const REPORT_WORDS: usize = 9;
 
-/// The parameter that holds the workgroup's first stamp, in subgroups.
-const CLOCK_PARAM: usize = 3;
-
 pub(in crate::spirv) struct Probes<'s, 'b> {
     pub(super) builder: &'b Builder,
-    shader: &'s Analyzed,
-    pub plan: Plan,
-    /// The number of sites; then, from word 4, a [`Region`]'s first descriptor and number of descriptors for
-    /// each resource, and for addressable buffers; then each descriptor's first cell and size in bytes.
+    pub shader: &'s Analyzed,
+    pub plan: &'s mut Plan,
+    /// The lanes that aren't helpers. The others print nothing and make no mistakes.
+    pub is_counted: Mask<'b>,
+    /// Pairs of words: the first descriptor and the number of descriptors of each resource, and of addressable
+    /// buffers; then each descriptor's first cell and size in bytes.
     directory: Memory<'b>,
-    /// How many stamps the workgroup had used before its last epoch.
-    elapsed: Memory<'b>,
     messages: Memory<'b>,
     reports: Memory<'b>,
     counters: Memory<'b>,
+    pub(super) clock: Clock<'b>,
     pub(super) shadow: Shadow<'b>,
-    /// How many stamps this invocation's workgroup had used before this epoch.
-    epoch: Var<'b, U32<'b>>,
-    /// The last barrier that each invocation reached.
-    arrivals: Memory<'b>,
     first_cells: BTreeMap<Id, u32>,
 }
 
@@ -59,56 +50,60 @@ pub(in crate::spirv) struct Region<'b> {
 pub(in crate::spirv) struct Spot<'b> {
     /// Which descriptor of an array.
     pub element: U32<'b>,
+    /// In bytes; or in an image, the number of an axis.
     pub offset: U32<'b>,
+}
+
+/// What a report says, besides who makes it and where. What doesn't apply is zero.
+#[derive(Clone, Copy)]
+pub(super) struct Evidence<'b> {
+    /// One of [`Plan::rival_sites`].
+    pub other_site: U32<'b>,
+    pub other_stamp: U32<'b>,
+    pub spot: Spot<'b>,
+    pub index_and_length: [U32<'b>; 2],
+}
+
+impl<'b> Evidence<'b> {
+    pub fn none(builder: &'b Builder) -> Self {
+        let zero = builder.u32(0);
+        let spot = Spot { element: zero, offset: zero };
+        Evidence { other_site: zero, other_stamp: zero, spot, index_and_length: [zero; 2] }
+    }
 }
 
 pub(in crate::spirv) fn is_printf_import(instruction: Instruction<'_>) -> bool {
     instruction.op == Op::ExtInstImport && instruction.string(2) == "NonSemantic.DebugPrintf"
 }
 
-/// How many stamps an epoch has. Whole subgroups keep the stamps of one subgroup together.
-pub(super) fn epoch_length(shader: &Analyzed) -> u32 {
-    shader.workgroup_size.iter().product::<u32>().next_multiple_of(SUBGROUP_SIZE)
-}
-
 impl<'s, 'b> Probes<'s, 'b> {
-    /// Declares the arguments that the host passes.
-    pub fn new(shader: &'s Analyzed, builder: &'b Builder, sanitizes: bool) -> Self {
-        let numbers =
-            shader.globals.module.declarations().filter(|ty| matches!(ty.op, Op::TypeInt | Op::TypeFloat));
-        let cell_bytes = numbers.fold(4, |bytes, ty| bytes.min(ty.word(2) / 8)).max(1);
-        Probes {
+    /// Declares the arguments that the host passes. The planes of shadow memory follow, as they are needed.
+    pub fn new(shader: &'s Analyzed, builder: &'b Builder, plan: &'s mut Plan) -> Box<Self> {
+        Box::new(Probes {
             builder,
             shader,
-            plan: Plan { sanitizes, cell_bytes, ..Plan::default() },
-            directory: builder.uniforms(0),
-            elapsed: builder.buffer(),
+            is_counted: builder.mask(true),
+            directory: builder.uniforms(8 * (shader.resources.len() as u32 + 1)),
             messages: builder.buffer(),
             reports: builder.buffer(),
             counters: builder.buffer(),
-            shadow: Shadow::declare(shader, builder),
-            epoch: builder.global_var(),
-            arrivals: builder.workgroup_memory(4 * epoch_length(shader)),
+            clock: Clock::declare(builder, plan),
+            shadow: Shadow::new(shader, plan),
             first_cells: BTreeMap::new(),
-        }
+            plan,
+        })
+    }
+
+    /// To be called after the shader is recorded.
+    pub fn finish(&mut self) {
+        self.clock.stop();
+        self.plan.shadow_planes = self.shadow.plane_count();
     }
 
     /// Numbers a new site.
     pub fn site(&mut self, instruction: Instruction<'_>, action: Action) -> u32 {
         self.plan.sites.push(Site { word: instruction.offset, action });
         self.plan.sites.len() as u32
-    }
-
-    pub(super) fn workgroup_start(&self) -> U32<'b> {
-        self.builder.param(CLOCK_PARAM) * SUBGROUP_SIZE
-    }
-
-    pub(super) fn epoch_start(&self) -> U32<'b> {
-        self.workgroup_start() + self.epoch.get()
-    }
-
-    pub(super) fn stamp(&self) -> U32<'b> {
-        self.epoch_start() + self.builder.lane_id()
     }
 
     /// The region of a workgroup variable of `size` bytes. Variables that alias each other share a `key`.
@@ -130,7 +125,7 @@ impl<'s, 'b> Probes<'s, 'b> {
     fn entry(&self, variable: Id) -> [U32<'b>; 2] {
         let resources = &self.shader.resources;
         let index = resources.iter().position(|resource| resource.variable.id == variable);
-        self.directory.at(16 + 8 * index.unwrap_or(resources.len()) as u32).load_words()
+        self.directory.at(8 * index.unwrap_or(resources.len()) as u32).load_words()
     }
 
     /// How many buffers are bound to `variable`.
@@ -149,13 +144,9 @@ impl<'s, 'b> Probes<'s, 'b> {
         }
     }
 
-    /// Whether anything may write the buffers of `variable`, so that they can have races.
-    pub fn is_shadowed(&self, variable: Id) -> bool {
-        super::races::is_shadowed(self.shader, variable)
-    }
-
     pub fn print(&self, site: u32, words: &[U32<'b>]) {
-        self.append(self.messages, &[&[self.builder.u32(site), self.stamp()], words].concat());
+        let head = [self.builder.u32(site), self.clock.stamp().as_u32()];
+        self.builder.if_(self.is_counted, || self.append(self.messages, &[&head, words].concat()));
     }
 
     /// A log's first word counts the words after it. Once that passes the end, the log has overflowed.
@@ -166,21 +157,24 @@ impl<'s, 'b> Probes<'s, 'b> {
         });
     }
 
-    /// Counts a finding, and logs it if it is the first between its sites. `other` is a site and a stamp.
-    pub(super) fn report(
-        &self,
-        site: u32,
-        other: [U32<'b>; 2],
-        spot: Spot<'b>,
-        index_and_length: [U32<'b>; 2],
-    ) {
-        let counter = (self.directory.at(0).load32() * site + other[0]) % MAX_COUNTERS;
-        self.builder.if_(self.counters.index(counter, 4).atomic(AtomicOp::Add, 1).eq(0), || {
-            let own = [counter, self.builder.u32(site), self.stamp()];
-            self.append(
-                self.reports,
-                &[&own[..], &other, &[spot.element, spot.offset], &index_and_length].concat(),
-            );
+    /// Counts a finding, and logs it if it is the first between its sites.
+    pub(super) fn report(&self, site: u32, evidence: Evidence<'b>) {
+        let Evidence { other_site, other_stamp, spot, index_and_length: [index, length] } = evidence;
+        let (b, stamp) = (self.builder, self.clock.stamp().as_u32());
+        let counter = (other_site + site.wrapping_mul(self.plan.rival_sites + 1)) % MAX_COUNTERS;
+        b.if_(self.counters.index(counter, 4).atomic(AtomicOp::Add, 1).eq(0), || {
+            let words: [_; REPORT_WORDS] = [
+                counter,
+                b.u32(site),
+                stamp,
+                other_site,
+                other_stamp,
+                spot.element,
+                spot.offset,
+                index,
+                length,
+            ];
+            self.append(self.reports, &words);
         });
     }
 
@@ -190,76 +184,10 @@ impl<'s, 'b> Probes<'s, 'b> {
         site: u32,
         is_outside: Mask<'b>,
         index_and_length: [U32<'b>; 2],
-        spot: impl FnOnce() -> Spot<'b>,
+        spot: &dyn Fn() -> Spot<'b>,
     ) {
-        self.builder
-            .if_(is_outside, || self.report(site, [self.builder.u32(0); 2], spot(), index_and_length));
-    }
-
-    /// Checks the scalars at `pieces` bytes past `spot`, whose first cell is `cell`.
-    pub fn check_access(
-        &self,
-        site: u32,
-        access: Access,
-        region: Region<'b>,
-        cell: U32<'b>,
-        spot: Spot<'b>,
-        pieces: &[u32],
-    ) {
-        let b = self.builder;
-        let check = |piece: U32<'b>| {
-            let spot = Spot { offset: spot.offset + piece, ..spot };
-            self.check_cell(
-                site,
-                access,
-                region,
-                region.first_cell + cell + piece / self.plan.cell_bytes,
-                spot,
-            );
-        };
-        if let [piece] = *pieces {
-            return check(b.u32(piece));
-        }
-        let (table, index) = (b.constants(bytemuck::cast_slice(pieces)), b.var(b.u32(0)));
-        b.loop_(|done| {
-            done.break_if(index.get().ge(pieces.len() as u32));
-            check(table.gather32(index.get()));
-            index.set(index.get() + 1);
+        self.builder.if_(is_outside & self.is_counted, || {
+            self.report(site, Evidence { spot: spot(), index_and_length, ..Evidence::none(self.builder) });
         });
-    }
-
-    /// Starts a new epoch, before the shader's own barrier.
-    ///
-    /// If only some invocations are here, then one of them is followed by one that isn't.
-    pub fn barrier(&self, site: u32) {
-        let (b, lane) = (self.builder, self.builder.lane_id());
-        if self.plan.sanitizes {
-            let arrival = self.epoch.get() * 0x9e37_79b1u32 + site;
-            let next =
-                (lane + 1).eq(self.shader.workgroup_size.iter().product::<u32>()).select(b.u32(0), lane + 1);
-            self.arrivals.scatter32(lane, arrival);
-            b.barrier();
-            b.if_(self.arrivals.gather32(next).ne(arrival), || {
-                let zero = b.u32(0);
-                self.report(
-                    site,
-                    [zero, self.epoch_start() + next],
-                    Spot { element: zero, offset: zero },
-                    [zero; 2],
-                );
-            });
-        }
-        // The clock stops rather than wrap, and the race checks with it.
-        self.epoch.set((self.epoch.get() + epoch_length(self.shader)).min(self.last_epoch()));
-        self.elapsed.at(0).store32(self.elapsed.at(0).load32().max(self.epoch.get()));
-    }
-
-    fn last_epoch(&self) -> u32 {
-        (1u32 << 30).next_multiple_of(epoch_length(self.shader))
-    }
-
-    /// Whether stamps still tell epochs apart.
-    pub(super) fn clock_runs(&self) -> Mask<'b> {
-        self.epoch.get().lt(self.last_epoch())
     }
 }

@@ -1,7 +1,9 @@
 //! The places in a shader that have a probe, and how to name the memory that they touch.
 
+use spirv::{Op, StorageClass};
+
 use crate::spirv::BindingCount;
-use crate::spirv::instruction::Id;
+use crate::spirv::instruction::{Id, Instruction};
 use crate::spirv::layout::Layout;
 use crate::spirv::shader::Analyzed;
 use crate::spirv::types::{Kind, Scalar, TypeId};
@@ -16,6 +18,10 @@ pub(in crate::spirv) struct Site {
 #[derive(Clone, Debug)]
 pub(in crate::spirv) enum Action {
     Access(Access, Subject),
+    /// The earlier access of a race.
+    Rival(Access),
+    /// An access to an image.
+    Texel(Access, Subject),
     /// Into an array, matrix or vector of this type.
     Index(TypeId, Subject),
     /// An access through a pointer that could point anywhere in a buffer.
@@ -28,11 +34,12 @@ pub(in crate::spirv) enum Action {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::spirv) enum Access {
-    Read,
     Write,
+    Read,
     AtomicLoad,
+    /// Or an exchange whose result isn't used.
     AtomicStore,
     AtomicUpdate,
 }
@@ -44,27 +51,72 @@ pub(in crate::spirv) struct Subject {
     pub is_explicit: bool,
 }
 
+impl Access {
+    pub const ALL: [Access; 5] =
+        [Access::Write, Access::Read, Access::AtomicLoad, Access::AtomicStore, Access::AtomicUpdate];
+
+    /// The accesses that `instruction` makes, each with the operand that is its pointer.
+    pub fn made_by(shader: &Analyzed, instruction: Instruction<'_>) -> &'static [(usize, Access)] {
+        match instruction.op {
+            Op::Load => &[(3, Access::Read)],
+            Op::Store => &[(1, Access::Write)],
+            Op::CopyMemory => &[(2, Access::Read), (1, Access::Write)],
+            Op::AtomicLoad => &[(3, Access::AtomicLoad)],
+            Op::AtomicStore => &[(1, Access::AtomicStore)],
+            Op::AtomicExchange if shader.functions.usage.get(instruction.id(2)).uses == 0 => {
+                &[(3, Access::AtomicStore)]
+            }
+            Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => &[(3, Access::AtomicUpdate)],
+            op if (Op::AtomicExchange..=Op::AtomicXor).contains(&op) => &[(3, Access::AtomicUpdate)],
+            _ => &[],
+        }
+    }
+
+    pub fn reads(self) -> bool {
+        !matches!(self, Access::Write | Access::AtomicStore)
+    }
+
+    pub fn writes(self) -> bool {
+        !matches!(self, Access::Read | Access::AtomicLoad)
+    }
+
+    fn is_atomic(self) -> bool {
+        !matches!(self, Access::Read | Access::Write)
+    }
+
+    /// Whether the two race if they are concurrent.
+    pub fn conflicts_with(self, other: Access) -> bool {
+        (self.writes() || other.writes()) && !(self.is_atomic() && other.is_atomic())
+    }
+}
+
 impl Action {
     pub fn verb(&self) -> &'static str {
-        match self {
-            Action::Access(Access::Read, _) => "read",
-            Action::Access(Access::Write, _) => "written",
-            Action::Access(Access::AtomicLoad, _) => "read atomically",
-            Action::Access(Access::AtomicStore | Access::AtomicUpdate, _) => "written atomically",
+        match *self {
+            Action::Access(access, _) | Action::Rival(access) | Action::Texel(access, _) => match access {
+                Access::Read => "read",
+                Access::Write => "written",
+                Access::AtomicLoad => "read atomically",
+                Access::AtomicStore | Access::AtomicUpdate => "written atomically",
+            },
             Action::Index(..) | Action::Reach(_) => "accessed",
             Action::Barrier | Action::Print { .. } => "reached",
         }
     }
 }
 
+/// Stands for a temporary, or for what a pointer that was chosen at run time points into.
+const UNNAMED: &str = "(unnamed)";
+
 impl Subject {
     /// Names the scalar, or else the `stop`, at byte `offset` of descriptor `element`: `lights[2].color`.
     pub fn path(self, shader: &Analyzed, element: u32, offset: u32, stop: Option<TypeId>) -> String {
         let (globals, module) = (&shader.globals, &shader.globals.module);
-        let Some(variable) =
-            module.definition(self.variable).and_then(|definition| globals.variable(definition).ok())
-        else {
-            return "(a pointer's target)".into();
+        let definition = module.definition(self.variable).filter(|definition| definition.op == Op::Variable);
+        let Some(variable) = definition.and_then(|definition| globals.variable(definition).ok()) else {
+            return Some(module.name(self.variable, None))
+                .filter(|name| !name.is_empty())
+                .unwrap_or(UNNAMED.into());
         };
         let resource = shader.resources.iter().find(|resource| resource.variable.id == variable.id);
         let (mut path, mut ty) = (module.name(variable.id, None), variable.pointee);
@@ -81,6 +133,7 @@ impl Subject {
             (Some(member), _) => member.to_owned(),
             _ if !path.is_empty() && !path.starts_with('[') => path,
             (_, Some(resource)) => format!("{}:{}{path}", resource.set, resource.binding),
+            (_, None) if variable.class == StorageClass::Function => format!("{UNNAMED}{path}"),
             (_, None) => format!("{}{path}", variable.id),
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::probes::MAX_COUNTERS;
-use super::races::{SHADOW_PLANES, is_shadowed};
+use super::rivals::is_shadowed;
 use super::{DebugPipeline, Plan};
 use crate::Arg;
 use crate::ir::Width;
@@ -14,67 +14,66 @@ use crate::spirv::resources::Argument;
 /// For one workgroup's messages, and for its findings. Pages that stay untouched cost nothing.
 const LOG_WORDS: usize = 1 << 22;
 
+type Zeros = Box<dyn AsMut<[u8]>>;
+
 pub(super) struct Owned {
     directory: Vec<u32>,
-    elapsed: [u32; 1],
-    messages: Vec<u32>,
-    reports: Vec<u32>,
-    counters: Vec<u32>,
-    shadow: [Box<dyn AsMut<[u8]>>; SHADOW_PLANES],
+    /// In the order of the fields of [`Lent`].
+    written: Vec<Zeros>,
 }
 
 /// Words that the program and the host both change, taking turns.
 #[derive(Clone, Copy)]
 pub(super) struct Shared<'a>(Arg<'a>);
 
-#[derive(Clone, Copy)]
 pub(super) struct Lent<'a> {
     directory: Arg<'a>,
-    pub elapsed: Shared<'a>,
     pub messages: Shared<'a>,
     pub reports: Shared<'a>,
     pub counters: Shared<'a>,
-    pub shadow: [Shared<'a>; SHADOW_PLANES],
+    pub last_epoch: Shared<'a>,
+    pub shadow: Vec<Shared<'a>>,
 }
 
 impl Owned {
     /// `args` are the shader's own.
     pub fn new(pipeline: &DebugPipeline, args: &[Arg<'_>]) -> Self {
-        let (directory, cells) = directory(pipeline, args);
-        let pairs = (pipeline.plan.sites.len() + 1).saturating_pow(2);
-        Owned {
-            directory,
-            elapsed: [0],
-            messages: vec![0; LOG_WORDS],
-            reports: vec![0; LOG_WORDS],
-            counters: vec![0; pairs.min(MAX_COUNTERS as usize)],
-            shadow: std::array::from_fn(|_| zeros(if pipeline.plan.sanitizes { 4 * cells } else { 0 })),
-        }
+        let (plan, (directory, cells)) = (&pipeline.plan, directory(pipeline, args));
+        let counters = (plan.sites.len() + 1).saturating_mul(plan.rival_sites as usize + 1);
+        let sparse =
+            [LOG_WORDS, LOG_WORDS, counters.min(MAX_COUNTERS as usize), 1].map(|words| zeros(words, false));
+        let shadow = (0..plan.shadow_planes).map(|_| zeros(cells, true));
+        Owned { directory, written: sparse.into_iter().chain(shadow).collect() }
     }
 
     pub fn lend(&mut self) -> Lent<'_> {
-        let words = [&mut self.elapsed[..], &mut self.messages, &mut self.reports, &mut self.counters];
-        let [elapsed, messages, reports, counters] = words.map(|words| Shared(Arg::write(words)));
-        let shadow = self.shadow.each_mut().map(|plane| Shared(Arg::write((**plane).as_mut())));
-        Lent { directory: Arg::read(&self.directory), elapsed, messages, reports, counters, shadow }
+        let mut written = self.written.iter_mut().map(|zeros| Shared(Arg::write((**zeros).as_mut())));
+        let [messages, reports, counters, last_epoch] =
+            std::array::from_fn(|_| written.next().expect("these four come first"));
+        let directory = Arg::read(&self.directory);
+        Lent { directory, messages, reports, counters, last_epoch, shadow: written.collect() }
     }
 }
 
-/// With small pages, first touching shadow memory takes as long as the checks do.
-fn zeros(bytes: usize) -> Box<dyn AsMut<[u8]>> {
+/// Fresh pages, which cost nothing until they are touched. Where all will be, small ones would take as long to
+/// fault in as the checks do.
+#[cfg_attr(not(all(feature = "jit", target_os = "linux")), expect(unused_variables))]
+fn zeros(words: usize, is_dense: bool) -> Zeros {
     #[cfg(all(feature = "jit", target_os = "linux"))]
-    if let Ok(pages) = memmap2::MmapMut::map_anon(bytes) {
-        _ = pages.advise(memmap2::Advice::HugePage);
+    if let Ok(pages) = memmap2::MmapMut::map_anon(4 * words) {
+        if is_dense {
+            _ = pages.advise(memmap2::Advice::HugePage);
+        }
         return Box::new(pages);
     }
-    Box::new(vec![0u8; bytes])
+    Box::new(vec![0u8; 4 * words])
 }
 
 impl<'a> Lent<'a> {
     /// In the order that [`Probes`](super::Probes) declare them.
-    pub fn args(self) -> impl Iterator<Item = Arg<'a>> {
-        let written =
-            [self.elapsed, self.messages, self.reports, self.counters].into_iter().chain(self.shadow);
+    pub fn args(&self) -> impl Iterator<Item = Arg<'a>> {
+        let written = [self.messages, self.reports, self.counters, self.last_epoch];
+        let written = written.into_iter().chain(self.shadow.iter().copied());
         std::iter::once(self.directory).chain(written.map(|shared| shared.0))
     }
 }
@@ -104,6 +103,9 @@ impl Shared<'_> {
     /// Empties a log, and says whether it had overflowed.
     pub fn take_log(self) -> (Vec<u32>, bool) {
         let length = self.take(0) as usize;
+        if length == 0 {
+            return (Vec::new(), false);
+        }
         ((1..self.len()).take(length).map(|index| self.get(index)).collect(), length >= self.len())
     }
 }
@@ -123,11 +125,9 @@ fn directory(pipeline: &DebugPipeline, args: &[Arg<'_>]) -> (Vec<u32>, usize) {
     let variable =
         |entry: usize| shader.resources.get(entry).map_or(Id::NONE, |resource| resource.variable.id);
     let shadowed = bound.iter().enumerate().filter(|&(entry, _)| is_shadowed(shader, variable(entry)));
-    let (first_cells, cells) =
-        place_in_shadow(&pipeline.plan, shadowed.flat_map(|(_, args)| args).copied().collect());
+    let (first_cells, cells) = place_in_shadow(&pipeline.plan, shadowed.flat_map(|(_, args)| args));
 
-    let mut words = vec![pipeline.plan.sites.len() as u32 + 1, 0, 0, 0];
-    let mut first = 2 + bound.len() as u32;
+    let (mut words, mut first) = (Vec::new(), bound.len() as u32);
     for buffers in &bound {
         words.extend([first, buffers.len() as u32]);
         first += buffers.len() as u32;
@@ -142,15 +142,21 @@ fn directory(pipeline: &DebugPipeline, args: &[Arg<'_>]) -> (Vec<u32>, usize) {
 }
 
 /// The first cell of the buffer at each address, and the cells in all. Buffers that overlap share cells.
-fn place_in_shadow(plan: &Plan, mut buffers: Vec<Arg<'_>>) -> (BTreeMap<usize, usize>, usize) {
-    buffers.sort_by_key(|buffer| buffer.base().addr());
+fn place_in_shadow<'a>(
+    plan: &Plan,
+    buffers: impl Iterator<Item = &'a Arg<'a>>,
+) -> (BTreeMap<usize, usize>, usize) {
+    // Each entry holds the greatest length at its address, until it is placed.
+    let mut placed = BTreeMap::new();
+    for buffer in buffers {
+        let length = placed.entry(buffer.base().addr()).or_default();
+        *length = buffer.len().max(*length);
+    }
     let (cell_bytes, mut cells, mut end) = (plan.cell_bytes as usize, plan.workgroup_cells as usize, 0usize);
-    let placed = buffers.iter().map(|buffer| {
-        let address = buffer.base().addr();
-        let (first, last) = (address / cell_bytes, (address + buffer.len()).div_ceil(cell_bytes));
-        let first_cell = cells - end.saturating_sub(first);
-        (cells, end) = (cells.max(first_cell + last - first), end.max(last));
-        (address, first_cell)
-    });
-    (placed.collect(), cells)
+    for (address, entry) in &mut placed {
+        let (first, last) = (address / cell_bytes, (address + *entry).div_ceil(cell_bytes));
+        *entry = cells - end.saturating_sub(first);
+        (cells, end) = (cells.max(*entry + last - first), end.max(last));
+    }
+    (placed, cells)
 }

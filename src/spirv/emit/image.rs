@@ -4,6 +4,7 @@ use smallvec::smallvec;
 use spirv::{Op, StorageClass};
 
 use super::atomic::apply;
+use super::image_binding::Handle;
 use super::image_operands::ImageOperands;
 use super::{Emitter, Words};
 use crate::image::{Dim, Image, Lookup, Position, Sampler};
@@ -179,7 +180,12 @@ impl<'b> Emitter<'_, 'b> {
     }
 
     /// Where a fetch, a read or a write is.
-    fn position(&mut self, image: Id, coordinate: Id, operands: ImageOperands) -> Result<Position<'b>> {
+    pub(super) fn position(
+        &mut self,
+        image: Id,
+        coordinate: Id,
+        operands: ImageOperands,
+    ) -> Result<Position<'b>> {
         let ty = self.image(image)?.0;
         let mut coordinates = self.coordinates(ty, coordinate)?;
         let offset = if ty.is_input_attachment {
@@ -243,14 +249,18 @@ impl<'b> Emitter<'_, 'b> {
         Ok(matches!(self.types[ty].kind, Kind::Pointer { class: StorageClass::Image, .. }))
     }
 
-    pub(super) fn image_atomic(&mut self, op: Op, pointer: Id, operands: [U32<'b>; 2]) -> Result<Words<'b>> {
+    pub(super) fn pointed_texel(&mut self, pointer: Id) -> Result<(Handle<'b>, Position<'b>)> {
         let pointer = self.value(pointer)?;
         let &[variable, element, x, y, z, layer, sample] = self.words(pointer) else {
             invalid!("this is not a texel pointer")
         };
-        let position = position([x, y, z, layer].map(U32::as_i32), sample.as_i32());
+        Ok(([variable, element], position([x, y, z, layer].map(U32::as_i32), sample.as_i32())))
+    }
+
+    pub(super) fn image_atomic(&mut self, op: Op, pointer: Id, operands: [U32<'b>; 2]) -> Result<Words<'b>> {
+        let (image, position) = self.pointed_texel(pointer)?;
         let (b, may_write) = (self.builder, self.may_write());
-        let [old, ..] = self.with_image([variable, element], &ImageType::takes_atomics, &|image| {
+        let [old, ..] = self.with_image(image, &ImageType::takes_atomics, &|image| {
             let old = b.var(b.u32(0));
             b.if_(may_write, || old.set(image.atomic(position, |place| apply(op, place, operands))));
             [old.get(); 4]

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use spirv::{BuiltIn, ExecutionMode, Op, StorageClass};
 
 use super::{Interpolation, Link, Outputs, Port, Resources, Stage, Word, is_lane_built_in, read};
+use crate::spirv::debug::{Plan, Probes};
 use crate::spirv::emit::{Fragment, has_implicit_level, is_derivative};
 use crate::spirv::error::{Result, invalid};
 use crate::spirv::instruction::{Id, Instruction, is_subgroup_op};
@@ -181,6 +182,17 @@ impl FragmentShader {
         is_covered: Mask<'b>,
         input: &dyn Fn(Port, SamplePoint<'b>) -> U32<'b>,
     ) -> Result<Outputs<'b>> {
+        self.emit_probed(resources, is_covered, input, None)
+    }
+
+    /// With a `plan`, it records probes too, and fills the plan in.
+    pub(super) fn emit_probed<'b>(
+        &self,
+        resources: &Resources<'b>,
+        is_covered: Mask<'b>,
+        input: &dyn Fn(Port, SamplePoint<'b>) -> U32<'b>,
+        plan: Option<&mut Plan>,
+    ) -> Result<Outputs<'b>> {
         let b = resources.builder;
         let interpolate = |id: Id, point| {
             let Some((_, words)) = self.stage.inputs.variables.iter().find(|(variable, _)| variable.id == id)
@@ -200,7 +212,9 @@ impl FragmentShader {
         }
         // Masking idle lanes costs a little, and pays only if they could keep a loop going.
         let is_idle = !is_covered & (self.habits.loops && !self.habits.uses_quads);
+        emitter.probes = plan.map(|plan| Probes::new(&self.stage.shader.0, b, plan));
         emitter.run_fragment(is_idle)?;
+        emitter.probes.iter_mut().for_each(|probes| probes.finish());
         self.stage.epilog(&mut emitter, is_discarded.get())
     }
 

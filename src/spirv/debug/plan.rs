@@ -1,0 +1,50 @@
+//! What the host must know about the probes in a program.
+
+use spirv::Op;
+
+use super::site::Site;
+use crate::SUBGROUP_SIZE;
+use crate::spirv::ShaderStage;
+use crate::spirv::shader::Analyzed;
+
+/// The [`Probes`](super::Probes) fill in the sites and the counts as they are recorded.
+#[derive(Clone, Debug, Default)]
+pub(in crate::spirv) struct Plan {
+    pub sanitizes: bool,
+    /// In a fragment shader, a quad.
+    pub workgroup_size: [u32; 3],
+    /// How many bytes of the shader's memory one cell of shadow memory stands for.
+    pub cell_bytes: u32,
+    /// A site's number is one more than its index, so that zero is none.
+    pub sites: Vec<Site>,
+    /// How many of the sites, from the first, can be the earlier side of a race.
+    pub rival_sites: u32,
+    /// The cells that workgroup variables take. Those of buffers follow.
+    pub workgroup_cells: u32,
+    /// How many arguments have a word for each cell.
+    pub shadow_planes: usize,
+}
+
+impl Plan {
+    pub fn new(shader: &Analyzed, sanitizes: bool) -> Self {
+        let numbers =
+            shader.globals.module.declarations().filter(|ty| matches!(ty.op, Op::TypeInt | Op::TypeFloat));
+        let is_fragment = shader.entry_point.stage() == ShaderStage::Fragment;
+        Plan {
+            sanitizes,
+            workgroup_size: if is_fragment { [2, 2, 1] } else { shader.workgroup_size },
+            cell_bytes: numbers.fold(4, |bytes, ty| bytes.min(ty.word(2) / 8)).max(1),
+            ..Plan::default()
+        }
+    }
+
+    /// How many a workgroup has.
+    pub fn invocations(&self) -> u32 {
+        self.workgroup_size.iter().product()
+    }
+
+    /// How many stamps an epoch has. Whole subgroups keep the stamps of one subgroup together.
+    pub fn epoch_length(&self) -> u32 {
+        self.invocations().next_multiple_of(SUBGROUP_SIZE)
+    }
+}
