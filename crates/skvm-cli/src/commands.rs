@@ -8,16 +8,15 @@ pub mod run;
 
 use std::process::ExitCode;
 
+use anyhow::{Context, Result};
+
 fn exit_code(success: bool) -> ExitCode {
     if success { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 /// Splits `NAME=VALUE` at the first `=`, so that a path may have more.
-pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    match text.split_once('=') {
-        Some((name, value)) if !name.is_empty() && !value.is_empty() => {
-            Ok((name.trim().to_owned(), value.to_owned()))
-        }
-        _ => Err("expected a name, then `=`, then a value"),
-    }
+pub fn assignment(text: &str) -> Result<(String, String)> {
+    let parts = text.split_once('=').filter(|(name, value)| !name.is_empty() && !value.is_empty());
+    let (name, value) = parts.context("expected a name, then `=`, then a value")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
 }

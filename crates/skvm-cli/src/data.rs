@@ -8,10 +8,10 @@ pub mod scalar;
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use skvm::spirv::DataType;
 
-use crate::files;
+use crate::files::{self, FileFormat};
 use picture::Picture;
 use scalar::Scalar;
 
@@ -49,20 +49,19 @@ impl Data {
         if !path.exists() && source == "zeros" {
             return Ok(Data::Zeros(None));
         } else if !path.exists() && words(source).next().is_some_and(is_number) {
-            return Ok(Data::Untyped(words(source).map(String::from).collect()));
+            return Ok(Data::numbers(source));
         }
-        let bytes = files::read(path)?;
-        let decoded = match files::extension(path).as_str() {
-            "npy" | "npz" => npy::decode(&bytes).map(Data::Typed),
-            "png" => Picture::decode(&bytes).map(Data::Picture),
-            other @ ("csv" | "tsv" | "txt" | "json" | "jpg" | "jpeg") => {
-                bail!(
-                    "{source} would be taken as raw bytes; convert it from .{other} to .npy or .png, or name it .bin"
-                )
-            }
-            _ => Ok(Data::Raw(bytes)),
+        let (format, bytes) = (FileFormat::of(path)?, files::read(path)?);
+        let decoded = match format {
+            FileFormat::Npy => npy::decode(&bytes).map(Data::Typed),
+            FileFormat::Png => Picture::decode(&bytes).map(Data::Picture),
+            FileFormat::Raw => Ok(Data::Raw(bytes)),
         };
         decoded.with_context(|| format!("can't read {source}"))
+    }
+
+    pub fn numbers(list: &str) -> Data {
+        Data::Untyped(words(list).map(String::from).collect())
     }
 
     /// The axes to keep for output, slowest first.
@@ -93,12 +92,12 @@ impl Data {
         }
     }
 
-    /// The bytes, for a binding whose type isn't known.
-    pub fn into_bytes(self) -> Vec<u8> {
+    /// The bytes, if it takes no type to tell them.
+    pub fn into_bytes(self) -> Option<Vec<u8>> {
         match self {
-            Data::Raw(bytes) | Data::Typed(Array { bytes, .. }) => bytes,
-            Data::Zeros(Some(size)) => vec![0; size],
-            _ => Vec::new(),
+            Data::Raw(bytes) | Data::Typed(Array { bytes, .. }) => Some(bytes),
+            Data::Zeros(size) => size.map(|size| vec![0; size]),
+            Data::ZeroGrid(_) | Data::Untyped(_) | Data::Picture(_) => None,
         }
     }
 }

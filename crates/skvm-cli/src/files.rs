@@ -1,14 +1,49 @@
-//! Reading files, and writing them whole or not at all.
+//! Reading files, and telling their formats by their names.
+
+mod write;
 
 use std::fs;
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
-use tempfile::NamedTempFile;
+use anyhow::{Context, Result, bail, ensure};
+
+pub use self::write::write_all;
 
 /// A buffer must be smaller than this, and so must any file that we read.
 pub const SIZE_LIMIT: usize = 1 << 31;
+
+/// Formats that we don't know. Whoever names a file so doesn't mean raw bytes.
+const FOREIGN: [&str; 14] =
+    ["bmp", "csv", "exr", "gif", "jpeg", "jpg", "json", "npz", "ppm", "tif", "tiff", "tsv", "txt", "webp"];
+
+/// How a file holds data.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum FileFormat {
+    Npy,
+    Png,
+    Raw,
+}
+
+impl FileFormat {
+    pub fn of(path: &Path) -> Result<Self> {
+        Ok(match extension(path).as_str() {
+            "npy" => FileFormat::Npy,
+            "png" => FileFormat::Png,
+            other if FOREIGN.contains(&other) => {
+                bail!("{}: .{other} is unsupported; use .npy, .png, or for raw bytes .bin", path.display())
+            }
+            _ => FileFormat::Raw,
+        })
+    }
+}
+
+/// Parses the name of a PNG file to write. One with no extension may be a pipe.
+pub fn picture_path(text: &str) -> Result<PathBuf> {
+    let path = PathBuf::from(text);
+    ensure!(matches!(extension(&path).as_str(), "png" | ""), "pictures are written as PNG; name it .png");
+    Ok(path)
+}
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
@@ -21,38 +56,4 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 /// In lower case.
 pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
-}
-
-/// Writes each file beside its destination, and moves them into place only when all are complete.
-pub fn write_all(files: &[(&Path, Vec<u8>)]) -> Result<()> {
-    let failed = |path: &Path| format!("can't write {}", path.display());
-    let staged = files.iter().map(|(path, bytes)| stage(path, bytes).with_context(|| failed(path)));
-    for (staged, (path, bytes)) in staged.collect::<Result<Vec<_>>>()?.into_iter().zip(files) {
-        match staged {
-            Some((file, destination)) => file.persist(destination).map(drop).map_err(|failure| failure.error),
-            None => fs::write(path, bytes),
-        }
-        .with_context(|| failed(path))?;
-    }
-    Ok(())
-}
-
-/// The complete file and where it belongs, unless `path` is a pipe or a device, which must not be replaced.
-fn stage(path: &Path, bytes: &[u8]) -> Result<Option<(NamedTempFile, PathBuf)>> {
-    let existing = fs::metadata(path).ok();
-    ensure!(!existing.as_ref().is_some_and(fs::Metadata::is_dir), "it is a directory");
-    if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-        return Ok(None);
-    }
-    let destination = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let directory =
-        destination.parent().filter(|directory| directory.is_dir()).context("its directory doesn't exist")?;
-    // Unlike a plain temporary file, one made this way has the usual permissions.
-    let mut file =
-        tempfile::Builder::new().prefix(".skvm").make_in(directory, |path| fs::File::create_new(path))?;
-    if let Some(metadata) = existing {
-        file.as_file().set_permissions(metadata.permissions())?;
-    }
-    file.write_all(bytes)?;
-    Ok(Some((file, destination)))
 }

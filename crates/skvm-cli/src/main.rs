@@ -1,14 +1,14 @@
 //! The `skvm` command.
 
 mod commands;
+mod console;
 mod data;
+mod debugging;
 mod engine;
 mod files;
 mod memory;
-mod pipeline;
 mod progress;
 mod shader;
-mod shadertoy;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -27,7 +27,7 @@ Examples:
 
 Exit status: 0 on success, 1 if a shader, test or input is at fault, 2 on wrong usage.";
 
-/// Runs, tests and inspects GPU shaders on the CPU.
+/// Run, test and inspect GPU shaders on the CPU
 #[derive(Parser)]
 #[command(name = "skvm", version, after_help = EXAMPLES)]
 enum Command {
@@ -41,6 +41,7 @@ enum Command {
         after_help = "Example:\n  skvm completions bash > ~/.local/share/bash-completion/completions/skvm"
     )]
     Completions {
+        /// The shell that will read it
         shell: clap_complete::Shell,
     },
 }
@@ -55,9 +56,8 @@ fn main() -> ExitCode {
         Command::Completions { shell } => print_completions(shell),
     };
     outcome.unwrap_or_else(|error| {
-        // The reader, such as `head`, has all that it wants.
-        if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
-            eprintln!("error: {error:#}");
+        if !error.downcast_ref().is_some_and(console::reader_left) {
+            console::complain(format_args!("error: {error:#}"));
         }
         ExitCode::FAILURE
     })

@@ -1,82 +1,22 @@
 //! The buffers and images that a shader runs on: filled from the command line, and read back afterwards.
 
 mod image;
+mod inputs;
 mod target;
 
 use std::collections::BTreeMap;
-use std::io::Write;
-use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use skvm::Arg;
-use skvm::image::{AddressMode, Filter, Sampler};
-use skvm::spirv::{BindingKind, Bindings, Interface};
+use skvm::image::Sampler;
+use skvm::spirv::{BindingKind, Bindings, DataType, Interface};
 
-use crate::commands::assignment;
-use crate::data::{Data, layout, npy, picture, print};
-use crate::files;
+use crate::data::print::Value;
+use crate::data::{Data, layout, npy, picture};
+use crate::files::{self, FileFormat};
 use image::Image;
+pub use inputs::Inputs;
 use target::{Slot, Target};
-
-const DATA_HELP: &str = "\
-Fill a binding, or a member or element of one.
-
-NAME is SET:BINDING, the name of a variable, block or member, or a path such as lights[2].color.
-
-DATA is one of:
-  1,2.5,3          numbers, which take their types from the shader
-  f32:1,2,3        numbers of one type (u8 … u64, i8 … i64, f16, f32, f64)
-  zeros:BYTES      zeros, as many bytes as this
-  zeros:WxH        zeros, as many elements as this
-  FILE.npy         a NumPy array
-  FILE.png         a picture
-  FILE             raw bytes, padding included";
-
-/// The arguments that fill a shader's memory.
-#[derive(clap::Args)]
-#[command(next_help_heading = "Input")]
-pub struct Inputs {
-    /// Fill a binding or a member, from a file, from numbers or with zeros:BYTES
-    #[arg(long = "buffer", visible_aliases = ["set", "image", "texture"], value_name = "NAME=DATA", value_parser = assignment)]
-    #[arg(long_help = DATA_HELP)]
-    assignments: Vec<(String, String)>,
-    /// Fill the push constants
-    #[arg(long, value_name = "DATA", allow_hyphen_values = true)]
-    push: Option<String>,
-    /// How every sampler filters
-    #[arg(long, default_value = "linear")]
-    filter: Filtering,
-    /// What every sampler does past the edge of its texture
-    #[arg(long, default_value = "repeat")]
-    wrap: Wrapping,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Filtering {
-    Linear,
-    Nearest,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Wrapping {
-    Repeat,
-    Mirror,
-    Clamp,
-}
-
-impl Inputs {
-    fn sampler(&self) -> Sampler {
-        let filter = match self.filter {
-            Filtering::Linear => Filter::Linear,
-            Filtering::Nearest => Filter::Nearest,
-        };
-        Sampler::new().filter(filter).address(match self.wrap {
-            Wrapping::Repeat => AddressMode::Repeat,
-            Wrapping::Mirror => AddressMode::MirroredRepeat,
-            Wrapping::Clamp => AddressMode::ClampToEdge,
-        })
-    }
-}
 
 #[derive(Clone, Default)]
 struct Buffer {
@@ -98,20 +38,36 @@ impl<'a> Memory<'a> {
         Self::with_defaults(interface, &[], inputs)
     }
 
-    /// First fills those of `defaults` that the shader has, with a type that fits.
+    /// First fills those of `defaults` that the shader has, each from the first of its forms that fits. If none
+    /// does, the inputs must fill it.
     pub fn with_defaults(
         interface: Interface<'a>,
-        defaults: &[(&str, String)],
+        defaults: &[(&str, Vec<String>)],
         inputs: &Inputs,
     ) -> Result<Self> {
         let (buffers, images) = Default::default();
         let mut memory = Memory { interface, buffers, images, sampler: inputs.sampler() };
-        defaults.iter().for_each(|(name, source)| _ = memory.fill(name, source));
-        let push = inputs.push.iter().map(|source| ("push", source));
-        for (name, source) in
-            push.chain(inputs.assignments.iter().map(|(name, source)| (name.as_str(), source)))
-        {
-            memory.fill(name, source).with_context(|| format!("can't fill `{name}`"))?;
+        let mut unfilled = Vec::new();
+        for (name, forms) in defaults {
+            for target in Target::named(interface, name) {
+                if !forms.iter().any(|form| memory.fill(target, Data::numbers(form)).is_ok()) {
+                    unfilled.push((name, &forms[0], target));
+                }
+            }
+        }
+        if let Some(source) = &inputs.push {
+            let target = Target::of_slot(interface, Slot::PushConstants);
+            Data::read(source)
+                .and_then(|data| memory.fill(target, data))
+                .context("can't fill the push constants")?;
+            unfilled.retain(|&(.., other)| !target.overlaps(other));
+        }
+        for (name, source) in &inputs.assignments {
+            let target = memory.assign(name, source).with_context(|| format!("can't fill `{name}`"))?;
+            unfilled.retain(|&(.., other)| !target.overlaps(other));
+        }
+        if let Some((name, form, _)) = unfilled.first() {
+            bail!("`{name}` has a type that can't hold {form}; give it a value with --set {name}=DATA");
         }
         Ok(memory)
     }
@@ -128,11 +84,15 @@ impl<'a> Memory<'a> {
                 ));
             }
         }
-        sizes.iter().for_each(|(name, size)| _ = self.fill(name, size));
+        sizes.iter().for_each(|(name, size)| _ = self.assign(name, size));
     }
 
-    fn fill(&mut self, name: &str, source: &str) -> Result<()> {
-        let (target, data) = (Target::find(self.interface, name)?, Data::read(source)?);
+    fn assign(&mut self, name: &str, source: &str) -> Result<Target<'a>> {
+        let target = Target::find(self.interface, name)?;
+        self.fill(target, Data::read(source)?).map(|()| target)
+    }
+
+    fn fill(&mut self, target: Target<'a>, data: Data) -> Result<()> {
         if let Some((binding, kind)) =
             target.binding.and_then(|binding| Some((binding, binding.image_kind()?)))
         {
@@ -141,6 +101,12 @@ impl<'a> Memory<'a> {
             self.images.insert(target.slot, Image::new(data, kind, !is_storage)?);
             return Ok(());
         }
+        let Some((offset, ty)) = target.typed() else {
+            self.buffers.remove(&target.slot);
+            self.buffers
+                .extend(data.into_bytes().map(|bytes| (target.slot, Buffer { bytes, shape: Vec::new() })));
+            return Ok(());
+        };
         let buffer = self.buffers.entry(target.slot).or_default();
         match (target.part, target.block) {
             (None, _) => buffer.bytes.clear(),
@@ -152,11 +118,7 @@ impl<'a> Memory<'a> {
         if target.part.is_none() || data.shape().len() > 1 {
             buffer.shape = data.shape();
         }
-        match target.typed() {
-            Some((offset, ty)) => data.store(ty, &mut buffer.bytes, offset)?,
-            None => buffer.bytes = data.into_bytes(),
-        }
-        Ok(())
+        data.store(ty, &mut buffer.bytes, offset)
     }
 
     /// Goes back to the contents of `initial`, of which this is a clone, keeping its pages.
@@ -202,8 +164,12 @@ impl<'a> Memory<'a> {
     }
 
     /// Fails if `name` can't be read back, which is better known before a long run.
-    pub fn check_name(&self, name: &str) -> Result<()> {
-        self.image(name).map_or_else(|| self.find(name).map(drop), |_| Ok(()))
+    pub fn check_name(&self, name: &str, needs_type: bool) -> Result<()> {
+        match self.image(name) {
+            Some(_) => Ok(()),
+            None if needs_type => self.find_typed(name).map(drop),
+            None => self.find(name).map(drop),
+        }
     }
 
     fn image(&self, name: &str) -> Option<&Image> {
@@ -212,43 +178,50 @@ impl<'a> Memory<'a> {
 
     fn find(&self, name: &str) -> Result<(Target<'a>, &Buffer)> {
         let target = Target::find(self.interface, name)?;
-        let buffer = self.buffers.get(&target.slot);
-        Ok((
-            target,
-            buffer
-                .with_context(|| format!("nothing is bound to `{name}`; add --buffer {name}=zeros:BYTES"))?,
-        ))
+        match (self.buffers.get(&target.slot), target.block) {
+            (Some(buffer), _) => Ok((target, buffer)),
+            (None, Some(_)) => bail!("nothing is bound to `{name}`; add --buffer {name}=zeros:BYTES"),
+            (None, None) => bail!(untyped(name)),
+        }
     }
 
-    /// The file that holds `name`, in the format that the extension of `path` asks for.
-    pub fn encode(&self, name: &str, path: &Path) -> Result<Vec<u8>> {
-        if let Some(image) = self.image(name) {
-            return match files::extension(path).as_str() {
-                "npy" => Ok(npy::encode(&image.to_array()?)),
-                "png" => image.to_png(),
-                _ => Ok(image.bytes.clone()),
-            };
-        }
+    /// Its type, and its offset in its buffer.
+    fn find_typed(&self, name: &str) -> Result<(DataType<'a>, usize, &Buffer)> {
         let (target, buffer) = self.find(name)?;
+        let (offset, ty) = target.typed().with_context(|| untyped(name))?;
+        Ok((ty, offset, buffer))
+    }
+
+    /// The contents of a file that holds `name`.
+    pub fn encode(&self, name: &str, format: FileFormat) -> Result<Vec<u8>> {
         let array = || {
-            let (offset, ty) = target.typed().context("the shader doesn't use it, so it has no type")?;
+            let (ty, offset, buffer) = self.find_typed(name)?;
             layout::load_array(ty, &buffer.bytes, offset, &buffer.shape)
         };
-        match (files::extension(path).as_str(), target.part) {
-            ("npy", _) => Ok(npy::encode(&array()?)),
-            ("png", _) => picture::encode_array(&array()?),
-            (_, Some((offset, ty))) => Ok(layout::bytes_of(ty, &buffer.bytes, offset).to_vec()),
-            (_, None) => Ok(buffer.bytes.clone()),
+        match (format, self.image(name)) {
+            (FileFormat::Npy, Some(image)) => Ok(npy::encode(&image.to_array()?)),
+            (FileFormat::Npy, None) => Ok(npy::encode(&array()?)),
+            (FileFormat::Png, Some(image)) => image.to_png(),
+            (FileFormat::Png, None) => picture::encode_array(&array()?),
+            (FileFormat::Raw, Some(image)) => Ok(image.bytes.clone()),
+            (FileFormat::Raw, None) => {
+                let (target, Buffer { bytes, .. }) = self.find(name)?;
+                Ok(target
+                    .part
+                    .map_or(&bytes[..], |(offset, ty)| layout::bytes_of(ty, bytes, offset))
+                    .to_vec())
+            }
         }
     }
 
-    pub fn print(&self, out: &mut dyn Write, name: &str) -> Result<()> {
-        if let Some(image) = self.image(name) {
-            return Ok(print::print_array(out, name, &image.to_array()?)?);
+    pub fn value(&self, name: &str) -> Result<Value<'_>> {
+        match self.image(name) {
+            Some(image) => image.to_array().map(Value::Array),
+            None => self.find_typed(name).map(|(ty, offset, buffer)| Value::Typed(ty, &buffer.bytes, offset)),
         }
-        let (target, buffer) = self.find(name)?;
-        let (offset, ty) =
-            target.typed().with_context(|| format!("the shader doesn't use `{name}`, so it has no type"))?;
-        Ok(print::print(out, name, ty, &buffer.bytes, offset)?)
     }
+}
+
+fn untyped(name: &str) -> String {
+    format!("the shader doesn't use `{name}`, so it has no type")
 }

@@ -8,37 +8,43 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 /// Shorter runs show nothing.
 const DELAY: Duration = Duration::from_millis(500);
 
-pub struct Progress {
-    bar: ProgressBar,
-    start: Instant,
-}
+/// The bar and when it started, if anyone is watching. By default nobody is.
+#[derive(Default)]
+pub struct Progress(Option<(ProgressBar, Instant)>);
 
 impl Progress {
-    /// Counts up to `total` of `what`, if anyone is watching.
-    pub fn start(total: u64, what: &'static str) -> Option<Progress> {
-        let style =
-            ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}, {eta} left").expect("it is valid");
-        let bar = ProgressBar::with_draw_target(Some(total), ProgressDrawTarget::hidden());
-        io::stderr()
-            .is_terminal()
-            .then(|| Progress { bar: bar.with_style(style).with_message(what), start: Instant::now() })
+    /// Counts up to `total` of `what`.
+    pub fn start(total: u64, what: &'static str) -> Progress {
+        Progress(io::stderr().is_terminal().then(|| {
+            let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {msg}, {eta} left");
+            let bar = ProgressBar::with_draw_target(Some(total), ProgressDrawTarget::hidden());
+            (bar.with_style(style.expect("the template is valid")).with_message(what), Instant::now())
+        }))
+    }
+
+    pub fn is_watched(&self) -> bool {
+        self.0.is_some()
     }
 
     /// Hides the bar while `print` writes to the terminal.
-    pub fn suspend(&self, print: impl FnOnce()) {
-        self.bar.suspend(print);
+    pub fn suspend<T>(&self, print: impl FnOnce() -> T) -> T {
+        match &self.0 {
+            Some((bar, _)) => bar.suspend(print),
+            None => print(),
+        }
     }
 
     pub fn advance(&self, count: u64) {
-        if self.bar.is_hidden() && self.start.elapsed() > DELAY {
-            self.bar.set_draw_target(ProgressDrawTarget::stderr());
+        let Some((bar, start)) = &self.0 else { return };
+        if bar.is_hidden() && start.elapsed() > DELAY {
+            bar.set_draw_target(ProgressDrawTarget::stderr());
         }
-        self.bar.inc(count);
+        bar.inc(count);
     }
 }
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.bar.finish_and_clear();
+        self.0.iter().for_each(|(bar, _)| bar.finish_and_clear());
     }
 }

@@ -1,15 +1,21 @@
 //! From a file in any language to SPIR-V, and from there to a shader.
 
+mod listing;
+#[cfg(feature = "source")]
+mod shadertoy;
+#[cfg(feature = "source")]
+mod source;
+
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result};
 use skvm::spirv::{Module, Shader, ShaderStage, SourceLocation, SpecValue, Specialization};
-use skvm_source::{Stage, TargetEnv, Toolchain};
 
+use self::listing::Listing;
 use crate::commands::assignment;
 use crate::data::scalar::parse_integer;
-use crate::{files, shadertoy};
+use crate::files;
 
 const SPIRV_MAGIC: u32 = 0x0723_0203;
 
@@ -24,7 +30,7 @@ pub struct ShaderArgs {
 }
 
 /// What a file leaves open.
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Clone, Default)]
 pub struct Choices {
     /// The entry point, if there are several
     #[arg(long, value_name = "NAME")]
@@ -32,13 +38,24 @@ pub struct Choices {
     /// Set a specialization constant by its id, or a WGSL override by its id or name
     #[arg(long = "spec", value_name = "ID=VALUE", value_parser = constant)]
     constants: Vec<(String, SpecValue)>,
+    #[arg(skip)]
+    #[cfg_attr(not(feature = "source"), expect(dead_code))]
+    assumes_overrides: bool,
+}
+
+impl Choices {
+    /// For a shader that won't be run, in which an override with no value can be 1.
+    pub fn assuming_overrides(self) -> Self {
+        Choices { assumes_overrides: true, ..self }
+    }
 }
 
 /// A file's SPIR-V.
 pub struct Loaded {
     pub spirv: Vec<u8>,
-    /// The name and text of the source that it was compiled from.
-    source: Option<(String, String)>,
+    listing: Option<Listing>,
+    /// How many lines its debug information counts before those of the listing.
+    added_lines: usize,
     /// Its rows, and those of its textures, run from the bottom up.
     pub is_shadertoy: bool,
     entry: Option<String>,
@@ -57,28 +74,23 @@ impl Loaded {
         let bytes = files::read(path)?;
         let is_binary =
             bytes.starts_with(&SPIRV_MAGIC.to_le_bytes()) || bytes.starts_with(&SPIRV_MAGIC.to_be_bytes());
-        let language = language(path);
-        if is_binary || language == "spv" {
+        if is_binary || files::extension(path) == "spv" {
             return Ok(Loaded::from_spirv(bytes, choices));
         }
-        let file = SourceFile { path, text: &skvm_source::decode_text(&bytes), choices };
-        match language.as_str() {
-            "wgsl" => file.through_naga(None),
-            "frag" | "" if shadertoy::is_shadertoy(file.text) => {
-                Ok(Loaded { is_shadertoy: true, ..file.shadertoy()? })
-            }
-            "comp" => file.glsl(ShaderStage::Compute),
-            "vert" => file.glsl(ShaderStage::Vertex),
-            "frag" => file.glsl(ShaderStage::Fragment),
-            "spvasm" => file.finish(Toolchain::new().target_env(TargetEnv::SPV_1_6).assemble(file.text)),
-            _ => bail!("{} is not SPIR-V, nor named .wgsl, .comp, .vert, .frag or .spvasm", path.display()),
-        }
+        #[cfg(feature = "source")]
+        return source::compile(path, &bytes, choices);
+        #[cfg(not(feature = "source"))]
+        anyhow::bail!(
+            "{} is not SPIR-V, and this skvm was built without its `source` feature",
+            path.display()
+        )
     }
 
     fn from_spirv(spirv: Vec<u8>, choices: &Choices) -> Loaded {
         Loaded {
             spirv,
-            source: None,
+            listing: None,
+            added_lines: 0,
             is_shadertoy: false,
             entry: choices.entry.clone(),
             constants: choices.constants.clone(),
@@ -98,12 +110,17 @@ impl Loaded {
 
     /// `FILE:LINE: what`, and that line of the source if we have it.
     pub fn describe(&self, location: &SourceLocation, what: impl Display) -> String {
-        match (location.file_and_line(), &self.source) {
-            (Some((file, line)), Some((name, text))) if file == name || file == skvm_source::MAIN_FILE => {
-                format!("{name}:{line}: {what}{}", quote(text, line as usize, None))
-            }
-            _ => format!("{location}: {what}"),
-        }
+        let in_listing = self.listing.as_ref().and_then(|listing| {
+            let line = match location.file_and_line() {
+                Some((file, line)) if file == listing.name || file == skvm_source::MAIN_FILE => {
+                    (line as usize).checked_sub(self.added_lines)
+                }
+                Some(_) => None,
+                None => listing.line_of(&self.spirv, location.word()),
+            };
+            Some(listing.point_at(line?, None, &what.to_string()))
+        });
+        in_listing.unwrap_or_else(|| format!("{location}: {what}"))
     }
 
     fn specialization(&self, module: &Module) -> Result<Specialization> {
@@ -118,112 +135,8 @@ impl Loaded {
     }
 }
 
-/// The extension, or for `blur.comp.glsl` the one before it.
-fn language(path: &Path) -> String {
-    match files::extension(path) {
-        glsl if glsl == "glsl" => files::extension(&path.with_extension("")),
-        other => other,
-    }
-}
-
-#[derive(Clone, Copy)]
-struct SourceFile<'a> {
-    path: &'a Path,
-    text: &'a str,
-    choices: &'a Choices,
-}
-
-impl SourceFile<'_> {
-    fn glsl(&self, stage: ShaderStage) -> Result<Loaded> {
-        self.through_glslang(self.text, stage, || self.through_naga(Some(stage)))
-    }
-
-    fn shadertoy(&self) -> Result<Loaded> {
-        self.through_glslang(&shadertoy::wrap(self.text), ShaderStage::Fragment, || {
-            let (text, added) = shadertoy::wrap_for_naga(self.text);
-            let loaded = SourceFile { text: &text, ..*self }.through_naga(Some(ShaderStage::Fragment));
-            loaded.map_err(|error| anyhow!("{error:#}\nnote: these line numbers count {added} added lines"))
-        })
-    }
-
-    /// Compiles `text`, whose lines are numbered as ours are. Without glslang, it tries `fallback`.
-    fn through_glslang(
-        &self,
-        text: &str,
-        stage: ShaderStage,
-        fallback: impl FnOnce() -> Result<Loaded>,
-    ) -> Result<Loaded> {
-        let directory = self.path.parent().unwrap_or(Path::new(""));
-        let tools = Toolchain::new().target_env(TargetEnv::SPV_1_6).line_numbers().include_from(directory);
-        let stage = match stage {
-            ShaderStage::Vertex => Stage::Vertex,
-            ShaderStage::Fragment => Stage::Fragment,
-            _ => Stage::Compute,
-        };
-        match tools.compile_glsl(text, stage) {
-            Err(missing @ skvm_source::Error::MissingTool { .. }) => fallback().map_err(|error| {
-                anyhow!("{error:#}\nnote: the built-in compiler reads only part of GLSL, and {missing}")
-            }),
-            compiled => self.finish(compiled),
-        }
-    }
-
-    fn loaded(&self, spirv: Vec<u8>) -> Loaded {
-        let source = Some((self.path.display().to_string(), self.text.to_owned()));
-        Loaded { source, ..Loaded::from_spirv(spirv, self.choices) }
-    }
-
-    fn finish(&self, compiled: Result<Vec<u8>, skvm_source::Error>) -> Result<Loaded> {
-        match compiled {
-            Ok(spirv) => Ok(self.loaded(spirv)),
-            Err(skvm_source::Error::Rejected { diagnostic, .. }) => {
-                let Some(line) = diagnostic.line else {
-                    bail!("{}: {}", self.path.display(), diagnostic.message)
-                };
-                let quoted = quote(self.text, line, diagnostic.column.or(Some(1)));
-                bail!("{}:{line}: {}{quoted}", self.path.display(), diagnostic.message)
-            }
-            Err(error) => Err(error.into()),
-        }
-    }
-
-    /// Translates WGSL, or the GLSL of a stage.
-    #[cfg(feature = "source")]
-    fn through_naga(&self, glsl: Option<ShaderStage>) -> Result<Loaded> {
-        use skvm::spirv::Source;
-        let name = self.path.to_string_lossy();
-        let mut source =
-            glsl.map_or(Source::wgsl(self.text), |stage| Source::glsl(self.text, stage)).file_name(&name);
-        source = self.choices.entry.as_deref().into_iter().fold(source, Source::entry_point);
-        for (name, value) in &self.choices.constants {
-            source = source.set(name, value.to_string().parse::<f64>()?);
-        }
-        let words = source.to_spirv().map_err(|error| match error.line() {
-            Some(line) => anyhow!("{name}:{line}: {error}"),
-            None => anyhow!("{name}: {error}"),
-        })?;
-        let spirv = words.into_iter().flat_map(u32::to_le_bytes).collect();
-        Ok(Loaded { constants: Vec::new(), ..self.loaded(spirv) })
-    }
-
-    #[cfg(not(feature = "source"))]
-    fn through_naga(&self, _glsl: Option<ShaderStage>) -> Result<Loaded> {
-        bail!("this skvm was built without its `source` feature")
-    }
-}
-
-/// A line of `text` after a line break, and a caret under `column`.
-fn quote(text: &str, line: usize, column: Option<usize>) -> String {
-    let Some(source) = text.lines().nth(line.wrapping_sub(1)) else { return String::new() };
-    let caret = column.map(|column| {
-        let before = source.chars().take(column.saturating_sub(1));
-        format!("\n      | {}^", before.map(|c| if c == '\t' { c } else { ' ' }).collect::<String>())
-    });
-    format!("\n{line:5} | {source}{}", caret.unwrap_or_default())
-}
-
 fn constant(text: &str) -> Result<(String, SpecValue)> {
-    let (name, value) = assignment(text).map_err(|why| anyhow!(why))?;
+    let (name, value) = assignment(text)?;
     let (value, float) = (value.trim(), value.trim().parse().ok());
     let value = parse_integer(value).map(SpecValue::Int).or(float.map(SpecValue::Float));
     Ok((name, value.context("expected a number, true or false after `=`")?))

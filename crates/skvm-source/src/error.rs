@@ -74,7 +74,8 @@ impl Diagnostic {
 /// glslang gives no column, but begins with the word at fault in quotes.
 fn quoted_column(source: &str, line: usize, message: &str) -> Option<usize> {
     let (word, _) = message.strip_prefix('\'')?.split_once('\'')?;
-    let text = source.lines().nth(line.checked_sub(1)?)?;
+    let numbered = source.split_once("\n#line 1\n").map_or(source, |(_, after)| after);
+    let text = numbered.lines().nth(line.checked_sub(1)?)?;
     let in_name = |c: char| c.is_alphanumeric() || c == '_';
     let is_whole = |&at: &usize| {
         !word.starts_with(in_name)

@@ -15,6 +15,7 @@
 #![forbid(unsafe_code)]
 
 mod error;
+mod includes;
 mod process;
 mod target_env;
 mod text;

@@ -21,6 +21,8 @@ pub(crate) struct Invocation<'a> {
     pub tool: &'a Tool,
     pub flags: Vec<String>,
     pub input: &'a [u8],
+    /// Where it runs, if not in our own working directory.
+    pub directory: Option<&'a Path>,
     pub cache: Option<&'a Path>,
     pub cancel: Option<&'a AtomicBool>,
 }
@@ -57,6 +59,9 @@ impl Invocation<'_> {
         let log_file = File::create(&log)?;
         let mut command = Command::new(program);
         command.args(&self.flags).arg("-o").arg(&output);
+        if let Some(directory) = self.directory {
+            command.current_dir(directory);
+        }
         command.stdin(File::open(&input)?).stdout(log_file.try_clone()?).stderr(log_file);
         Ok(match self.wait(command.spawn()?)? {
             None => Err(Error::Cancelled),

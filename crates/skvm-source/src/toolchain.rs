@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
+use crate::includes::Mirror;
 use crate::process::{Invocation, Tool};
 use crate::{Error, TargetEnv};
 
@@ -81,11 +82,15 @@ impl<'a> Toolchain<'a> {
         let mut flags = Vec::from(["--stdin", "-S", stage, "-V"].map(String::from));
         flags.extend(self.target_env.glslang_flags());
         flags.extend(self.line_numbers.then(|| "-g".to_owned()));
-        flags.extend(self.include_directory.map(|directory| format!("-I{}", directory.join(".").display())));
+        let mirror = self.include_directory.map_or(Ok(None), |directory| Mirror::of(text, directory));
+        let mirror = mirror.map_err(|cause| Error::Io { tool: GLSLANG.names[0], cause })?;
+        let directory = mirror.as_ref().map(|mirror| mirror.directory.as_path());
+        let searched = if directory.is_some() { Some(Path::new("")) } else { self.include_directory };
+        flags.extend(searched.map(|directory| format!("-I{}", directory.join(".").display())));
         // The cache can't see into included files.
         let cache = self.cache.filter(|_| !text.contains("include"));
         let run = |text: &str| {
-            Invocation { cache, ..self.invocation(&GLSLANG, flags.clone(), text.as_bytes()) }.run()
+            Invocation { cache, directory, ..self.invocation(&GLSLANG, flags.clone(), text.as_bytes()) }.run()
         };
         match run(text) {
             // Older releases don't know the extension, which asks only for what skvm always does.
@@ -124,6 +129,6 @@ impl<'a> Toolchain<'a> {
     }
 
     fn invocation<'i>(&'i self, tool: &'i Tool, flags: Vec<String>, input: &'i [u8]) -> Invocation<'i> {
-        Invocation { tool, flags, input, cache: self.cache, cancel: self.cancel }
+        Invocation { tool, flags, input, directory: None, cache: self.cache, cancel: self.cancel }
     }
 }

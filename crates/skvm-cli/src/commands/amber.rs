@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::atomic::Ordering;
 
 use anyhow::{Context, Result, ensure};
 use skvm_amber::{Options, Report, Script, TargetEnv};
@@ -33,9 +34,9 @@ pub struct Amber {
     /// Keep compiled shaders in this folder, for later runs
     #[arg(long, value_name = "FOLDER", env = "SKVM_TOOL_CACHE")]
     cache: Option<PathBuf>,
-    /// Write an image or an attachment as a PNG after the run, even a failed one. It takes a single script
-    #[arg(long = "out", value_name = "NAME=FILE.png", value_parser = assignment)]
-    outputs: Vec<(String, String)>,
+    /// Write an image or attachment of one script, or if that fails, FILE.failed.png
+    #[arg(long = "out", short, alias = "output", value_name = "NAME=FILE.png", value_parser = output)]
+    outputs: Vec<(String, PathBuf)>,
     #[command(flatten)]
     engine: Engine,
 }
@@ -69,20 +70,27 @@ impl Amber {
         options = self.cache.as_deref().into_iter().fold(options, Options::cache_in);
         self.engine.within_timeout(|cancel| {
             let report = script.run(&options.cancel_on(cancel));
-            let written = self.write_pictures(&report);
+            let written = if cancel.load(Ordering::Relaxed) { Ok(()) } else { self.write_pictures(&report) };
             report.result()?;
             written
         })
     }
 
     fn write_pictures(&self, report: &Report<'_>) -> Result<()> {
-        let files = self.outputs.iter().map(|(name, path)| {
+        let mut files = Vec::new();
+        for (name, path) in &self.outputs {
             let ([width, height], rgba) =
                 report.picture(name).with_context(|| format!("no image is called `{name}`"))?;
-            Ok((Path::new(path), picture::encode(width as usize, height as usize, &rgba)?))
-        });
-        files::write_all(&files.collect::<Result<Vec<_>>>()?)
+            let path = if report.result().is_ok() { path.clone() } else { path.with_extension("failed.png") };
+            files.push((path, picture::encode(width as usize, height as usize, &rgba)?));
+        }
+        files::write_all(&files)
     }
+}
+
+fn output(text: &str) -> Result<(String, PathBuf)> {
+    let (name, path) = assignment(text)?;
+    Ok((name, files::picture_path(&path)?))
 }
 
 /// The file itself, or the scripts under a folder, in order of name.

@@ -9,6 +9,7 @@ use skvm::spirv::{EntryPoint, Module, Shader, Specialization};
 
 use super::dump::record;
 use super::exit_code;
+use crate::console;
 use crate::shader::{Choices, Loaded};
 
 /// Compile every entry point of each shader, and run none
@@ -33,14 +34,14 @@ impl Check {
             let report = format!("{error:#}");
             let (summary, details) = report.split_once('\n').unwrap_or((&report, ""));
             writeln!(io::stdout(), "error {}: {summary}", path.display())?;
-            details.lines().for_each(|line| eprintln!("{line}"));
+            details.lines().for_each(|line| console::complain(format_args!("{line}")));
         }
         Ok(exit_code(all_ok))
     }
 }
 
 fn check(path: &Path) -> Result<()> {
-    let module = Module::parse(&Loaded::from_file(path, &Choices::default())?.spirv)?;
+    let module = Module::parse(&Loaded::from_file(path, &Choices::default().assuming_overrides())?.spirv)?;
     ensure!(!module.entry_points().is_empty(), "it has no entry point");
     let check_entry =
         |entry: &EntryPoint| compile(&module, entry).with_context(|| format!("in `{}`", entry.name()));

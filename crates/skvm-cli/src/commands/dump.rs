@@ -3,16 +3,16 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use skvm::spirv::{ComputePipeline, FragmentShader, Shader, ShaderStage, VertexShader};
 use skvm::{Builder, Target, Tier};
 
-use crate::shader::ShaderArgs;
+use crate::shader::{Loaded, ShaderArgs};
 
 const EXAMPLES: &str = "\
 Examples:
-  skvm dump blur.wgsl --stage interface
-  skvm dump blur.wgsl --stage assembly --target aarch64";
+  skvm dump blur.wgsl --tier interface
+  skvm dump blur.wgsl --tier assembly --target aarch64";
 
 /// Show a shader's interface, and its program at any tier
 #[derive(clap::Args)]
@@ -20,9 +20,9 @@ Examples:
 pub struct Dump {
     #[command(flatten)]
     shader: ShaderArgs,
-    /// What to show
-    #[arg(long = "stage", visible_alias = "tier", value_name = "STAGE", value_delimiter = ',')]
-    #[arg(default_value = "interface,builder,optimized,program,assembly")]
+    /// What to show; all of them by default
+    #[arg(long = "tier", value_name = "TIER", value_delimiter = ',')]
+    #[arg(default_value = "interface,builder,optimized,program,assembly", hide_default_value = true)]
     listings: Vec<Listing>,
     /// What to compile for. Any target works on any host
     #[arg(long, default_value = if cfg!(target_arch = "aarch64") { "aarch64" } else { "x86-64" })]
@@ -46,16 +46,21 @@ enum Listing {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Machine {
+    /// With AVX2
     #[value(name = "x86-64", alias = "x86_64")]
     X86_64,
+    /// With NEON
     #[value(alias = "arm64")]
     Aarch64,
+    /// The interpreter, which has no machine code
     Portable,
 }
 
 impl Dump {
     pub fn execute(&self) -> Result<ExitCode> {
-        let shader = self.shader.load()?.shader(ShaderStage::Compute)?;
+        let ShaderArgs { path, choices } = &self.shader;
+        let loaded = Loaded::from_file(path, &choices.clone().assuming_overrides())?;
+        let shader = loaded.shader(ShaderStage::Compute).with_context(|| path.display().to_string())?;
         for &listing in &self.listings {
             let text = self.list(&shader, listing)?;
             if self.listings.len() > 1 {

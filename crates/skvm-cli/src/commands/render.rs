@@ -7,17 +7,20 @@ use std::sync::atomic::AtomicBool;
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use skvm::pixel::Format;
-use skvm::spirv::{Bindings, FragmentShader, Port, ShaderStage};
-use skvm::{Arg, Builder, F32, U32};
+use skvm::spirv::{Bindings, FragmentShader, Port, Shader, ShaderStage};
+use skvm::{Arg, Builder};
 
+use super::exit_code;
 use crate::data::picture;
+use crate::debugging::{Debugging, Reporter};
 use crate::engine::Engine;
 use crate::files;
 use crate::memory::{Inputs, Memory};
 use crate::progress::Progress;
-use crate::shader::ShaderArgs;
+use crate::shader::{Loaded, ShaderArgs};
 
 const MAX_SIDE: u32 = 16384;
+const FRAME_RATE: f32 = 60.0;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,7 +37,7 @@ pub struct Render {
     #[command(flatten)]
     shader: ShaderArgs,
     /// The PNG file to write
-    #[arg(long, short, value_name = "FILE")]
+    #[arg(long = "out", short, alias = "output", value_name = "FILE.png", value_parser = files::picture_path)]
     output: PathBuf,
     /// The picture's width and height
     #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
@@ -46,6 +49,8 @@ pub struct Render {
     inputs: Inputs,
     #[command(flatten)]
     engine: Engine,
+    #[command(flatten)]
+    debugging: Debugging,
 }
 
 impl Render {
@@ -53,44 +58,68 @@ impl Render {
         let loaded = self.shader.load()?;
         let shader =
             loaded.shader(ShaderStage::Fragment).with_context(|| self.shader.path.display().to_string())?;
+        let stage = shader.stage();
         ensure!(
-            shader.stage() == ShaderStage::Fragment,
-            "render takes a fragment shader; this is {:?}",
-            shader.stage()
+            stage == ShaderStage::Fragment,
+            "render takes a fragment shader, and this is a {stage:?} shader"
         );
         let mut memory = Memory::with_defaults(shader.interface(), &self.defaults(), &self.inputs)?;
         if loaded.is_shadertoy {
             memory.prepare_for_shadertoy();
         }
-        let bindings = memory.bindings()?;
-        let fragment = FragmentShader::new(&shader.with_images(&bindings)?)?;
         self.engine.start_threads()?;
-        let mut pixels = self.engine.within_timeout(|cancel| self.draw(&fragment, &bindings, cancel))?;
+        let pixels = self.engine.within_timeout(|cancel| {
+            let is_clean = self.debug(&loaded, &shader, &memory, cancel)?;
+            is_clean.then(|| self.draw(&shader, &memory.bindings()?, cancel)).transpose()
+        })?;
+        let Some(mut pixels) = pixels else { return Ok(exit_code(false)) };
         let [width, height] = self.size.map(|side| side as usize);
         if loaded.is_shadertoy {
             picture::flip(&mut pixels, 4 * width);
         }
-        files::write_all(&[(&self.output, picture::encode(width, height, &pixels)?)])?;
-        Ok(ExitCode::SUCCESS)
+        files::write_all(&[(self.output.clone(), picture::encode(width, height, &pixels)?)])?;
+        Ok(exit_code(true))
     }
 
-    fn defaults(&self) -> Vec<(&'static str, String)> {
+    /// Uniforms that are filled in, each with the forms that its value can take.
+    fn defaults(&self) -> Vec<(&'static str, Vec<String>)> {
         let [width, height] = self.size;
+        let resolution = vec![format!("{width},{height}"), format!("{width},{height},1")];
+        let one = |value: f32| vec![value.to_string()];
         vec![
-            ("resolution", format!("{width},{height}")),
-            ("iResolution", format!("{width},{height}")),
-            ("iResolution", format!("{width},{height},1")),
-            ("time", self.time.to_string()),
-            ("iTime", self.time.to_string()),
-            ("iFrame", ((self.time * 60.0) as i32).to_string()),
-            ("iFrameRate", "60".into()),
-            ("iTimeDelta", (1.0f32 / 60.0).to_string()),
+            ("resolution", resolution.clone()),
+            ("iResolution", resolution),
+            ("time", one(self.time)),
+            ("iTime", one(self.time)),
+            ("iFrame", one((self.time * FRAME_RATE).trunc())),
+            ("iFrameRate", one(FRAME_RATE)),
+            ("iTimeDelta", one(1.0 / FRAME_RATE)),
+            ("iSampleRate", one(44100.0)),
         ]
     }
 
+    /// If the shader prints or is to be sanitized, runs it for that on a copy of its memory. Returns whether
+    /// nothing was found.
+    fn debug(
+        &self,
+        loaded: &Loaded,
+        shader: &Shader,
+        memory: &Memory<'_>,
+        cancel: &AtomicBool,
+    ) -> Result<bool> {
+        let Some(pipeline) = self.debugging.pipeline(shader, &self.engine.options())? else {
+            return Ok(true);
+        };
+        let (mut reporter, [width, height]) = (Reporter::new(loaded), self.size);
+        let progress = Progress::start((width.div_ceil(2) * height.div_ceil(2)).into(), "quads");
+        reporter.dispatch(&pipeline, [width, height, 1], &memory.clone().bindings()?, cancel, &progress)?;
+        Ok(reporter.is_clean)
+    }
+
     /// Rows of RGBA. Each run of the program covers a band of two rows, in quads.
-    fn draw(&self, shader: &FragmentShader, bindings: &Bindings<'_>, cancel: &AtomicBool) -> Result<Vec<u8>> {
-        let program = self.record(shader)?.compile(&self.engine.options())?;
+    fn draw(&self, shader: &Shader, bindings: &Bindings<'_>, cancel: &AtomicBool) -> Result<Vec<u8>> {
+        let shader = FragmentShader::new(&shader.with_images(bindings)?)?;
+        let program = self.record(&shader)?.compile(&self.engine.options())?;
         let ([width, height], resources) = (self.size, shader.args(bindings)?);
         let progress = Progress::start(height.into(), "rows");
         let mut pixels = vec![0u8; 4 * width as usize * height as usize];
@@ -100,7 +129,7 @@ impl Render {
                 .bind(&args)?
                 .cancel_on(cancel)
                 .run((2 * width).next_multiple_of(8), [2 * band as u32, 0, 0, 0])?;
-            progress.iter().for_each(|progress| progress.advance(2));
+            progress.advance(2);
             anyhow::Ok(())
         })?;
         Ok(pixels)
@@ -113,8 +142,7 @@ impl Render {
         let (x, row) = ((lane >> 2 << 1) + (lane & 1), lane >> 1 & 1);
         let y = b.param(0) + row;
         let is_inside = x.lt(width) & y.lt(height);
-        let center = [x, y].map(|coordinate| coordinate.to_f32() + 0.5);
-        let outputs = shader.emit(&resources, is_inside, &|port, _| self.input(&b, port, center))?;
+        let outputs = shader.emit_over_picture(&resources, [x, y], self.size.map(|side| b.u32(side)))?;
         let color = std::array::from_fn(|component| {
             let absent = b.f32(if component == 3 { 1.0 } else { 0.0 }).as_u32();
             outputs.get(Port::Location { location: 0, component: component as _ }).unwrap_or(absent)
@@ -124,19 +152,6 @@ impl Render {
         });
         drop((outputs, resources));
         Ok(b)
-    }
-
-    fn input<'b>(&self, b: &'b Builder, port: Port, center: [F32<'b>; 2]) -> U32<'b> {
-        match port {
-            Port::FragCoord(axis @ (0 | 1)) => center[axis as usize].as_u32(),
-            Port::Location { location: 0, component: axis @ (0 | 1) } => {
-                (center[axis as usize] / self.size[axis as usize] as f32).as_u32()
-            }
-            Port::FragCoord(3) => b.f32(1.0).as_u32(),
-            Port::SamplePosition(_) => b.f32(0.5).as_u32(),
-            Port::FrontFacing | Port::SampleMask => b.u32(1),
-            _ => b.u32(0),
-        }
     }
 }
 

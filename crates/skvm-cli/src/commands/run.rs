@@ -2,19 +2,21 @@
 
 use std::io::{self, BufWriter, Write};
 use std::num::NonZeroU32;
-use std::path::Path;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
-use skvm::spirv::{Finding, ShaderStage};
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
+use skvm::spirv::{ComputePipeline, DebugPipeline, Dispatch, DispatchError, Shader, ShaderStage};
 
 use super::{assignment, exit_code};
+use crate::console::unless_reader_left;
+use crate::debugging::{Debugging, Reporter};
 use crate::engine::Engine;
-use crate::files;
+use crate::files::{self, FileFormat};
 use crate::memory::{Inputs, Memory};
-use crate::pipeline::Pipeline;
 use crate::progress::Progress;
 use crate::shader::{Loaded, ShaderArgs};
 
@@ -36,8 +38,9 @@ pub struct Run {
     #[command(flatten)]
     inputs: Inputs,
     /// Write a binding or a member afterwards, as .npy, .png or raw bytes
-    #[arg(long = "out", value_name = "NAME=FILE", value_parser = assignment, help_heading = "Output")]
-    outputs: Vec<(String, String)>,
+    #[arg(long = "out", short, alias = "output", value_name = "NAME=FILE", value_parser = output)]
+    #[arg(help_heading = "Output")]
+    outputs: Vec<Output>,
     /// Show a binding or a member afterwards
     #[arg(long = "print", value_name = "NAME", help_heading = "Output")]
     prints: Vec<String>,
@@ -49,52 +52,72 @@ pub struct Run {
     /// Run this many times, each from the buffers' initial contents
     #[arg(long, value_name = "N", default_value = "1", help_heading = "Execution")]
     repeat: NonZeroU32,
-    /// Report out-of-bounds accesses, races, reads of unwritten workgroup memory and divergent barriers
-    #[arg(long, help_heading = "Execution")]
-    sanitize: bool,
+    #[command(flatten)]
+    debugging: Debugging,
+}
+
+#[derive(Clone)]
+struct Output {
+    name: String,
+    path: PathBuf,
+    format: FileFormat,
+}
+
+enum Pipeline {
+    Fast(ComputePipeline),
+    Debug(DebugPipeline),
 }
 
 impl Run {
     pub fn execute(&self) -> Result<ExitCode> {
         let loaded = self.shader.load()?;
-        let (pipeline, compile_time) = self.compile(&loaded)?;
-        let mut memory = Memory::new(pipeline.shader().interface(), &self.inputs)?;
-        let mut results = self.outputs.iter().map(|(name, _)| name).chain(&self.prints);
-        results.try_for_each(|name| memory.check_name(name))?;
+        let (shader, pipeline, compile_time) = self.compile_best(&loaded)?;
+        let mut memory = Memory::new(shader.interface(), &self.inputs)?;
+        self.outputs
+            .iter()
+            .try_for_each(|output| memory.check_name(&output.name, output.format != FileFormat::Raw))?;
+        self.prints.iter().try_for_each(|name| memory.check_name(name, true))?;
         self.engine.start_threads()?;
 
-        let mut findings = Vec::new();
-        let outcome =
-            self.engine.within_timeout(|cancel| self.run(&pipeline, &mut memory, cancel, &mut findings));
-        findings.iter().for_each(|finding| report(finding, &loaded));
-        let run_time = outcome?;
-        if findings.is_empty() {
+        let mut reporter = Reporter::new(&loaded);
+        let run_time =
+            self.engine.within_timeout(|cancel| self.run(&pipeline, &mut memory, cancel, &mut reporter))?;
+        // Printing can fail, so it comes before any file is replaced.
+        let mut out = BufWriter::new(io::stdout().lock());
+        let values =
+            self.prints.iter().map(|name| Ok((name, memory.value(name)?))).collect::<Result<Vec<_>>>()?;
+        let printed = values.iter().try_for_each(|(name, value)| value.print(&mut out, name));
+        unless_reader_left(printed.and_then(|()| out.flush())).context("can't print")?;
+        if reporter.is_clean {
             self.write_outputs(&memory)?;
         }
-
-        let mut out = BufWriter::new(io::stdout().lock());
-        self.prints.iter().try_for_each(|name| memory.print(&mut out, name))?;
         if self.time {
             let [compile_ms, run_ms] = [compile_time, run_time].map(|time| time.as_secs_f64() * 1e3);
-            writeln!(out, r#"{{"compile_ms": {compile_ms:.4}, "run_ms": {run_ms:.4}}}"#)?;
+            writeln!(io::stdout(), r#"{{"compile_ms": {compile_ms:.4}, "run_ms": {run_ms:.4}}}"#)?;
         }
-        out.flush()?;
-        Ok(exit_code(findings.is_empty()))
+        Ok(exit_code(reporter.is_clean))
     }
 
-    /// The pipeline, and the best time from SPIR-V to code.
-    fn compile(&self, loaded: &Loaded) -> Result<(Pipeline, Duration)> {
-        let compile = || -> Result<_> {
-            let start = Instant::now();
-            let pipeline =
-                Pipeline::new(&loaded.shader(ShaderStage::Compute)?, self.sanitize, &self.engine.options())?;
-            Ok((pipeline, start.elapsed()))
-        };
-        let (pipeline, mut best) = compile().with_context(|| self.shader.path.display().to_string())?;
+    /// With the best time from SPIR-V to code.
+    fn compile_best(&self, loaded: &Loaded) -> Result<(Shader, Pipeline, Duration)> {
+        let (shader, pipeline, mut best) =
+            self.compile(loaded).with_context(|| self.shader.path.display().to_string())?;
         for _ in 1..if self.time { 3 } else { 1 } {
-            best = best.min(compile()?.1);
+            best = best.min(self.compile(loaded)?.2);
         }
-        Ok((pipeline, best))
+        Ok((shader, pipeline, best))
+    }
+
+    fn compile(&self, loaded: &Loaded) -> Result<(Shader, Pipeline, Duration)> {
+        let (start, options) = (Instant::now(), self.engine.options());
+        let shader = loaded.shader(ShaderStage::Compute)?;
+        let stage = shader.stage();
+        ensure!(stage == ShaderStage::Compute, "run takes a compute shader, and this is a {stage:?} shader");
+        let pipeline = match self.debugging.pipeline(&shader, &options)? {
+            Some(pipeline) => Pipeline::Debug(pipeline),
+            None => Pipeline::Fast(ComputePipeline::with_options(&shader, &options)?),
+        };
+        Ok((shader, pipeline, start.elapsed()))
     }
 
     /// The best time of a dispatch.
@@ -103,39 +126,62 @@ impl Run {
         pipeline: &Pipeline,
         memory: &mut Memory<'_>,
         cancel: &AtomicBool,
-        findings: &mut Vec<Finding>,
+        reporter: &mut Reporter<'_>,
     ) -> Result<Duration> {
         let initial = (self.repeat.get() > 1).then(|| memory.clone());
-        let workgroups = self.groups.iter().fold(1u64, |count, &groups| count.saturating_mul(groups.into()));
+        let factors = self.groups.iter().copied().chain([self.repeat.get()]);
+        let workgroups = factors.fold(1u64, |count, factor| count.saturating_mul(factor.into()));
+        let progress =
+            if self.time { Progress::default() } else { Progress::start(workgroups, "workgroups") };
         let mut best = Duration::MAX;
         for _ in 0..self.repeat.get() {
             if let Some(initial) = &initial {
                 memory.reset(initial);
             }
-            let bindings = memory.bindings()?;
-            let progress = Progress::start(workgroups, "workgroups").filter(|_| !self.time);
-            let start = Instant::now();
-            pipeline.dispatch(self.groups, &bindings, cancel, progress.as_ref(), findings)?;
+            let (bindings, start) = (memory.bindings()?, Instant::now());
+            match pipeline {
+                Pipeline::Fast(pipeline) => {
+                    run_fast(&pipeline.bind(self.groups, &bindings)?.cancel_on(cancel), &progress)?
+                }
+                Pipeline::Debug(pipeline) => {
+                    reporter.dispatch(pipeline, self.groups, &bindings, cancel, &progress)?
+                }
+            }
             best = best.min(start.elapsed());
         }
         Ok(best)
     }
 
     fn write_outputs(&self, memory: &Memory<'_>) -> Result<()> {
-        let files = self.outputs.iter().map(|(name, path)| {
-            let bytes = memory
-                .encode(name, Path::new(path))
-                .with_context(|| format!("can't write `{name}` to {path}"))?;
-            Ok((Path::new(path), bytes))
-        });
-        files::write_all(&files.collect::<Result<Vec<_>>>()?)
+        let mut files = Vec::new();
+        for Output { name, path, format } in &self.outputs {
+            let failure = || format!("can't write `{name}` to {}", path.display());
+            files.push((path.clone(), memory.encode(name, *format).with_context(failure)?));
+        }
+        files::write_all(&files)
     }
 }
 
-fn report(finding: &Finding, loaded: &Loaded) {
-    let repeats = if finding.count() > 1 { format!(" ({} times)", finding.count()) } else { String::new() };
-    eprintln!("error: {}{repeats}", finding.summary());
-    finding.parties().iter().for_each(|party| eprintln!("  {}", loaded.describe(party.location(), party)));
+fn run_fast(dispatch: &Dispatch<'_>, progress: &Progress) -> Result<(), DispatchError> {
+    const STEPS: u64 = 1000;
+    if !progress.is_watched() {
+        return dispatch.run();
+    }
+    let total = dispatch.workgroup_count();
+    let step = total.div_ceil(STEPS).max(1);
+    (0..total.div_ceil(step) as u32).into_par_iter().try_for_each(|index| {
+        let first = u64::from(index) * step;
+        let count = step.min(total - first);
+        dispatch.run_range(first..first + count)?;
+        progress.advance(count);
+        Ok(())
+    })
+}
+
+fn output(text: &str) -> Result<Output> {
+    let (name, path) = assignment(text)?;
+    let path = PathBuf::from(path);
+    Ok(Output { name, format: FileFormat::of(&path)?, path })
 }
 
 fn groups(text: &str) -> Result<[u32; 3], &'static str> {

@@ -139,6 +139,15 @@ fn number_count(ty: DataType<'_>) -> usize {
     }
 }
 
+/// In bytes.
+fn smallest_number(ty: DataType<'_>) -> usize {
+    match (scalar_of(ty), ty.element()) {
+        (Some(scalar), _) => scalar.bytes,
+        (_, Some(element)) => smallest_number(element),
+        _ => ty.fields().map(|field| smallest_number(field.ty())).min().unwrap_or(1),
+    }
+}
+
 /// The type of the first number of each element of the array that `ty` is, and how many an element has.
 pub fn element_numbers(ty: DataType<'_>) -> Option<(Scalar, usize)> {
     let element = unwrapped(Elements::of(unwrapped(ty).1)?.ty).1;
@@ -194,6 +203,15 @@ fn make_room(ty: DataType<'_>, size: usize, buffer: &mut Vec<u8>, offset: usize)
 pub fn store_raw(ty: DataType<'_>, bytes: Vec<u8>, buffer: &mut Vec<u8>, offset: usize) -> Result<()> {
     let (given, least) = (bytes.len(), if number_count(ty) == 0 { 0 } else { extent(ty) });
     ensure!(given >= least, "{given} bytes were given, and {} needs {least}", describe(ty));
+    // As in Vulkan, a runtime array may end within an element, but ending within a number is a slip.
+    if let Some((start, Elements { ty: element, stride, .. })) = tail(ty) {
+        let (rest, unit) = (given.saturating_sub(start) % stride, smallest_number(element));
+        ensure!(
+            rest % unit == 0,
+            "{given} bytes were given, and {} holds numbers of {unit} bytes",
+            describe(ty)
+        );
+    }
     if buffer.is_empty() && offset == 0 {
         *buffer = bytes;
         return Ok(());

@@ -7,14 +7,24 @@ use skvm::spirv::DataType;
 use super::Array;
 use super::layout::{Elements, scalar_of, unwrapped};
 
+/// What can be shown.
+pub enum Value<'a> {
+    /// A type, in a buffer at an offset.
+    Typed(DataType<'a>, &'a [u8], usize),
+    Array(Array),
+}
+
+impl Value<'_> {
+    pub fn print(&self, out: &mut dyn Write, name: &str) -> io::Result<()> {
+        match *self {
+            Value::Typed(ty, buffer, offset) => print(out, name, ty, buffer, offset),
+            Value::Array(ref array) => print_array(out, name, array),
+        }
+    }
+}
+
 /// Writes `name = value`. A struct, or an array of structs, takes a line for each part.
-pub fn print(
-    out: &mut dyn Write,
-    name: &str,
-    ty: DataType<'_>,
-    buffer: &[u8],
-    offset: usize,
-) -> io::Result<()> {
+fn print(out: &mut dyn Write, name: &str, ty: DataType<'_>, buffer: &[u8], offset: usize) -> io::Result<()> {
     let (inner_offset, ty) = unwrapped(ty);
     let offset = offset + inner_offset;
     if ty.fields().next().is_some() {
@@ -38,7 +48,7 @@ pub fn print(
 }
 
 /// Writes `name = value`, with brackets for each axis.
-pub fn print_array(out: &mut dyn Write, name: &str, array: &Array) -> io::Result<()> {
+fn print_array(out: &mut dyn Write, name: &str, array: &Array) -> io::Result<()> {
     let numbers = array.bytes.chunks(array.scalar.bytes).map(|bytes| array.scalar.format(bytes)).collect();
     let group = |items: Vec<String>, &length: &usize| {
         items.chunks(length.max(1)).map(|items| format!("[{}]", items.join(", "))).collect()

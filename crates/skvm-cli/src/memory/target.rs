@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 use skvm::spirv::{Binding, BindingCount, DataKind, DataType, Interface};
 
-use crate::data::layout::{Elements, describe};
+use crate::data::layout::{Elements, describe, fixed_size};
 use crate::data::print::label;
 
 /// No shader has a use for a longer array of descriptors.
@@ -46,7 +46,7 @@ impl<'a> Target<'a> {
         Target { slot, block, part: None, binding: None, awaits_element: false }
     }
 
-    /// Everything that the shader uses, with the names that it goes by.
+    /// Everything that the shader uses, with the names of its variable and of its block.
     fn all(interface: Interface<'a>) -> Vec<([String; 2], Self)> {
         let descriptors = interface.bindings().map(|binding| {
             let slot = Slot::Descriptor { set: binding.set(), binding: binding.binding(), element: 0 };
@@ -56,37 +56,39 @@ impl<'a> Target<'a> {
                 Target { awaits_element, binding: Some(binding), ..Target::whole(slot, Some(binding.ty())) },
             )
         });
-        let push = interface.push_constants();
-        let push = push.map(|block| {
-            (["push".to_owned(), block.name()], Target::whole(Slot::PushConstants, Some(block)))
+        let push = interface.push_constants().map(|block| {
+            ([interface.push_constants_name(), block.name()], Target::whole(Slot::PushConstants, Some(block)))
         });
         descriptors.chain(push).collect()
     }
 
-    fn root(interface: Interface<'a>, name: &str) -> Result<Self> {
+    /// The variables called `name`, or else the blocks, or else the members.
+    pub fn named(interface: Interface<'a>, name: &str) -> Vec<Self> {
         let all = Target::all(interface);
+        let find = |rank: usize| {
+            let matching = all.iter().filter_map(|(names, target)| match names.get(rank) {
+                Some(own) => (own == name && !name.is_empty()).then_some(*target),
+                None => target.member(name),
+            });
+            Vec::from_iter(matching)
+        };
+        (0..3).map(find).find(|found| !found.is_empty()).unwrap_or_default()
+    }
+
+    pub fn of_slot(interface: Interface<'a>, slot: Slot) -> Self {
+        let used =
+            Target::all(interface).into_iter().map(|(_, target)| target).find(|target| target.slot == slot);
+        used.unwrap_or(Target::whole(slot, None))
+    }
+
+    fn root(interface: Interface<'a>, name: &str) -> Result<Self> {
         let numbered = name.split_once(':').and_then(|(set, binding)| {
             Some(Slot::Descriptor { set: set.parse().ok()?, binding: binding.parse().ok()?, element: 0 })
         });
-        let named = |position: usize| {
-            all.iter()
-                .filter(|(names, _)| !name.is_empty() && names[position] == name)
-                .map(|(_, target)| *target)
-                .collect()
-        };
-        let members = all.iter().filter_map(|(_, target)| target.member(name)).collect();
-        let found = [named(0), named(1), members]
-            .into_iter()
-            .find(|found: &Vec<_>| !found.is_empty())
-            .unwrap_or_default();
-        match (numbered, &found[..]) {
-            (Some(slot), _) => Ok(all
-                .iter()
-                .map(|(_, target)| *target)
-                .find(|target| target.slot == slot)
-                .unwrap_or(Target::whole(slot, None))),
+        match (numbered, &Target::named(interface, name)[..]) {
+            (Some(slot), _) => Ok(Target::of_slot(interface, slot)),
             (None, [target]) => Ok(*target),
-            (None, []) if name == "push" => Ok(Target::whole(Slot::PushConstants, None)),
+            (None, []) if name == "push" => Ok(Target::of_slot(interface, Slot::PushConstants)),
             (None, []) => {
                 bail!("the shader uses nothing called `{name}`. It is a {}", interface.to_string().trim_end())
             }
@@ -94,6 +96,14 @@ impl<'a> Target<'a> {
                 "`{name}` is in several blocks; put the block's name or SET:BINDING and a dot before it"
             ),
         }
+    }
+
+    /// Whether they have a byte in common.
+    pub fn overlaps(self, other: Self) -> bool {
+        let bytes =
+            |target: Self| target.part.map_or(0..usize::MAX, |(offset, ty)| offset..offset + fixed_size(ty));
+        let (x, y) = (bytes(self), bytes(other));
+        self.slot == other.slot && x.start < y.end && y.start < x.end
     }
 
     fn member(self, name: &str) -> Option<Self> {

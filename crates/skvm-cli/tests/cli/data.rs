@@ -51,11 +51,42 @@ fn what_does_not_fit_gives_both_sides() {
 }
 
 #[test]
-fn outputs_are_written_together_or_not_at_all() {
+fn bytes_may_end_within_an_element_but_not_within_a_number() {
     let folder = folder();
-    folder.fails(
-        "run s.wgsl --buffer points=zeros:32 --set steps=1 --out points=a --out motion=absent/b",
-        "absent/b",
-    );
-    assert!(!folder.path("a").exists());
+    folder.succeeds("run s.wgsl --set steps=1 --buffer points=zeros:28");
+    folder.write("seven", [0; 7]);
+    for source in ["zeros:7", "seven"] {
+        let message = "7 bytes were given, and [vec3<f32>] holds numbers of 4 bytes";
+        folder.fails(&format!("run s.wgsl --set steps=1 --buffer points={source}"), message);
+    }
+}
+
+#[test]
+fn an_unused_binding_comes_back_only_if_its_bytes_are_known() {
+    let (folder, run) = (folder(), "run s.wgsl --set steps=1 --buffer points=zeros:32 --buffer 0:9=");
+    folder.succeeds(&format!("{run}u8:1,2 --out 0:9=bytes"));
+    assert_eq!(folder.read("bytes"), [1, 2]);
+    for rest in ["1,2 --out 0:9=a", "zeros --out 0:9=a", "zeros:2x2 --out 0:9=a", "u8:1 --out 0:9=a.npy"] {
+        folder.fails(&format!("{run}{rest}"), "the shader doesn't use `0:9`, so it has no type");
+    }
+}
+
+#[test]
+fn a_file_is_not_written_under_another_formats_name() {
+    let folder = folder();
+    folder.exits(2, "run s.wgsl --out points=p.CSV", ".csv is unsupported");
+    folder.exits(2, "render s.wgsl -o p.jpg", "name it .png");
+    folder.exits(2, "amber s.amber --out picture=p.jpg", "name it .png");
+}
+
+#[test]
+fn push_constants_go_by_variable_member_or_push() {
+    let text = "struct Push { a: u32, b: u32 } var<immediate> pc: Push;
+        @group(0) @binding(0) var<storage, read_write> sum: u32;
+        @compute @workgroup_size(1) fn main() { sum = pc.a + pc.b; }";
+    for flags in ["--set pc.a=3 --set b=4", "--set push.a=7", "--set pc=3,4", "--push 3,4"] {
+        let printed =
+            Folder::with("s.wgsl", text).succeeds(&format!("run s.wgsl --set sum=0 --print sum {flags}"));
+        assert_eq!(printed, "sum = 7\n");
+    }
 }

@@ -1,7 +1,9 @@
 //! The command as a user runs it. `PATH` is empty, so nothing here needs glslang.
 
 mod data;
+mod endings;
 mod pictures;
+mod races;
 mod sanitizer;
 mod sources;
 
@@ -38,10 +40,15 @@ impl Folder {
     }
 
     /// Arguments are split at spaces; `␣` is a space within one.
-    fn skvm(&self, arguments: &str) -> Outcome {
+    fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_skvm"));
         command.args(arguments.split(' ').map(|word| word.replace('␣', " ")));
-        let output = command.current_dir(&self.0).env("PATH", "").output().unwrap();
+        command.current_dir(&self.0).env("PATH", "");
+        command
+    }
+
+    fn skvm(&self, arguments: &str) -> Outcome {
+        let output = self.command(arguments).output().unwrap();
         let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Outcome { code: output.status.code().unwrap(), out, err }
     }
@@ -54,8 +61,13 @@ impl Folder {
     }
 
     #[track_caller]
-    fn fails(&self, arguments: &str, message: &str) {
+    fn exits(&self, code: i32, arguments: &str, message: &str) {
         let outcome = self.skvm(arguments);
-        assert!(outcome.code == 1 && outcome.err.contains(message), "{outcome:?}");
+        assert!(outcome.code == code && outcome.err.contains(message), "{outcome:?}");
+    }
+
+    #[track_caller]
+    fn fails(&self, arguments: &str, message: &str) {
+        self.exits(1, arguments, message);
     }
 }

@@ -64,10 +64,69 @@ fn a_fragment_shader_covers_an_odd_size() {
 #[test]
 fn a_shadertoy_has_its_origin_at_the_bottom_and_textures_upright() {
     let text = "void mainImage(out vec4 color, in vec2 at) {
-        color = vec4(texture(iChannel0, at / iResolution.xy).r, floor(at.y), iTime, 0.0);
+        color = vec4(texture(iChannel0, at / iResolution.xy).r, floor(at.y), iTime + iChannelTime[1], 0.0);
+        color *= iSampleRate / 44100.0;
     }";
-    let folder = Folder::with("toy.glsl", text);
+    let folder = Folder::with("toy.v2.glsl", text);
     folder.write("in.png", encode([1, 2], ColorType::Grayscale, BitDepth::Eight, &[10, 20]));
-    folder.succeeds("render toy.glsl -o out.png --size 1x2 --time 0.2 --texture iChannel0=in.png");
+    folder.succeeds("render toy.v2.glsl -o out.png --size 1x2 --time 0.2 --texture iChannel0=in.png");
     assert_eq!(decode(folder.read("out.png")), [10, 255, 51, 255, 20, 0, 51, 255]);
+}
+
+#[test]
+fn a_resolution_is_filled_in_or_asked_for() {
+    let shader = |ty: &str| {
+        let text = format!(
+            "struct U {{ resolution: {ty}, speed: f32 }} @group(0) @binding(0) var<uniform> u: U;
+            @fragment fn main() -> @location(0) vec4f {{ return vec4f(vec2f(u.resolution.xy), 0, 0) / 255; }}"
+        );
+        Folder::with("s.wgsl", text)
+    };
+    for (ty, flags) in [("vec3f", ""), ("vec2u", ""), ("vec4f", " --set resolution=1,2,0,0")] {
+        let folder = shader(ty);
+        folder.succeeds(&format!("render s.wgsl -o out.png --size 1x2{flags}"));
+        assert_eq!(decode(folder.read("out.png"))[..2], [1, 2]);
+    }
+    shader("vec4f").fails("render s.wgsl -o out.png --set speed=1", "give it a value with --set resolution=");
+}
+
+#[test]
+fn pixels_print_and_helpers_do_not() {
+    let text = r#"enable wgpu_debug_printf;
+        @group(0) @binding(0) var<storage, read_write> visits: array<u32>;
+        @fragment fn main(@builtin(position) at: vec4f) -> @location(0) vec4f {
+            debugPrintf("%g %g", at.x, dpdy(at.y * 7));
+            visits[u32(at.x)] += 1;
+            return vec4f(f32(visits[u32(at.x)]) / 255);
+        }"#;
+    let (folder, render) = (Folder::with("s.wgsl", text), "render s.wgsl -o out.png --size 3x1");
+    let printed = folder.succeeds(&format!("{render} --buffer visits=0,0,0 --sanitize"));
+    assert_eq!(printed, "(0, 0) 0.5 7\n(1, 0) 1.5 7\n(2, 0) 2.5 7\n");
+    assert_eq!(decode(folder.read("out.png")), [1; 12]);
+
+    let outside =
+        "`visits[2]` is out of bounds: the length is 2 (2 times)\n  s.wgsl:5: accessed by pixel (2, 0)";
+    folder.fails(&format!("{render} --buffer visits=0,0 --sanitize"), outside);
+    folder.fails(
+        "render s.wgsl -o out.png --size 1x3 --buffer visits=0 --sanitize",
+        "data race on `visits[0]`",
+    );
+    assert_eq!(decode(folder.read("out.png")), [1; 12]);
+}
+
+#[test]
+fn texels_out_of_bounds_are_reported() {
+    let folder = Folder::with("s.wgsl", COPY);
+    let run = |source, copy| {
+        format!("run s.wgsl --groups 1,2 --image source=zeros:{source} --image copy=zeros:{copy} --sanitize")
+    };
+    folder.succeeds(&run("2x2", "2x2"));
+    folder.fails(
+        &run("1x2", "2x2"),
+        "`source` is out of bounds: x is 1, and the width is 1 (2 times)\n  s.wgsl:4: read",
+    );
+    folder.fails(
+        &run("2x2", "2x1"),
+        "`copy` is out of bounds: y is 1, and the height is 1 (2 times)\n  s.wgsl:4: written",
+    );
 }

@@ -111,6 +111,36 @@ fn indices_out_of_bounds() {
 }
 
 #[test]
+fn indices_into_values() {
+    for value in ["vec4u(id, 1)", "array(1u, 2u, 3u, 4u)"] {
+        let summary = "`(unnamed)[4]` is out of bounds: the length is 4";
+        reports(wgsl(&format!("let value = {value};\ndata[id.x] = value[i];")), summary, &[8]);
+    }
+}
+
+#[test]
+fn a_statement_over_several_lines_is_reported_at_the_right_one() {
+    reports(wgsl("data[id.x] =\ntile[i] +\ntile[i + 1];"), "`tile[16]` is out of bounds", &[9]);
+}
+
+#[test]
+fn a_divergent_barrier_is_one_finding() {
+    for condition in ["i < 3", "i < 8", "i >= 8", "i >= 12"] {
+        let body = format!(
+            "if data[id.x] == 0 && {condition} {{ workgroupBarrier(); }}
+            tile[i] = 1;
+            workgroupBarrier();
+            let x = tile[15 - i];
+            workgroupBarrier();
+            tile[i] = x;"
+        );
+        let (code, report) = wgsl(&body);
+        assert_eq!(report.matches("error: ").count(), 1, "{report}");
+        reports((code, report), "only some invocations reach a barrier", &[7, 7, 9]);
+    }
+}
+
+#[test]
 fn barriers_that_only_some_reach() {
     let summary = "only some invocations reach a barrier";
     reports(wgsl("if data[id.x] + i < 8 {\nworkgroupBarrier(); }"), summary, &[8, 8]);
@@ -138,5 +168,7 @@ fn messages_come_in_order_of_workgroup_barrier_and_invocation() {
         workgroupBarrier();
         if id.x == 0 { debugPrintf("after"); }"#;
     let expected = "(2, 0, 0) early 2.0 -1\n(9, 0, 0) late 9\n(0, 0, 0) after\n(18, 0, 0) early 2.0 -1\n(25, 0, 0) late 9\n";
-    assert_eq!(Folder::with("s.wgsl", format!("{HEAD}{body}}}")).succeeds("run s.wgsl --groups 2"), expected);
+    let folder = Folder::with("s.wgsl", format!("{HEAD}{body}}}"));
+    assert_eq!(folder.succeeds("run s.wgsl --groups 2"), expected);
+    assert_eq!(folder.succeeds("run s.wgsl --groups 2 --repeat 3"), expected);
 }

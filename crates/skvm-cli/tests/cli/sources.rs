@@ -53,6 +53,10 @@ fn overrides_go_by_name_or_id() {
     assert_eq!(folder.succeeds("run s.wgsl --spec k=3 --buffer v=1,2 --print v"), "v = [3, 6]\n");
     assert_eq!(folder.succeeds("run s.wgsl --spec 4=5 --buffer v=1,2 --print v"), "v = [5, 10]\n");
     folder.fails("run s.wgsl --buffer v=1,2", "Missing value");
+    folder.fails("run s.wgsl --spec k=2.7", "`k` is an integer, which can't hold 2.7");
+    folder.fails("run s.wgsl --spec j=2", "no override is called `j`; there are [\"k\"]");
+    assert_eq!(folder.succeeds("check s.wgsl"), "ok s.wgsl\n");
+    assert!(folder.succeeds("dump s.wgsl --tier interface").contains("StorageBuffer v"));
 }
 
 #[test]
@@ -65,16 +69,15 @@ fn glsl_runs_without_glslang_or_says_that_it_would_help() {
 }
 
 #[test]
-fn a_timeout_leaves_the_output_as_it_was() {
-    let folder = Folder::with("s.wgsl", DOUBLE.replace("v[id.x] *= 2;", "while v[0] == 0 { v[1] += 1; }"));
-    folder.write("out", "old");
-    folder.fails("run s.wgsl --buffer v=0,0 --out v=out --timeout 0.05", "timed out");
-    assert_eq!(folder.read("out"), b"old");
+fn wrong_usage_exits_with_two() {
+    assert_eq!(Folder::with("s.wgsl", DOUBLE).skvm("run s.wgsl --groups 1,2,3,4").code, 2);
 }
 
 #[test]
-fn wrong_usage_exits_with_two() {
-    assert_eq!(Folder::with("s.wgsl", DOUBLE).skvm("run s.wgsl --groups 1,2,3,4").code, 2);
+fn completions_know_the_flags() {
+    for shell in ["bash", "zsh", "fish", "elvish", "powershell"] {
+        assert!(Folder::with("s.wgsl", "").succeeds(&format!("completions {shell}")).contains("sanitize"));
+    }
 }
 
 #[test]

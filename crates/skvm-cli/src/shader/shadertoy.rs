@@ -3,7 +3,7 @@
 const UNIFORMS: &str = "#version 450
 layout(set = 1, binding = 0) uniform Shadertoy { \
 vec3 iResolution; float iTime; vec4 iMouse; vec4 iDate; float iTimeDelta; float iFrameRate; int iFrame; \
-vec3 iChannelResolution[4]; };
+float iSampleRate; vec3 iChannelResolution[4]; float iChannelTime[4]; };
 layout(location = 0) out vec4 shadertoy_color;
 ";
 

@@ -1,0 +1,3 @@
+void store(uint index, uint value) {
+    data[index] = value;
+}
