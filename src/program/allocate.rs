@@ -79,7 +79,7 @@ impl Registers {
 #[derive(Clone)]
 struct Edge {
     registers: Registers,
-    /// Its index among the draft's jumps.
+    /// Its index among the draft's steps.
     jump: usize,
     position: Val,
 }
@@ -299,7 +299,8 @@ impl Allocator<'_> {
         let action = Action::Jump(label, test);
         let args = self.operands(position, action, instruction);
         let registers = self.registers;
-        self.edges[label].push(Edge { registers, jump: self.draft.push_jump(action, args), position });
+        self.edges[label].push(Edge { registers, jump: self.draft.steps.len(), position });
+        self.draft.push(action, Home::Absent, &args);
         registers.iter().for_each(|(_, val)| self.release_if_dead(val, position));
         self.is_reachable = test != Test::Always;
     }
@@ -319,8 +320,10 @@ impl Allocator<'_> {
         self.place_phis(position, &mut joined, &model, model_edge);
 
         for (index, edge) in edges.iter().enumerate() {
-            self.draft.jumps[edge.jump].moves =
-                self.edge_moves(&edge.registers, &joined, Some(position), index);
+            let moves = self.edge_moves(&edge.registers, &joined, Some(position), index);
+            if !moves.is_empty() {
+                self.draft.edge_moves.push((edge.jump, moves));
+            }
         }
         self.draft.note_writes(
             self.code.phis(position),

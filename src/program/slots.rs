@@ -5,21 +5,16 @@ use std::collections::BinaryHeap;
 
 use super::moves::{Home, Move, Reg};
 use super::{Action, CELL, CompileError, Layout, Loc, Plan, RegisterFile, Step};
-use crate::ir::{Class, Code, Label, MAX_OPERANDS, Machine, Table, Test, Val};
+use crate::ir::{Class, Code, Label, Machine, Table, Test, Val};
 use crate::optimize::{Optimized, OptimizedInstruction};
 
 /// The allocator's output. Only at the end of its walk is it known which values were ever evicted.
 pub(super) struct Draft {
     pub steps: Vec<Step<Home>>,
-    /// One for each `Jump` among the steps.
-    pub jumps: Vec<Jump>,
+    /// The moves that an edge needs, with the index of the `Jump` that takes it.
+    pub edge_moves: Vec<(usize, Vec<Move>)>,
     values: Table<Val, Value>,
     spilled: Vec<Val>,
-}
-
-pub(super) struct Jump {
-    /// To be made only if it is taken.
-    pub moves: Vec<Move>,
 }
 
 #[derive(Clone, Copy)]
@@ -37,8 +32,8 @@ impl Draft {
         let value = |val| Value { is_spilled: false, definition: None, first_write: val, last_write: val };
         let values = code.instructions.ids().map(value).collect();
         Draft {
-            steps: Vec::with_capacity(code.len() + code.len() / 4 + 8),
-            jumps: Vec::new(),
+            steps: Vec::with_capacity(code.len() + code.len() / 2 + 8),
+            edge_moves: Vec::new(),
             values,
             spilled: Vec::new(),
         }
@@ -47,12 +42,6 @@ impl Draft {
     pub fn push(&mut self, action: Action, result: Home, operands: &[Home]) {
         let args = std::array::from_fn(|i| operands.get(i).copied().unwrap_or(Home::Absent));
         self.steps.push(Step { action, result, args });
-    }
-
-    pub fn push_jump(&mut self, action: Action, args: [Home; MAX_OPERANDS]) -> usize {
-        self.steps.push(Step { action, result: Home::Absent, args });
-        self.jumps.push(Jump { moves: Vec::new() });
-        self.jumps.len() - 1
     }
 
     pub fn slot(&mut self, val: Val) -> Home {
@@ -97,10 +86,16 @@ pub(super) fn finish(
         Home::Spare(Class::Scalar) => Loc::Shared(layout.staging),
     };
     let mut label_count = code.label_count;
-    let mut steps = Vec::with_capacity(draft.steps.len() + draft.spilled.len());
-    weave(&draft, &code, &mut label_count, |step| {
-        steps.push(Step { action: step.action, result: locate(step.result), args: step.args.map(locate) });
-    });
+    let mut insertions = spill_stores(&draft, &code);
+    place_edge_moves(&mut draft, &mut insertions, &mut label_count);
+    insert_moves(&mut draft.steps, insertions);
+    // A home and a location have the same size, so this reuses the list.
+    let locate_step = |step: Step<Home>| Step {
+        action: step.action,
+        result: locate(step.result),
+        args: step.args.map(locate),
+    };
+    let steps = draft.steps.into_iter().map(locate_step).collect();
     Ok(Plan { steps, label_count, signature, layout, subgroups_per_trip })
 }
 
@@ -117,42 +112,44 @@ fn share_slots(spilled: &[Val], draft: &Draft, deaths: &Table<Val, Val>, slots: 
     by_expiry.len() as u32
 }
 
-/// Emits the steps in their final order, with spills and edge moves among them.
-fn weave(
-    draft: &Draft,
-    code: &Code<OptimizedInstruction>,
-    label_count: &mut usize,
-    mut emit: impl FnMut(Step<Home>),
-) {
-    let spill = |&val: &Val| {
-        let (reg, after) = draft.values[val].definition?;
-        let class = code[val].op.class().unwrap_or(Class::Vector);
-        Some((after, Move { class, to: Home::Slot(val), from: Home::Register(reg) }))
-    };
-    let mut spills: Vec<(u32, Move)> = draft.spilled.iter().filter_map(spill).collect();
-    spills.sort_by_key(|&(after, _)| after);
-    let (mut spills, mut jumps) = (spills.into_iter().peekable(), draft.jumps.iter());
-    let bare = |action| Step { action, result: Home::Absent, args: [Home::Absent; MAX_OPERANDS] };
+/// A move, and the index of the step that it goes before.
+type Insertion = (usize, Move);
 
-    let mut out_of_line = Vec::new();
-    for (count, &(mut step)) in (1..).zip(&draft.steps) {
-        if let Action::Jump(label, test) = step.action {
-            let moves = jumps.next().map_or(&[][..], |jump| &jump.moves);
-            if test == Test::Always {
-                moves.iter().for_each(|step| emit(step.step()));
-            } else if !moves.is_empty() {
-                let detour = Label::new(*label_count);
-                *label_count += 1;
-                step.action = Action::Jump(detour, test);
-                out_of_line.push(bare(Action::Label(detour)));
-                out_of_line.extend(moves.iter().map(|step| step.step()));
-                out_of_line.push(bare(Action::Jump(label, Test::Always)));
-            }
+/// Each spilled value is stored right after the step that makes it.
+fn spill_stores(draft: &Draft, code: &Code<OptimizedInstruction>) -> Vec<Insertion> {
+    let store = |&val: &Val| {
+        let (reg, next_step) = draft.values[val].definition?;
+        let class = code[val].op.class().unwrap_or(Class::Vector);
+        Some((next_step as usize, Move { class, to: Home::Slot(val), from: Home::Register(reg) }))
+    };
+    draft.spilled.iter().filter_map(store).collect()
+}
+
+/// An edge's moves go before its jump if that is always taken, and otherwise on a detour after the last step.
+fn place_edge_moves(draft: &mut Draft, insertions: &mut Vec<Insertion>, label_count: &mut usize) {
+    for (jump, moves) in std::mem::take(&mut draft.edge_moves) {
+        let Action::Jump(label, test) = draft.steps[jump].action else { unreachable!("an edge is a jump") };
+        if test == Test::Always {
+            insertions.extend(moves.into_iter().map(|step| (jump, step)));
+            continue;
         }
-        emit(step);
-        while let Some((_, spill)) = spills.next_if(|&(after, _)| after == count) {
-            emit(spill.step());
-        }
+        let detour = Label::new(*label_count);
+        *label_count += 1;
+        draft.steps[jump].action = Action::Jump(detour, test);
+        draft.push(Action::Label(detour), Home::Absent, &[]);
+        draft.steps.extend(moves.into_iter().map(Move::step));
+        draft.push(Action::Jump(label, Test::Always), Home::Absent, &[]);
     }
-    out_of_line.into_iter().for_each(emit);
+}
+
+/// Moves that go before the same step keep their order. Working backward, each step is copied once.
+fn insert_moves(steps: &mut Vec<Step<Home>>, mut insertions: Vec<Insertion>) {
+    insertions.sort_by_key(|&(before, _)| before);
+    let mut unmoved = steps.len();
+    steps.extend(insertions.iter().map(|(_, step)| step.step()));
+    for (earlier, &(before, step)) in insertions.iter().enumerate().rev() {
+        steps.copy_within(before..unmoved, before + earlier + 1);
+        steps[before + earlier] = step.step();
+        unmoved = before;
+    }
 }

@@ -201,7 +201,9 @@ pub(super) fn record_with(
             ErrorKind::EntryPoint(format!("`{name}` is a {stage:?} shader, not a compute shader")).into()
         );
     }
-    let builder = Builder::with_capacity((shader.globals.module.word_count() / 2).min(1 << 14));
+    // A small shader grows as its loops and vectors are split up. A large one mostly shrinks.
+    let words = shader.globals.module.word_count();
+    let builder = Builder::with_capacity((words / 2).min(1 << 14).max(words / 4));
     let grid = Grid { builder: &builder, size: shader.workgroup_size, tiling };
     match grid.tiling {
         Tiling::Workgroups => builder.require_lane_count(grid.size.iter().product()),
