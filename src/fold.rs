@@ -122,6 +122,8 @@ impl Graph {
 
             (ShlI32 | ShrI32 | SraI32, 32..) => (op, x, c % 32),
             (SraI32, _) if is_positive => (ShrI32, x, c),
+            // The sign of a quotient, whose divisor is a positive constant.
+            (SraI32, 31) => (op, self.code.with_constant(x, BitXor).filter(|&(_, c)| c < SIGN_BIT)?.0, c),
             (SubI32, _) => (AddI32, x, c.wrapping_neg()),
             (BitClear, _) => (BitAnd, x, !c),
             (LeU32, 0) => (EqI32, x, 0),
@@ -197,6 +199,8 @@ impl Graph {
             [Some(_), ..] => x,
             _ if x == y || is_undefined(y) => x,
             _ if is_undefined(x) => y,
+            _ if y == mask => self.binary(class, BitAnd, mask, x),
+            _ if x == mask => self.binary(class, BitOr, mask, y),
             [_, _, Some(0)] => self.binary(class, BitAnd, mask, x),
             [_, Some(0), _] => self.binary(class, BitClear, y, mask),
             [_, Some(TRUE), _] => self.binary(class, BitOr, mask, y),

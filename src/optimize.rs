@@ -6,6 +6,7 @@
 mod demand;
 mod lifetimes;
 mod lower;
+mod planes;
 mod schedule;
 mod shapes;
 mod simplify;
@@ -16,7 +17,7 @@ mod unroll;
 mod verify;
 mod widen;
 
-use std::borrow::Borrow;
+use std::borrow::{Borrow, Cow};
 use std::fmt;
 
 use crate::builder::{BuildError, Builder};
@@ -47,8 +48,8 @@ impl Builder {
         let recorded_len = recorded.code.len();
 
         let (code, mut signature) = match simplify::run(&recorded.code, &recorded.signature)? {
-            Some((code, signature)) => linearize(&code, &signature, target),
-            None => linearize(&recorded.code, &recorded.signature, target),
+            Some((code, signature)) => linearize(Cow::Owned(code), Cow::Owned(signature), target),
+            None => linearize(Cow::Borrowed(&recorded.code), Cow::Borrowed(&recorded.signature), target),
         };
 
         let (mut code, mut loop_start) = schedule::run(code, &signature);
@@ -63,12 +64,19 @@ impl Builder {
 }
 
 /// From what one lane does to what a subgroup does.
-fn linearize(logical: &Code, signature: &Signature, target: Target) -> (Code, Signature) {
-    verify("simplify", logical, signature);
+fn linearize(
+    mut logical: Cow<'_, Code>,
+    mut signature: Cow<'_, Signature>,
+    target: Target,
+) -> (Code, Signature) {
+    verify("simplify", &logical, &signature);
 
-    let shapes = shapes::analyze(logical, signature);
-    let demand = demand::analyze(logical, signature, &shapes);
-    let (mut code, signature) = lower::run(logical, signature, &shapes, &demand, target);
+    let shapes = shapes::analyze(&logical, &signature);
+    planes::run(&mut logical, &mut signature, &shapes);
+    verify("planes", &logical, &signature);
+
+    let demand = demand::analyze(&logical, &signature, &shapes);
+    let (mut code, signature) = lower::run(&logical, &signature, &shapes, &demand, target);
     verify("lower", &code, &signature);
 
     specialize::run(&mut code, target);

@@ -92,8 +92,8 @@ impl<'a> Run<'a> {
         let (first, step) = match spread {
             Spread::Own => (self.first_lane(), 1),
             Spread::Step(step) => (operand[0], step),
-            Spread::LikelyConsecutive if operand == ramp(operand[0], 1) => (operand[0], 1),
-            Spread::LikelyConsecutive | Spread::Any => {
+            Spread::Likely(step) if operand == ramp(operand[0], step.into()) => (operand[0], step.into()),
+            Spread::Likely(_) | Spread::Any => {
                 return Site { access, indices: operand, interleave, addresses: Addresses::Scattered };
             }
         };

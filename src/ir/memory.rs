@@ -55,8 +55,8 @@ pub(crate) enum Spread {
     Step(i16),
     /// A vector operand.
     Any,
-    /// A vector operand whose lanes probably count up by one, which is worth testing.
-    LikelyConsecutive,
+    /// A vector operand whose lanes probably count up by this step, which is worth testing.
+    Likely(u8),
 }
 
 /// A read-modify-write on one 32-bit word.

@@ -49,7 +49,7 @@ impl<'a> Printed<'a> {
         }
         match spread {
             Some(Spread::Step(step @ (..0 | 2..))) => details.push(format!("step {step}")),
-            Some(Spread::LikelyConsecutive) => details.push("likely consecutive".into()),
+            Some(Spread::Likely(step)) => details.push(format!("likely step {step}")),
             _ => {}
         }
         if offset != 0 || stride == 0 {
@@ -85,7 +85,7 @@ impl<'a> Printed<'a> {
                 "uniform"
             }
             Spread::Own | Spread::Step(_) => "load",
-            Spread::Any | Spread::LikelyConsecutive => "gather",
+            Spread::Any | Spread::Likely(_) => "gather",
         };
         let write =
             |spread| if matches!(spread, Spread::Own | Spread::Step(_)) { "store" } else { "scatter" };

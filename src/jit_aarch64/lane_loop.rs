@@ -124,7 +124,7 @@ impl Neon<'_> {
     /// Every lane's index.
     fn spread_out(&mut self, transfer: Transfer) -> Pair {
         let (first, step) = match transfer.spread {
-            Spread::Any | Spread::LikelyConsecutive => return pair(transfer.index),
+            Spread::Any | Spread::Likely(_) => return pair(transfer.index),
             Spread::Own => (FIRST_LANE, 1),
             Spread::Step(step) => (self.scalar(transfer.index, INDEX), step),
         };

@@ -81,7 +81,7 @@ pub(super) struct Detour {
 
 pub(super) enum Task {
     LaneByLane(Transfer),
-    /// The indices weren't consecutive after all.
+    /// The indices weren't evenly spaced after all.
     Scattered(Transfer),
     Zero(X),
 }
@@ -140,20 +140,20 @@ impl Neon<'_> {
                 self.strided(transfer, position, step, &mut detour);
             }
             Spread::Any => self.scattered(transfer.skipping(transfer.leading_holes()), &mut detour),
-            Spread::LikelyConsecutive => {
-                let consecutive = self.counts_up(pair(index));
-                self.bail_out(consecutive.opposite(), &mut detour);
+            Spread::Likely(step) => {
+                let as_guessed = self.counts_up(pair(index), step);
+                self.bail_out(as_guessed.opposite(), &mut detour);
                 self.asm.fmov_w(INDEX, pair(index)[0]);
-                self.strided(transfer, position_of(INDEX), 1, &mut detour);
+                self.strided(transfer, position_of(INDEX), step.into(), &mut detour);
                 task = Task::Scattered(transfer);
             }
         }
         self.rejoin(detour, task);
     }
 
-    fn counts_up(&mut self, indices: Pair) -> Cond {
+    fn counts_up(&mut self, indices: Pair, step: u8) -> Cond {
         let first = VECTOR_TEMPS[2];
-        self.load_ramp(TEMP_PAIR, 1);
+        self.load_ramp(TEMP_PAIR, step.into());
         self.asm.dup(first, Element { register: indices[0], lane: 0 });
         for (expected, actual) in TEMP_PAIR.into_iter().zip(indices) {
             self.asm.add(expected, expected, first);

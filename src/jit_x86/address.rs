@@ -1,11 +1,11 @@
 //! Turns an access and its index into an x86 address, checking its bounds in 64 bits.
 
-use super::assembler::{Condition, Gpr, Mem, Operand};
+use super::assembler::{Condition, Gpr, Mem, Operand, Ymm};
 use super::forms::*;
-use super::{FIRST_LANE, RAX, RCX, RDX, SCRATCH, SlowPath, T0, X86};
-use crate::ir::{Access, LANES, MemoryId, MemoryKind, Spread};
+use super::{FIRST_LANE, RAX, RDX, SCRATCH, SlowPath, T0, T1, X86};
+use crate::ir::{Access, LANES, MemoryId, MemoryKind, SIGN_BIT, Spread};
 use crate::program::jit::offsets;
-use crate::program::{CELL, Loc};
+use crate::program::{CELL, Layout, Loc};
 
 /// A fast path's displacements are below this, so that adding a few of them can't overflow.
 const MAX_DISPLACEMENT: u32 = 1 << 28;
@@ -15,6 +15,7 @@ const MAX_DISPLACEMENT: u32 = 1 << 28;
 pub(super) struct Site {
     pub access: Access,
     pub spread: Spread,
+    /// It stays a vector when a likely step is confirmed.
     pub index: Loc,
 }
 
@@ -23,8 +24,8 @@ pub(super) struct Site {
 pub(super) enum LaneAddresses {
     /// Lane 0's address, and the bytes from each lane to the next.
     Evenly(Mem, u32),
-    /// Each staged index is added to `base`, after being multiplied by `multiplier` and compared with `rcx`.
-    Staged { base: Mem, multiplier: u32, scale: u32, is_private: bool, is_checked: bool },
+    /// Each lane's offset from this address is in the first staging cell, in units of this many bytes.
+    Staged(Mem, u32),
 }
 
 impl X86<'_> {
@@ -38,7 +39,7 @@ impl X86<'_> {
             Spread::Step(0) if self.is_private(access.memory) => return Some(4),
             Spread::Own => 1,
             Spread::Step(step) => u32::try_from(step).ok()?,
-            Spread::Any | Spread::LikelyConsecutive => return None,
+            Spread::Any | Spread::Likely(_) => return None,
         };
         step.checked_mul(access.stride).filter(|&pitch| pitch < MAX_DISPLACEMENT / LANES as u32)
     }
@@ -71,6 +72,30 @@ impl X86<'_> {
         fixed.map_or(SCRATCH.at(offsets::length(memory)).into(), Operand::from)
     }
 
+    /// Puts in each lane of `T1` the memory's size less `bytes`, as an `i32`.
+    pub(super) fn room_after(&mut self, memory: MemoryId, bytes: u32) {
+        match self.plan.signature.memories[memory].fixed_size() {
+            Some(size) => self.load_vector(T1, Loc::Const(size.wrapping_sub(bytes))),
+            None => {
+                emit!(self, VPBROADCASTD, T1, self.size(memory));
+                emit!(self, VPSUBD, T1, T1, self.constant([bytes; LANES]));
+            }
+        }
+    }
+
+    /// Takes `slow` unless the lanes' indices count up by `step`, and returns the site with that known.
+    pub(super) fn confirm_step(&mut self, site: Site, step: u8, slow: &mut SlowPath) -> Site {
+        let mut firsts = super::vector::register(site.index);
+        emit!(self, VPBROADCASTD, T0, firsts);
+        if step != 0 {
+            emit!(self, VPSUBD, T1, firsts, self.ramp(step.into()));
+            firsts = T1;
+        }
+        emit!(self, VPCMPEQD, T0, T0, firsts);
+        self.unless_all_lanes(T0, slow);
+        Site { spread: Spread::Step(step.into()), ..site }
+    }
+
     /// Lane 0's address. Takes `slow` unless the `span` bytes from there are in bounds.
     pub(super) fn first_address(
         &mut self,
@@ -91,6 +116,10 @@ impl X86<'_> {
                 Some(FIRST_LANE)
             }
             (_, Loc::Absent) => None,
+            (_, Loc::Vector(indices)) => {
+                emit!(self, VMOVD_STORE, RAX, Ymm(indices));
+                Some(RAX)
+            }
             _ => Some(self.scalar_register(index, RAX)),
         };
         self.address(access, index, span, is_checked.then_some(slow))
@@ -132,8 +161,7 @@ impl X86<'_> {
         self.base(memory).indexed(RAX.0, 1).plus(-span.cast_signed())
     }
 
-    /// Gets ready to access `size` bytes for each lane in turn. Here or in [`Self::lane_address`], it takes `slow`
-    /// unless they are in bounds.
+    /// Gets ready to access `size` bytes for each lane in turn. Takes `slow` unless they are all in bounds.
     pub(super) fn lane_addresses(&mut self, site: Site, size: u32, slow: &mut SlowPath) -> LaneAddresses {
         if let Some(pitch) = self.pitch(site) {
             return LaneAddresses::Evenly(
@@ -142,64 +170,101 @@ impl X86<'_> {
             );
         }
         let Access { memory, stride, offset, in_bounds, .. } = site.access;
-        self.stage_indices(site);
-        let is_private = self.is_private(memory);
-        let (multiplier, scale) = if matches!(stride, 1 | 2 | 4 | 8) { (1, stride) } else { (stride, 1) };
         if offset >= MAX_DISPLACEMENT {
             slow.take_if(&mut self.asm, Condition::Always);
-        } else if !in_bounds {
-            // Private memory is whole cells, so a cell that starts in bounds holds every lane's word.
-            match self.size(memory) {
-                Operand::Immediate(bytes) => self.asm.move_immediate(RCX, bytes.cast_unsigned()),
-                length => emit!(self, MOV_64, RCX, length),
-            }
-            emit!(self, ADD_64_IMM, RCX, -(offset + size).cast_signed());
-            slow.take_if(&mut self.asm, Condition::Negative);
-            if scale > 1 {
-                emit!(self, SHR_64, RCX, scale.ilog2());
-            }
         }
-        let base = self.base(memory).plus((offset % MAX_DISPLACEMENT).cast_signed());
-        LaneAddresses::Staged { base, multiplier, scale, is_private, is_checked: !in_bounds }
+        let scale = if in_bounds && matches!(stride, 1 | 2 | 4 | 8) && !self.is_private(memory) {
+            self.stage_indices(site);
+            stride
+        } else {
+            self.byte_offsets(site);
+            emit!(self, VMOVUPS_STORE, self.staged(0), T0);
+            1
+        };
+        if !in_bounds {
+            self.lanes_inside(site.access, size);
+            self.unless_all_lanes(T1, slow);
+        }
+        LaneAddresses::Staged(self.base(memory).plus((offset % MAX_DISPLACEMENT).cast_signed()), scale)
+    }
+
+    /// Like [`Self::lane_addresses`] for one store to scratch memory, but with no branch: a lane that is inactive
+    /// or out of bounds gets the address of the sink.
+    pub(super) fn addresses_or_sink(&mut self, site: Site, mask: Loc) -> LaneAddresses {
+        let Access { memory, offset, width, .. } = site.access;
+        self.byte_offsets(site);
+        self.lanes_inside(site.access, width.bytes());
+        emit!(self, VPAND, T1, T1, super::vector::register(mask));
+        emit!(self, VPSRAD, T1, T1, 31);
+        let start = self.base(memory);
+        let layout = &self.plan.layout;
+        let sink = Layout::SINK + if start.base == Some(SCRATCH) { layout.first_frame } else { 0 };
+        let from_sink = start.displacement.cast_unsigned().wrapping_add(offset).wrapping_sub(sink);
+        emit!(self, VPADDD, T0, T0, self.constant([from_sink; LANES]));
+        emit!(self, VPAND, T0, T0, T1);
+        emit!(self, VPADDD, T0, T0, self.constant([sink; LANES]));
+        emit!(self, VMOVUPS_STORE, self.staged(0), T0);
+        LaneAddresses::Staged(Mem { displacement: 0, ..start }, 1)
+    }
+
+    /// Puts each lane's `index × stride` in `T0`, or at least 2³¹ where the product is that large.
+    pub(super) fn byte_offsets(&mut self, site: Site) {
+        let Access { memory, stride, in_bounds, .. } = site.access;
+        let mut indices = self.indices(site);
+        if !in_bounds {
+            emit!(self, VPMINUD, T0, indices, self.constant([SIGN_BIT.div_ceil(stride.max(1)); LANES]));
+            indices = T0;
+        }
+        if stride.is_power_of_two() {
+            emit!(self, VPSLLD, T0, indices, stride.ilog2());
+        } else {
+            emit!(self, VPMULLD, T0, indices, self.constant([stride; LANES]));
+        }
+        if self.is_private(memory) {
+            emit!(self, VPADDD, T0, T0, self.ramp(4));
+        }
+    }
+
+    /// Given the byte offsets in `T0`, sets the sign in `T1` of each lane that has `size` bytes in bounds.
+    pub(super) fn lanes_inside(&mut self, access: Access, size: u32) {
+        self.room_after(access.memory, (access.offset + size - 1).min(SIGN_BIT));
+        emit!(self, VPCMPGTD, T1, T1, T0);
+        emit!(self, VPANDN, T1, T0, T1);
     }
 
     /// It may use `rax`.
-    pub(super) fn lane_address(&mut self, addresses: LaneAddresses, lane: usize, slow: &mut SlowPath) -> Mem {
+    pub(super) fn lane_address(&mut self, addresses: LaneAddresses, lane: usize) -> Mem {
         match addresses {
             LaneAddresses::Evenly(first, pitch) => first.plus(lane as i32 * pitch.cast_signed()),
-            LaneAddresses::Staged { base, multiplier, scale, is_private, is_checked } => {
-                let word = 4 * lane as i32;
-                emit!(self, MOV, RAX, self.staged(0).plus(word));
-                if multiplier != 1 {
-                    emit!(self, IMUL_64_IMM, RAX, RAX, multiplier);
-                }
-                if is_checked {
-                    emit!(self, CMP_64, RAX, RCX);
-                    slow.take_if(&mut self.asm, Condition::Above);
-                }
-                base.indexed(RAX.0, scale).plus(if is_private { word } else { 0 })
+            LaneAddresses::Staged(base, scale) => {
+                emit!(self, MOV, RAX, self.staged(0).plus(4 * lane as i32));
+                base.indexed(RAX.0, scale)
             }
         }
     }
 
     /// Puts each lane's index in the first staging cell.
-    pub(super) fn stage_indices(&mut self, Site { spread, index, .. }: Site) {
-        let step = match spread {
-            Spread::Any | Spread::LikelyConsecutive => {
-                return emit!(self, VMOVUPS_STORE, self.staged(0), super::vector::register(index));
-            }
-            Spread::Own => {
+    pub(super) fn stage_indices(&mut self, site: Site) {
+        emit!(self, VMOVUPS_STORE, self.staged(0), self.indices(site));
+    }
+
+    /// A register with each lane's index, which may be `T0`.
+    fn indices(&mut self, Site { spread, index, .. }: Site) -> Ymm {
+        let step = match (spread, index) {
+            (_, Loc::Vector(indices)) => return Ymm(indices),
+            (Spread::Any | Spread::Likely(_), _) => unreachable!("indices in {index}"),
+            (Spread::Own, _) => {
                 emit!(self, VMOVD, T0, FIRST_LANE);
                 emit!(self, VPBROADCASTD, T0, T0);
                 1
             }
-            Spread::Step(step) => {
+            (Spread::Step(step), _) => {
                 self.splat(T0, if index == Loc::Absent { Loc::Const(0) } else { index });
                 i32::from(step).cast_unsigned()
             }
         };
         emit!(self, VPADDD, T0, T0, self.ramp(step));
-        emit!(self, VMOVUPS_STORE, self.staged(0), T0);
+        T0
     }
 
     /// Puts in `T0` the lanes that are part of the run.

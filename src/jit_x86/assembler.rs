@@ -84,7 +84,6 @@ pub(super) enum Condition {
     BelowOrEqual,
     Greater,
     LessOrEqual,
-    Negative,
 }
 
 pub(super) struct Assembler {
@@ -250,7 +249,7 @@ impl Assembler {
             };
         }
         jumps!(Always jmp, Equal je, NotEqual jne, Below jb, AboveOrEqual jae, Above ja, BelowOrEqual jbe,
-            Greater jg, LessOrEqual jle, Negative js);
+            Greater jg, LessOrEqual jle);
     }
 
     /// Puts a label's address in `rax`.

@@ -269,7 +269,6 @@ forms! {
     ADD_64_IMM "add" W1 | digit(0), 0x81, [QM, Imm32];
     CMP_64_IMM "cmp" W1 | digit(7), 0x81, [QM, Imm32];
     IMUL_64_IMM "imul" W1, 0x69, [Q, QM, Imm32];
-    SHR_64 "shr" W1 | digit(5), 0xC1, [QM, Imm8];
 
     ADD_STORE "add" 0, 0x01, [Memory(Dword), D];
     XCHG "xchg" 0, 0x87, [Memory(Dword), D];

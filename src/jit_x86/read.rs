@@ -31,6 +31,16 @@ impl X86<'_> {
         access.offset += 4 * skipped;
         let site = Site { access, spread, index };
 
+        if let Spread::Likely(step) = spread {
+            let all_fields = fields.clone();
+            return self.with_slow_path(
+                |this, slow| {
+                    let site = this.confirm_step(site, step, slow);
+                    this.read_in_bounds(site, &fields, slow);
+                },
+                move |this| this.read_unevenly(site, all_fields),
+            );
+        }
         match (self.pitch(site), &fields[..]) {
             (Some(0), &[(_, dst)]) => self.with_slow_path(
                 |this, slow| this.broadcast(site, &fields, slow),
@@ -44,29 +54,36 @@ impl X86<'_> {
                         emit!(this, VPMASKMOVD, dst, T0, this.address(access, Some(FIRST_LANE), 4, None));
                     },
                 ),
-            (_, &[(_, dst)]) if spread == Spread::LikelyConsecutive => self.with_slow_path(
-                |this, slow| this.read_if_consecutive(site, dst, slow),
-                move |this| this.read_or_start_over(site, fields),
-            ),
             _ => self.read_or_start_over(site, fields),
         }
     }
 
-    fn read_or_start_over(&mut self, site: Site, fields: Fields) {
-        let (pitch, width) = (self.pitch(site), site.access.width);
-        let fast = |this: &mut Self, slow: &mut SlowPath| match (pitch, &fields[..]) {
-            (Some(0), _) => this.broadcast(site, &fields, slow),
-            (Some(pitch), &[(_, dst)]) if pitch == width.bytes() => this.read_consecutive(site, dst, slow),
-            (Some(8), &[.., (0 | 1, _)]) if width == Width::Word => this.read_pairs(site, &fields, slow),
-            (_, &[(_, dst)]) => this.read_scattered(site, dst, slow),
-            _ => this.read_transposed(site, &fields, slow),
+    fn read_in_bounds(&mut self, site: Site, fields: &Fields, slow: &mut SlowPath) {
+        let width = site.access.width;
+        match (self.pitch(site), &fields[..]) {
+            (Some(0), _) => self.broadcast(site, fields, slow),
+            (Some(pitch), &[(_, dst)]) if pitch == width.bytes() => self.read_consecutive(site, dst, slow),
+            (Some(8), &[.., (0 | 1, _)]) if width == Width::Word => self.read_pairs(site, fields, slow),
+            (_, &[(_, dst)]) => self.read_scattered(site, dst, slow),
+            _ => self.read_transposed(site, fields, slow),
+        }
+    }
+
+    /// For when a likely step turns out wrong.
+    fn read_unevenly(&mut self, site: Site, fields: Fields) {
+        let (&[(_, dst)], Width::Word) = (&fields[..], site.access.width) else {
+            return self.read_or_start_over(site, fields);
         };
+        self.byte_offsets(site);
+        self.lanes_inside(site.access, 4);
+        self.gather_under_t1(Access { stride: 1, ..site.access }, T0, dst);
+    }
+
+    fn read_or_start_over(&mut self, site: Site, fields: Fields) {
         let all_fields = fields.clone();
+        let fast = |this: &mut Self, slow: &mut SlowPath| this.read_in_bounds(site, &fields, slow);
         self.with_slow_path(fast, move |this| {
-            // The fast path has staged the indices if it needed them, and may since have overwritten their register.
-            if pitch.is_some() {
-                this.stage_indices(site);
-            }
+            this.stage_indices(site);
             for (word, dst) in all_fields {
                 this.read_each_lane(
                     Access { offset: site.access.offset + 4 * word, ..site.access },
@@ -95,17 +112,6 @@ impl X86<'_> {
         emit!(self, widening_form(width), dst, self.first_address(site, LANES as u32 * width.bytes(), slow));
     }
 
-    fn read_if_consecutive(&mut self, site: Site, dst: Ymm, slow: &mut SlowPath) {
-        let (access, indices) = (site.access, register(site.index));
-        emit!(self, VPBROADCASTD, T0, indices);
-        emit!(self, VPSUBD, T1, indices, self.ramp(1));
-        emit!(self, VPCMPEQD, T0, T0, T1);
-        self.unless_all_lanes(T0, slow);
-        emit!(self, VMOVD_STORE, RAX, indices);
-        let span = LANES as u32 * access.width.bytes();
-        emit!(self, widening_form(access.width), dst, self.address(access, Some(RAX), span, Some(slow)));
-    }
-
     pub(super) fn unless_all_lanes(&mut self, mask: Ymm, slow: &mut SlowPath) {
         emit!(self, VMOVMSKPS, RAX, mask);
         emit!(self, CMP_IMM, RAX, (1 << LANES) - 1);
@@ -132,7 +138,7 @@ impl X86<'_> {
             self.load_vector(T0, Loc::Const(0));
         }
         for lane in 0..LANES {
-            let (address, half) = (self.lane_address(addresses, lane, slow), [T0, T1][lane / 4]);
+            let (address, half) = (self.lane_address(addresses, lane), [T0, T1][lane / 4]);
             match (width, lane as i32) {
                 (Width::Byte, lane) => emit!(self, VPINSRB, T0, T0, address, lane),
                 (Width::Half, lane) => emit!(self, VPINSRW, T0, T0, address, lane),
@@ -151,12 +157,12 @@ impl X86<'_> {
         let addresses = self.lane_addresses(reading(4, site, fields), 16, slow);
         let (low, high) = (fields[0].1, fields[fields.len() - 1].1);
         let needs_high = last_word(fields) >= 2;
-        self.load_rows(addresses, 0, slow);
+        self.load_rows(addresses, 0);
         emit!(self, VUNPCKLPS, low, T0, T1);
         if needs_high {
             emit!(self, VUNPCKHPS, high, T0, T1);
         }
-        self.load_rows(addresses, 2, slow);
+        self.load_rows(addresses, 2);
         if needs_high {
             // With both temporaries in use, one row goes by way of memory.
             emit!(self, VMOVUPS_STORE, self.staged(1), T1);
@@ -172,10 +178,10 @@ impl X86<'_> {
     }
 
     /// Loads the records of lanes `lane` and `lane + 4` into `T0`, and of the lanes after those into `T1`.
-    fn load_rows(&mut self, addresses: LaneAddresses, lane: usize, slow: &mut SlowPath) {
+    fn load_rows(&mut self, addresses: LaneAddresses, lane: usize) {
         for (row, lane) in [(T0, lane), (T1, lane + 1)] {
-            emit!(self, VMOVUPS_128, row, self.lane_address(addresses, lane, slow));
-            emit!(self, VINSERTF128, row, row, self.lane_address(addresses, lane + 4, slow), 1);
+            emit!(self, VMOVUPS_128, row, self.lane_address(addresses, lane));
+            emit!(self, VINSERTF128, row, row, self.lane_address(addresses, lane + 4), 1);
         }
     }
 
@@ -195,10 +201,13 @@ impl X86<'_> {
     }
 
     pub(super) fn gather(&mut self, access: Access, step: &Step) {
-        let (dst, indices) = (register(step.result), register(step.args[0]));
+        self.load_vector(T1, step.args[1]);
+        self.gather_under_t1(access, register(step.args[0]), register(step.result));
+    }
+
+    fn gather_under_t1(&mut self, access: Access, indices: Ymm, dst: Ymm) {
         // The instruction consumes its mask, and its three registers must differ.
         let gathered = if dst == indices { T0 } else { dst };
-        self.load_vector(T1, step.args[1]);
         self.load_vector(gathered, Loc::Const(0));
         let base: Mem = self.address(access, None, 0, None);
         let base = if base.index.is_some() {

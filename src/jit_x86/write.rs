@@ -1,16 +1,16 @@
 //! Stores. Each has a fast path for when every lane is active and in bounds; otherwise it starts over, lane by
-//! lane. No path touches an inactive lane's bytes, which another thread may own.
+//! lane. No path touches an inactive lane's bytes in an argument, where another thread may own them.
 
 use smallvec::SmallVec;
 
-use super::address::Site;
+use super::address::{LaneAddresses, Site};
 use super::assembler::{Mem, Operand, Ymm};
 use super::forms::*;
 use super::lanewise::store_form;
 use super::read::PAIRS;
 use super::vector::register;
 use super::{FIRST_LANE, R11, SlowPath, T0, T1, X86};
-use crate::ir::{Access, LANES, RECORD_WORDS, Spread, Width};
+use crate::ir::{Access, LANES, MemoryKind, RECORD_WORDS, Spread, Width};
 use crate::program::{Loc, Step};
 
 type Words = SmallVec<[Ymm; RECORD_WORDS]>;
@@ -20,9 +20,36 @@ impl X86<'_> {
         let (site, mask) = (Site { access, spread, index: step.args[0] }, step.args[1]);
         let words: Words =
             step.record().into_iter().take_while(|&word| word != Loc::Absent).map(register).collect();
+        let Spread::Likely(likely_step @ 1..) = spread else {
+            return self.write_or_start_over(site, mask, words);
+        };
+        let all_words = words.clone();
+        self.with_slow_path(
+            |this, slow| {
+                let site = this.confirm_step(site, likely_step, slow);
+                this.write_or_start_over(site, mask, words);
+            },
+            move |this| this.write_or_start_over(site, mask, all_words),
+        );
+    }
+
+    fn write_or_start_over(&mut self, site @ Site { access, spread, .. }: Site, mask: Loc, words: Words) {
         let pitch = self.pitch(site);
         let is_one_vector = pitch == Some(4) && access.width == Width::Word && words.len() == 1;
+        // Only this thread sees scratch memory, so there an inactive lane's store can be made harmless.
+        let is_scratch = matches!(
+            self.plan.signature.memories[access.memory].kind,
+            MemoryKind::Private | MemoryKind::Workgroup
+        );
+        let skips_the_mask_test = is_scratch && mask != Loc::Absent && words.len() == 1;
+        if skips_the_mask_test && !is_one_vector {
+            let addresses = self.addresses_or_sink(site, mask);
+            return self.write_scattered(addresses, access.width, &words);
+        }
         let fast = |this: &mut Self, slow: &mut SlowPath| {
+            if skips_the_mask_test {
+                return this.blend_consecutive(site, register(mask), words[0], slow);
+            }
             if mask != Loc::Absent {
                 this.unless_all_lanes(register(mask), slow);
             }
@@ -30,13 +57,17 @@ impl X86<'_> {
                 (Some(pitch), &[x]) if pitch == access.width.bytes() => this.write_consecutive(site, x, slow),
                 (Some(8), &[x, y]) => this.write_pairs(site, x, y, slow),
                 (Some(_), &[x, y, z, w]) => this.write_quads(site, [x, y, z, w], slow),
-                _ => this.write_scattered(site, &words, slow),
+                _ => {
+                    let addresses =
+                        this.lane_addresses(site, words.len() as u32 * access.width.bytes(), slow);
+                    this.write_scattered(addresses, access.width, &words)
+                }
             }
         };
         let all_words = words.clone();
         self.with_slow_path(fast, move |this| match all_words[..] {
             [x] if is_one_vector && spread == Spread::Own => this.write_own_masked(access, mask, x),
-            [x] if is_one_vector && mask != Loc::Absent => this.with_slow_path(
+            [x] if is_one_vector && mask != Loc::Absent && !is_scratch => this.with_slow_path(
                 |this, slow| {
                     emit!(this, VPMASKMOVD_STORE, this.first_address(site, 32, slow), register(mask), x)
                 },
@@ -75,6 +106,13 @@ impl X86<'_> {
         emit!(self, if width == Width::Byte { VMOVQ_STORE } else { VMOVUPS_128_STORE }, address, T0);
     }
 
+    fn blend_consecutive(&mut self, site: Site, mask: Ymm, x: Ymm, slow: &mut SlowPath) {
+        let address = self.first_address(site, 4 * LANES as u32, slow);
+        emit!(self, VMOVUPS, T0, address);
+        emit!(self, VBLENDVPS, T0, T0, x, mask);
+        emit!(self, VMOVUPS_STORE, address, T0);
+    }
+
     /// Packed records of two words.
     fn write_pairs(&mut self, site: Site, x: Ymm, y: Ymm, slow: &mut SlowPath) {
         let first = self.first_address(site, 8 * LANES as u32, slow);
@@ -90,8 +128,8 @@ impl X86<'_> {
         let addresses = self.lane_addresses(site, 16, slow);
         for lane in 0..LANES / 2 {
             self.transpose_row(words, lane);
-            emit!(self, VMOVUPS_128_STORE, self.lane_address(addresses, lane, slow), T0);
-            emit!(self, VEXTRACTF128, self.lane_address(addresses, lane + 4, slow), T0, 1);
+            emit!(self, VMOVUPS_128_STORE, self.lane_address(addresses, lane), T0);
+            emit!(self, VEXTRACTF128, self.lane_address(addresses, lane + 4), T0, 1);
         }
     }
 
@@ -106,9 +144,7 @@ impl X86<'_> {
     }
 
     /// Any records anywhere, copied in lane order from the staging area.
-    fn write_scattered(&mut self, site: Site, words: &Words, slow: &mut SlowPath) {
-        let width = site.access.width;
-        let addresses = self.lane_addresses(site, words.len() as u32 * width.bytes(), slow);
+    fn write_scattered(&mut self, addresses: LaneAddresses, width: Width, words: &Words) {
         let single = self.staged(1);
         if let [x] = words[..] {
             emit!(self, VMOVUPS_STORE, single, x);
@@ -119,10 +155,8 @@ impl X86<'_> {
             }
         }
         for lane in 0..LANES {
-            let (to, record) = (
-                self.lane_address(addresses, lane, slow),
-                self.staged(1 + lane % 4).plus(lane as i32 / 4 * 16),
-            );
+            let (to, record) =
+                (self.lane_address(addresses, lane), self.staged(1 + lane % 4).plus(lane as i32 / 4 * 16));
             let mut copy = |(load, store): (&Form, &Form), through: Operand, from: Mem, offset: i32| {
                 emit!(self, load, through, from.plus(offset));
                 emit!(self, store, to.plus(offset), through);

@@ -6,6 +6,7 @@
 //!
 //! It records through the same graph as the Builder, so what it makes is folded and merged as well.
 
+mod atomic;
 mod control;
 mod memory;
 mod subgroup;
@@ -140,7 +141,10 @@ impl Lowering<'_> {
             }
             Logical::Ballot => self.ballot(x),
             Logical::Shuffle => self.shuffle(x, y),
-            Logical::Combine(op, span) => self.combine(op, span, x, y),
+            Logical::Combine(op, span) => {
+                let (x, identity) = (self.vector(x), self.vector(y));
+                self.combine(op, span, x, identity)
+            }
             Logical::Join => {
                 let words = [x, y].map(|word| self.vector(word));
                 return self.zip(words);

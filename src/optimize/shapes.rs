@@ -8,6 +8,8 @@
 //! Requires: what `simplify` leaves. A value gets out of a loop only through a phi, so a loop's counter stays
 //! uniform inside it even when lanes leave on different trips.
 
+mod guess;
+
 use std::collections::BinaryHeap;
 
 use smallvec::SmallVec;
@@ -28,8 +30,10 @@ pub(super) enum Shape {
         step: u32,
         alignment: u8,
     },
-    /// A step of one that has been clamped or wrapped, so most subgroups still have it.
-    LikelyConsecutive,
+    /// Most subgroups have this step: the value has been clamped, wrapped or divided. It is only a guess.
+    Likely {
+        step: u32,
+    },
     Varying,
 }
 
@@ -48,8 +52,12 @@ impl Shape {
         if condition { Shape::UNIFORM } else { Shape::Varying }
     }
 
-    fn is_mostly_consecutive(self) -> bool {
-        self.step() == Some(1) || self == Shape::LikelyConsecutive
+    pub fn likely_step(self) -> Option<u32> {
+        if let Shape::Affine { step, .. } | Shape::Likely { step } = self { Some(step) } else { None }
+    }
+
+    fn likely(step: Option<u32>) -> Shape {
+        step.map_or(Shape::Varying, |step| Shape::Likely { step })
     }
 
     /// The shape of a value that, in all lanes alike, is one or the other.
@@ -60,8 +68,7 @@ impl Shape {
             {
                 Shape::Affine { step, alignment: x.min(y) }
             }
-            _ if self.is_mostly_consecutive() && other.is_mostly_consecutive() => Shape::LikelyConsecutive,
-            _ => Shape::Varying,
+            _ => Shape::likely(self.likely_step().filter(|&step| Some(step) == other.likely_step())),
         }
     }
 
@@ -248,8 +255,12 @@ impl Sweep<'_> {
 
         for phi in self.code.phis(position) {
             let inputs = self.code.inputs(phi).iter().map(|&input| self.shapes.values[input]);
-            self.shapes.values[phi] =
-                inputs.reduce(Shape::either).filter(|_| !is_divergent).unwrap_or(Shape::Varying);
+            let shape = if is_divergent {
+                guess::blend(inputs)
+            } else {
+                inputs.reduce(Shape::either).unwrap_or(Shape::Varying)
+            };
+            self.shapes.values[phi] = shape;
         }
     }
 
@@ -259,7 +270,7 @@ impl Sweep<'_> {
         match instruction.op {
             Op::Const(_, bits) => Shape::Affine { step: 0, alignment: bits.trailing_zeros() as u8 },
             Op::Lane(_, LaneOp::Select) if of(0).is_uniform() => of(1).either(of(2)),
-            Op::Lane(_, LaneOp::Select) => clamped(of(1), of(2)),
+            Op::Lane(_, LaneOp::Select) => guess::select(of(0), of(1), of(2)),
             Op::Lane(_, op) if op.has_scalar_form() => {
                 integer(op, of(0), of(1), self.code.constant_bits(instruction.args[1]))
             }
@@ -283,11 +294,7 @@ fn integer(op: LaneOp, x: Shape, y: Shape, constant: Option<u32>) -> Shape {
     use LaneOp::*;
     let affine = |step, alignment: u32| Shape::Affine { step, alignment: alignment.min(32) as u8 };
     let (Some(x_step), Some(y_step)) = (x.step(), y.step()) else {
-        return match op {
-            AddI32 | MinI32 | MaxI32 | MinU32 | MaxU32 | BitAnd => clamped(x, y),
-            SubI32 if y.is_uniform() => clamped(x, y),
-            _ => Shape::Varying,
-        };
+        return guess::integer(op, x, y, constant);
     };
     let (x_zeros, y_zeros) = (x.alignment(), y.alignment());
     // Whether `lanes` all lie between the same two multiples of `2^zeros`.
@@ -306,13 +313,6 @@ fn integer(op: LaneOp, x: Shape, y: Shape, constant: Option<u32>) -> Shape {
         (LeU32 | GtI32, _) if x_step == 0 && share_a_multiple(y, x_zeros) => Shape::UNIFORM,
         (LeU32 | GtI32, Some(limit)) if share_a_multiple(x, limit.trailing_ones()) => Shape::UNIFORM,
         _ if x_step == 0 && y_step == 0 => Shape::UNIFORM,
-        (MinI32 | MaxI32 | MinU32 | MaxU32 | BitAnd, _) => clamped(x, y),
-        _ => Shape::Varying,
+        _ => guess::integer(op, x, y, constant),
     }
-}
-
-/// The shape of a value that mostly follows whichever operand isn't uniform.
-fn clamped(x: Shape, y: Shape) -> Shape {
-    let follows = |lanes: Shape, other: Shape| lanes.is_mostly_consecutive() && other.is_uniform();
-    if follows(x, y) || follows(y, x) { Shape::LikelyConsecutive } else { Shape::Varying }
 }

@@ -29,8 +29,14 @@ pub(super) fn best_copies(code: &Code, loop_start: Val, differs: &Table<Val, boo
         if let Op::Flow(_) = instruction.op {
             stretch_start = stretch_end;
         }
-        let (slots, cycles) = if differs[val] { cost(instruction.op) } else { (0, 0) };
-        let weight = 1 << (3 * MAX_WEIGHED_DEPTH.min(depth));
+        let (weight, (slots, cycles)) = (1 << (3 * MAX_WEIGHED_DEPTH.min(depth)), cost(instruction.op));
+        let (slots, cycles) = if differs[val] {
+            (slots, cycles)
+        } else {
+            // The copies share this, so for all but one it is time saved.
+            waiting += weight * slots;
+            (0, 0)
+        };
         ready_at[val] = instruction.operands().map(|operand| ready_at[operand]).fold(stretch_start, u64::max)
             + CYCLE * cycles;
         waiting += weight * ready_at[val].saturating_sub(stretch_end);
@@ -60,6 +66,8 @@ fn cost(op: Op) -> (u64, u64) {
         Op::Lane(_, op) if op.is_float() || op == LaneOp::MulI32 => (1, 4),
         Op::Machine(Machine::Wide(_) | Machine::Permute | Machine::Splat) => (1, 4),
         Op::Machine(Machine::Gather(_) | Machine::Read(_, Spread::Any)) => (20, 30),
+        Op::Machine(Machine::ReadRecord(_, Spread::Any)) => (24, 40),
+        Op::Machine(Machine::ReadRecord(_, Spread::Step(0) | Spread::Likely(0))) => (8, 1),
         Op::Machine(Machine::ReadRecord(..) | Machine::Write(_, Spread::Any)) => (20, 10),
         // Other loads are issued long before they are needed.
         Op::Machine(Machine::Read(..) | Machine::Write(..)) => (4, 1),

@@ -16,7 +16,6 @@ use crate::ir::{
 };
 
 pub(crate) const MAX_SUBGROUPS_PER_TRIP: usize = 4;
-const MAX_COPIES: usize = MAX_SUBGROUPS_PER_TRIP;
 
 /// Sweeps before giving up on finding what loops carry.
 const MAX_SWEEPS: usize = 6;
@@ -45,7 +44,7 @@ pub(super) fn run(code: &mut Code, loop_start: &mut Val, signature: &mut Signatu
         differs: &differs,
         copies: copies as usize,
         code: Code { label_count: code.label_count, ..Code::with_capacity(copies as usize * code.len()) },
-        values: Table::filled(code.len(), [Val::NONE; MAX_COPIES]),
+        values: Table::filled(code.len(), [Val::NONE; MAX_SUBGROUPS_PER_TRIP]),
         memories: copy_private_memory(signature, copies as usize),
         phi_inputs: Vec::new(),
     };
@@ -84,7 +83,10 @@ fn find_differences(code: &Code, signature: &Signature) -> Option<Table<Val, boo
 }
 
 /// Each memory's id in each copy.
-fn copy_private_memory(signature: &mut Signature, copies: usize) -> Table<MemoryId, [MemoryId; MAX_COPIES]> {
+fn copy_private_memory(
+    signature: &mut Signature,
+    copies: usize,
+) -> Table<MemoryId, [MemoryId; MAX_SUBGROUPS_PER_TRIP]> {
     let ids = signature.memories.ids();
     let copy = |id: MemoryId| {
         std::array::from_fn(|copy| match signature.memories[id].kind {
@@ -102,8 +104,8 @@ struct Widener<'a> {
     differs: &'a Table<Val, bool>,
     copies: usize,
     code: Code,
-    values: Table<Val, [Val; MAX_COPIES]>,
-    memories: Table<MemoryId, [MemoryId; MAX_COPIES]>,
+    values: Table<Val, [Val; MAX_SUBGROUPS_PER_TRIP]>,
+    memories: Table<MemoryId, [MemoryId; MAX_SUBGROUPS_PER_TRIP]>,
     /// Each new phi input, as a source value and a copy, since a loop's aren't recorded yet.
     phi_inputs: Vec<(Val, usize)>,
 }

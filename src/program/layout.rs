@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! header | a view of each memory | staging | shared slots | workgroup memory | frames
-//! frame:   resume point | slots | private memory
+//! frame:   resume point | sink | slots | private memory
 //! ```
 //!
 //! With barriers each subgroup has a frame of its own. Without, they take turns in one.
@@ -32,6 +32,10 @@ pub(crate) struct Layout {
 impl Layout {
     pub const HEADER_SIZE: u32 = 2 * CELL;
     pub const VIEW_SIZE: u32 = 16;
+
+    /// Where a frame has room for a word that nothing reads, so that a store needn't branch to be dropped.
+    #[cfg(feature = "jit")]
+    pub const SINK: u32 = CELL / 2;
 
     /// The most scratch memory that a run can have, which keeps offsets within an `i32`.
     pub const LIMIT: u64 = 1 << 30;

@@ -1,6 +1,6 @@
 //! Loads and stores on the caller's memory.
 
-use skvm::{Arg, AtomicOp, Builder, Place, U32};
+use skvm::{Arg, AtomicOp, Builder, Place, Target, U32};
 
 use crate::support::{assert_rewrites, programs};
 
@@ -201,5 +201,65 @@ fn one_slice_passed_for_two_varyings_sees_its_own_stores() {
         let shared = Arg::write(&mut shared);
         program.eval(9, &[shared, shared, Arg::write(&mut out)]).unwrap();
         assert_eq!(out, [15; 9]);
+    }
+}
+
+#[test]
+fn an_id_split_into_a_row_and_a_column_is_guessed_to_stay_in_step() {
+    const LANES: u32 = 100;
+    let b = Builder::new();
+    let (source, target, width) = (b.buffer(), b.buffer(), b.param(0).as_i32());
+    let (x, y) = (b.lane_id().as_i32() % width, b.lane_id().as_i32() / width);
+    let wrapped = source.gather32((y * width + (x + 3) % width).as_u32());
+    target.scatter32((y * (width + 1) + x).as_u32(), wrapped * 1000 + source.gather32(y.as_u32()));
+
+    let listing = b.optimize(Target::Portable).unwrap().to_string();
+    assert_eq!(
+        [0, 1].map(|step| listing.matches(&format!("likely step {step}")).count()),
+        [1, 2],
+        "{listing}"
+    );
+
+    // Narrow rows make every guess wrong, and the last rows are out of bounds.
+    let source: Vec<u32> = (1..LANES - 10).collect();
+    let word = |index: u32| source.get(index as usize).copied().unwrap_or(0);
+    for (program, width) in
+        programs(&b).iter().flat_map(|program| [1, 5, 8, 21, 200].map(|width| (program, width)))
+    {
+        let [mut actual, mut expected] = [[7; LANES as usize]; 2];
+        for (x, y) in (0..LANES).map(|id| (id % width, id / width)) {
+            if let Some(target) = expected.get_mut((y * (width + 1) + x) as usize) {
+                *target = word(y * width + (x + 3) % width) * 1000 + word(y);
+            }
+        }
+        program
+            .bind(&[Arg::read(&source), Arg::write(&mut actual)])
+            .unwrap()
+            .run(LANES, [width, 0, 0, 0])
+            .unwrap();
+        assert_eq!(actual, expected, "{width} wide on {:?}", program.backend());
+    }
+}
+
+#[test]
+fn lanes_that_update_one_word_take_one_lock_and_see_each_other_in_order() {
+    let b = Builder::new();
+    let (io, counters) = (b.varying(4), b.buffer());
+    let amount = io.load32();
+    b.if_(amount.ne(3), || io.store32(counters.index(b.param(0), 8).atomic(AtomicOp::Add, amount)));
+    assert!(b.optimize(Target::X86_64).unwrap().to_string().contains("permute"));
+
+    for program in programs(&b) {
+        for (index, after, seen) in
+            [(1, [0, 0, 117], [100, 101, 3, 103, 107, 112]), (2, [0, 0, 100], [0, 0, 3, 0, 0, 0])]
+        {
+            let (mut io, mut counters) = ([1u32, 2, 3, 4, 5, 5], [0u32, 0, 100]);
+            program
+                .bind(&[Arg::write(&mut io), Arg::write(&mut counters)])
+                .unwrap()
+                .run(6, [index, 0, 0, 0])
+                .unwrap();
+            assert_eq!((counters, io), (after, seen), "on {:?}", program.backend());
+        }
     }
 }

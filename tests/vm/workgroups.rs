@@ -1,6 +1,6 @@
 //! Barriers and workgroup memory, with several subgroups and several runs.
 
-use skvm::{Arg, Builder};
+use skvm::{Arg, Builder, Target};
 
 use crate::support::{assert_rewrites, programs, repeat};
 
@@ -123,5 +123,29 @@ fn a_prefix_sum_spans_a_large_workgroup() {
         io.store32(sum.get());
         let (odd_numbers, squares): (Vec<_>, Vec<_>) = (1..=count).map(|i| (2 * i - 1, i * i)).unzip();
         assert_rewrites(&b, &odd_numbers, &squares);
+    }
+}
+
+/// Such an array is split into one for each word.
+#[test]
+fn records_in_workgroup_memory_keep_their_words_and_their_bounds() {
+    let word = |record: u32, word: u32| if record < LANES { 100 * record + word } else { 0 };
+    for words in [2, 3, 5] {
+        let b = Builder::new();
+        let (io, shared) = (b.varying(4), b.workgroup_memory(4 * words * LANES));
+        let at = |record, word: u32| shared.index(record, 4 * words).offset(4 * word);
+        (0..words).for_each(|word| at(b.lane_id(), word).store32(b.lane_id() * 100 + word));
+        b.barrier();
+        let into_the_next = at(b.lane_id(), words + 1).load32();
+        let (anywhere, constant) = (at(io.load32(), 1).load32(), shared.at(4 * (2 * words + 1)).load32());
+        io.store32(
+            into_the_next + (anywhere << 12) + (constant << 24) + shared.at(4 * words * LANES).load32(),
+        );
+
+        let record_of = |lane: u32| (lane * 7 % 32).wrapping_sub(2);
+        let expected = |lane| word(lane + 1, 1) + (word(record_of(lane), 1) << 12) + (word(2, 1) << 24);
+        assert_rewrites(&b, &each_lane(record_of), &each_lane(expected));
+        let listing = b.optimize(Target::X86_64).unwrap().to_string();
+        assert!(!listing.contains("stride"), "{listing}");
     }
 }

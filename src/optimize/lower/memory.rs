@@ -8,7 +8,7 @@
 use super::Lowering;
 use crate::ir::LaneOp::*;
 use crate::ir::{
-    Access, AtomicOp, Class, Instruction, Logical, Machine, MemoryId, MemoryKind, Op, RECORD_WORDS,
+    Access, Class, Instruction, Logical, Machine, MemoryId, MemoryKind, Op, RECORD_WORDS, SIGN_BIT,
     SUBGROUP_SIZE, Spread, TRUE, Test, Val, Width,
 };
 use crate::optimize::Target;
@@ -58,7 +58,7 @@ impl Lowering<'_> {
             Spread::Own => Val::NONE,
             Spread::Step(_) if access.stride == 0 => Val::NONE,
             Spread::Step(_) => self.scalar(index),
-            Spread::Any | Spread::LikelyConsecutive => self.vector(index),
+            Spread::Any | Spread::Likely(_) => self.vector(index),
         };
         access.in_bounds = self.is_in_bounds(access, spread, index);
         if self.is_private(access.memory) {
@@ -70,7 +70,7 @@ impl Lowering<'_> {
         Address { access, spread, index }
     }
 
-    fn is_in_bounds(&self, access: Access, spread: Spread, index: Val) -> bool {
+    pub(super) fn is_in_bounds(&self, access: Access, spread: Spread, index: Val) -> bool {
         let graph = &self.ssa.graph;
         let first = if index.is_some() { graph.max(index) } else { 0 };
         let last = match spread {
@@ -78,7 +78,7 @@ impl Lowering<'_> {
             Spread::Step(step) => {
                 u32::try_from(step).ok().and_then(|step| first.checked_add(step * (SUBGROUP_SIZE - 1)))
             }
-            Spread::Any | Spread::LikelyConsecutive => Some(first),
+            Spread::Any | Spread::Likely(_) => Some(first),
         };
         let size = u64::from(graph.signature.memories[access.memory].min_size);
         last.is_some_and(|last| access.address(last) + u64::from(access.width.bytes()) <= size)
@@ -98,7 +98,8 @@ impl Lowering<'_> {
         if self.class(position) == Class::Scalar {
             return self.push(Machine::ReadScalar(access), &[index]);
         }
-        let is_one_of_several = spread == Spread::Any && self.has_neighbour(position);
+        let is_one_of_several =
+            matches!(spread, Spread::Any | Spread::Likely(_)) && self.has_neighbour(position);
         if spread == Spread::Any {
             if !is_one_of_several && let Some(gathered) = self.hardware_gather(access, index) {
                 return gathered;
@@ -173,31 +174,39 @@ impl Lowering<'_> {
 
     /// The words at `start`, in the lanes whose element `index` is in bounds.
     fn gather_words(&mut self, access: Access, index: Val, start: Val) -> Val {
-        let mask = if access.in_bounds {
-            self.constant(TRUE)
-        } else {
-            let count = self.element_count(access);
-            let is_outside = self.binary(LeU32, count, index);
-            self.binary(BitClear, self.active(), is_outside)
-        };
+        let is_inside = self.is_inside(access, index);
+        let mask = if access.in_bounds { is_inside } else { self.binary(BitAnd, self.active(), is_inside) };
         self.push(Machine::Gather(Access { width: Width::Word, in_bounds: true, ..access }), &[start, mask])
     }
 
-    /// How many elements of a packed array are in bounds.
+    /// The mask of the lanes whose element `index` is in bounds.
+    pub(super) fn is_inside(&mut self, access: Access, index: Val) -> Val {
+        if access.in_bounds {
+            return self.constant(TRUE);
+        }
+        let count = self.element_count(access);
+        let clamped = if access.stride == 0 { self.constant(0) } else { self.binary(MinU32, index, count) };
+        self.binary(GtI32, count, clamped)
+    }
+
+    /// How many indices are in bounds, which is below 2³¹. With a stride of zero, it is positive if they all are.
     fn element_count(&mut self, access: Access) -> Val {
         let graph = self.graph();
         let size = match graph.signature.memories[access.memory].fixed_size() {
             Some(size) => graph.constant(Class::Scalar, size),
             None => graph.push(Machine::Length(access.memory), &[]),
         };
-        let room = graph.with_constant(Class::Scalar, SubI32, size, access.offset);
-        let room = graph.with_constant(Class::Scalar, MaxI32, room, 0);
-        let count = graph.with_constant(Class::Scalar, DivU32, room, access.stride);
+        let (stride, last_byte) =
+            (access.stride.max(1), (access.offset + access.width.bytes() - 1).min(SIGN_BIT - 1));
+        let starts = graph.with_constant(Class::Scalar, SubI32, size, last_byte);
+        let starts = graph.with_constant(Class::Scalar, MaxI32, starts, 0);
+        let rounded_up = graph.with_constant(Class::Scalar, AddI32, starts, stride - 1);
+        let count = graph.with_constant(Class::Scalar, DivU32, rounded_up, stride);
         graph.push(Machine::Splat, &[count])
     }
 
     /// The mask operand of a write.
-    fn write_mask(&mut self, spread: Spread) -> Val {
+    pub(super) fn write_mask(&mut self, spread: Spread) -> Val {
         let active = self.active();
         // A varying argument ends where the run does, so its bounds do the entry mask's work.
         let is_implied = spread == Spread::Own && active == self.entry_mask;
@@ -236,14 +245,6 @@ impl Lowering<'_> {
             args[2..][..values.len()].copy_from_slice(&values);
             self.push(Machine::Write(address.access, address.spread), &args);
         }
-    }
-
-    pub(super) fn atomic(&mut self, op: AtomicOp, mut access: Access, operands: [Val; 3]) -> Val {
-        let [index, value, expected] = operands.map(|operand| self.vector(operand));
-        let expected = if op == AtomicOp::CompareExchange { expected } else { Val::NONE };
-        access.in_bounds = self.is_in_bounds(access, Spread::Any, index);
-        let mask = self.write_mask(Spread::Any);
-        self.push(Machine::Atomic(op, access), &[index, mask, value, expected])
     }
 
     pub(super) fn zero_private_memory(&mut self) {

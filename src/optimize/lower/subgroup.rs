@@ -17,8 +17,8 @@ impl Lowering<'_> {
         self.permute(x, lane)
     }
 
+    /// `x` and `identity` are already lowered.
     pub(super) fn combine(&mut self, op: LaneOp, span: Span, x: Val, identity: Val) -> Val {
-        let (x, identity) = (self.vector(x), self.vector(identity));
         let mut x = self.select(self.active(), x, identity);
         let lane = self.push(Machine::Ramp(1), &[]);
         let size = if let Span::Cluster(size) = span { size.into() } else { SUBGROUP_SIZE };
@@ -50,7 +50,7 @@ impl Lowering<'_> {
         self.binary(BitAnd, x, self.active())
     }
 
-    fn permute(&mut self, x: Val, lanes: Val) -> Val {
+    pub(super) fn permute(&mut self, x: Val, lanes: Val) -> Val {
         let lanes = self.with_constant(BitAnd, lanes, LAST_LANE);
         self.push(Machine::Permute, &[x, lanes])
     }

@@ -134,12 +134,15 @@ impl<'b> Emitter<'_, 'b> {
 
 /// The remainder that has the sign of `y`.
 fn floored_remainder<'b>(x: Int<'b>, y: Int<'b>) -> Int<'b> {
-    if let Int::Word(divisor, _) = y
-        && divisor.as_i32().constant().is_some_and(|divisor| divisor > 0 && divisor.count_ones() == 1)
-    {
+    let constant = if let Int::Word(divisor, _) = y { divisor.as_i32().constant() } else { None };
+    let positive_constant = constant.filter(|&divisor| divisor > 0);
+    if positive_constant.is_some_and(|divisor| divisor.count_ones() == 1) {
         return x & (y - y.like(1));
     }
     let remainder = x % y;
+    if positive_constant.is_some() {
+        return remainder + Int::select(remainder.is_negative(), y, y.like(0));
+    }
     let has_wrong_sign = (remainder ^ y).is_negative() & !remainder.eq(x.like(0));
     Int::select(has_wrong_sign, remainder + y, remainder)
 }
