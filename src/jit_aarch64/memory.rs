@@ -180,7 +180,7 @@ impl Neon<'_> {
         let is_load = transfer.direction == Direction::Load;
         match transfer.fields {
             _ if packed.is_some() => self.packed_records(transfer, first, size / 4),
-            [Some(values), None, None, None] if pitch == size.into() => {
+            [Some(values), None, None, None] if pitch == i64::from(size) => {
                 self.contiguous(transfer, values, first)
             }
             _ if pitch == 0 && is_load => self.broadcast(transfer, first),

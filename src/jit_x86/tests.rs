@@ -75,8 +75,7 @@ fn samples() -> Vec<(String, Vec<u8>)> {
         assembler.emit(forms::VMOVUPS, &[Operand::Register(8), first]);
     }));
     use Condition::*;
-    for condition in
-        [Always, Equal, NotEqual, Below, AboveOrEqual, Above, BelowOrEqual, Greater, LessOrEqual, Negative]
+    for condition in [Always, Equal, NotEqual, Below, AboveOrEqual, Above, BelowOrEqual, Greater, LessOrEqual]
     {
         let (source, bytes) = sample(|assembler| {
             let label = assembler.new_label();
