@@ -49,10 +49,9 @@ impl<'b> Mixer<'b> {
         }
     }
 
-    /// Whether a texel with no weight has no effect. Among floats, an infinity or a NaN would.
-    pub fn ignores_weightless(&self) -> bool {
-        !matches!(self.form, Form::Decoded)
-            || !matches!(self.image.kind.format.numeric(), Numeric::Float | Numeric::Ufloat)
+    fn may_be_infinite(&self) -> bool {
+        matches!(self.form, Form::Decoded)
+            && matches!(self.image.kind.format.numeric(), Numeric::Float | Numeric::Ufloat)
     }
 
     pub fn word_count(&self) -> usize {
@@ -77,7 +76,8 @@ impl<'b> Mixer<'b> {
         }
     }
 
-    /// From `x` toward `y`, by a `weight` from 0 to 1. Equal texels mix to themselves exactly.
+    /// From `x` toward `y`, by a `weight` from 0 to 1. Equal texels mix to themselves exactly, and with no
+    /// weight `y` has no effect, whatever it is.
     pub fn mix(&self, x: &[U32<'b>], y: &[U32<'b>], weight: F32<'b>) -> Words<'b> {
         let pairs = x.iter().zip(y);
         if let Form::FixedPoint = self.form {
@@ -88,6 +88,7 @@ impl<'b> Mixer<'b> {
         }
         let mix = |x: F32<'b>, y: F32<'b>| match self.reduction {
             _ if x.constant().is_some() && x.constant() == y.constant() => x,
+            FilterReduction::Average if self.may_be_infinite() => lerp_unbounded(x, y, weight),
             FilterReduction::Average => x.lerp(y, weight),
             FilterReduction::Min => weight.gt(0.0).select(x.min(y), x),
             FilterReduction::Max => weight.gt(0.0).select(x.max(y), x),
@@ -128,4 +129,11 @@ impl<'b> Mixer<'b> {
         }
         self.image.swizzled(texel)
     }
+}
+
+/// As [`F32::lerp`], but it never takes the difference, which may overflow, nor multiplies an infinity by zero.
+fn lerp_unbounded<'b>(x: F32<'b>, y: F32<'b>, weight: F32<'b>) -> F32<'b> {
+    // A weight of one has only been rounded up to that.
+    let weight = weight.min(1f32.next_down());
+    x.eq(y).select(x, weight.gt(0.0).select(y, 0.0).mul_add(weight, x * (1.0 - weight)))
 }

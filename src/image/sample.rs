@@ -105,9 +105,7 @@ impl<'b> Sampling<'b> {
         let weight = level - finer.to_f32();
         let result = Results::new(&texel);
         // Taking the whole subgroup saves masks. A lane at the last level then reads an empty one.
-        let needs_coarser =
-            if self.mixer.ignores_weightless() { any(weight.gt(0.0)) } else { weight.gt(0.0) };
-        self.image.builder().if_(needs_coarser, || {
+        self.image.builder().if_(any(weight.gt(0.0)), || {
             result.set(&self.mixer.mix(&texel, &self.within_level(&point, levels.next()), weight));
         });
         result.get()
@@ -119,14 +117,10 @@ impl<'b> Sampling<'b> {
             return self.mixer.unpack(footprint.nearest());
         }
         let mut texels = self.texels(&footprint);
-        let first = texels[0].clone();
         for span in &footprint.spans {
             texels = texels.chunks(2).map(|pair| self.mixer.mix(&pair[0], &pair[1], span.weight)).collect();
         }
-        if self.mixer.ignores_weightless() {
-            return texels.swap_remove(0);
-        }
-        texels[0].iter().zip(first).map(|(&mixed, first)| self.is_linear.select(mixed, first)).collect()
+        texels.swap_remove(0)
     }
 
     fn texels(&self, footprint: &Footprint<'b>) -> Vec<Words<'b>> {

@@ -106,7 +106,7 @@ impl<'b, T: Operand<'b, F32<'b>>> ops::Mul<T> for Color<'b> {
 
 pub(super) fn reciprocal_or_zero(x: F32<'_>) -> F32<'_> {
     let inverse = 1.0 / x;
-    inverse.lt(f32::INFINITY).select(inverse, 0.0)
+    inverse.is_finite().select(inverse, 0.0)
 }
 
 fn is_zero(x: F32<'_>) -> bool {

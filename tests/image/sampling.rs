@@ -271,3 +271,19 @@ fn an_infinity_stays_out_of_lookups_that_do_not_read_it() {
     });
     assert_eq!(reds(got)[0], 1.0);
 }
+
+#[test]
+fn an_infinite_texel_counts_only_where_it_has_weight() {
+    const INFINITY: f32 = f32::INFINITY;
+    let (layout, texels) =
+        (square(Format::R32_SFLOAT).levels(2), [1.0, INFINITY, INFINITY, INFINITY, INFINITY]);
+    // The finite centre, an infinite one, halfway between them and across the edge, and toward the second level.
+    let at = [[0.25, 0.0], [0.75, 0.0], [0.5, 0.0], [0.0, 0.0], [0.25, 0.5]];
+    let got = probe(&layout, &texels, &at, |image, [u, level]| {
+        image.sample(&trilinear(), Lookup::at([u, u]).level(level))
+    });
+    assert_eq!(reds(got), [1.0, INFINITY, INFINITY, INFINITY, INFINITY]);
+
+    let extremes = [f32::MIN, f32::MAX, f32::MIN, f32::MAX];
+    assert_eq!(reds(sample_square(square(Format::R32_SFLOAT), &extremes, trilinear(), &[[0.5; 2]])), [0.0]);
+}

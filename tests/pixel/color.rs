@@ -38,6 +38,13 @@ fn unpremultiply_undoes_premultiply_unless_alpha_is_too_small() {
 }
 
 #[test]
+fn an_alpha_is_too_small_whatever_its_sign() {
+    let colors = [-0.0, -1e-40, f32::NAN].map(|alpha| [0.0, 0.4, -1.0, alpha]);
+    let straight = map_colors(&colors, |color| Color { a: color.r, ..color.unpremultiply() });
+    assert_eq!(straight, [[0.0; 4]; 3]);
+}
+
+#[test]
 fn hsl_of_known_colours() {
     let (rgb, hsl): (Vec<_>, Vec<_>) = [
         ([1.0, 0.0, 0.0, 1.0], [0.0, 1.0, 0.5, 1.0]),
