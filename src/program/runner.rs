@@ -87,12 +87,29 @@ impl Program {
     ///
     /// If `n` or an argument doesn't fit the program, in which case nothing has run, or an assertion fails.
     pub fn eval(&self, n: usize, args: &[Arg<'_>]) -> Result<(), EvalError> {
+        self.eval_with_params(n, [0; PARAM_COUNT], args)
+    }
+
+    /// As [`eval`](Self::eval), with the values that [`param`](crate::Builder::param) reads.
+    ///
+    /// For one short run, it is quicker than [`bind`](Self::bind) and [`Runner::run`].
+    ///
+    /// # Errors
+    ///
+    /// As for [`eval`](Self::eval).
+    #[inline]
+    pub fn eval_with_params(
+        &self,
+        n: usize,
+        params: [u32; PARAM_COUNT],
+        args: &[Arg<'_>],
+    ) -> Result<(), EvalError> {
         let lanes = u32::try_from(n).map_err(|_| self.0.lane_count_error(n))?;
         #[cfg(feature = "jit")]
-        if let Some(outcome) = self.0.eval_small(lanes, args) {
+        if let Some(outcome) = self.0.eval_small(lanes, params, args) {
             return Ok(outcome?);
         }
-        self.bind(args)?.run(lanes, [0; PARAM_COUNT])
+        self.bind(args)?.run(lanes, params)
     }
 
     /// Checks `args` once, for many runs.
@@ -200,7 +217,12 @@ impl Compiled {
     /// that needs only a few cache lines of it, none of them zeroed, has them on the stack.
     #[cfg(feature = "jit")]
     #[inline]
-    fn eval_small(&self, lanes: u32, args: &[Arg<'_>]) -> Option<Result<(), Stop>> {
+    fn eval_small(
+        &self,
+        lanes: u32,
+        params: [u32; PARAM_COUNT],
+        args: &[Arg<'_>],
+    ) -> Option<Result<(), Stop>> {
         type Scratch = [CacheLine; 16];
         let Compiled { plan, arguments, engine: Engine::Jit(executable), .. } = self else { return None };
         let is_small =
@@ -210,7 +232,7 @@ impl Compiled {
         (is_small && are_met && lanes > 0 && plan.signature.lane_count.allows(lanes)).then(|| {
             debug_assert!(self.check(args).is_ok() && self.check_lanes(args, lanes).is_ok());
             let mut scratch = std::mem::MaybeUninit::<Scratch>::uninit();
-            let launch = Launch { lanes, params: [0; PARAM_COUNT], args, cancel: &NEVER_CANCELLED };
+            let launch = Launch { lanes, params, args, cancel: &NEVER_CANCELLED };
             // SAFETY: the code was generated from this plan, and the rest has just been checked.
             unsafe { executable.run(plan, arguments, launch, scratch.as_mut_ptr().cast()) }
         })
