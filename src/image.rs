@@ -41,7 +41,7 @@ mod view;
 pub use access::Position;
 pub use array::ImageArray;
 #[cfg(feature = "spirv")]
-pub(crate) use array::{Switch, switch};
+pub(crate) use array::{case_of, numbered, switch};
 pub use layout::{Dim, ImageError, ImageKind, ImageLayout, Level, Swizzle};
 pub use lookup::Lookup;
 pub use sampler::{AddressMode, Border, CompareOp, Filter, FilterReduction, Sampler};

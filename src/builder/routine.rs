@@ -57,6 +57,11 @@ impl<const IN: usize, const OUT: usize> Routine<IN, OUT> {
         self.signature.argument_count as usize
     }
 
+    /// Whether any of those is [`varying`](Builder::varying).
+    pub fn has_varyings(&self) -> bool {
+        self.signature.memories.values().any(|memory| matches!(memory.kind, MemoryKind::Varying { .. }))
+    }
+
     /// Records it on `b`, folding it with what is known there.
     ///
     /// The arguments that it declares become `b`'s next ones, and its other memory and its global variables

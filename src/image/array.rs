@@ -6,28 +6,29 @@ use super::{Image, ImageKind};
 use crate::pixel::Texel;
 use crate::{BufferTable, Builder, Memory, U32};
 
-/// Images that a program picks from by index. Its code grows with the distinct kinds, not with the images.
+/// Images that a program picks from by index.
+///
+/// It is specialized on the distinct kinds. How many images there are, and which is of which kind, is data.
 #[derive(Clone, Debug)]
 pub struct ImageArray<'b> {
-    kinds: Switch<'b, ImageKind>,
+    kinds: Vec<ImageKind>,
     descriptors: Memory<'b>,
     texels: BufferTable<'b>,
 }
 
 impl<'b> ImageArray<'b> {
-    /// Declares the next two arguments, which [`ImageViews::args`](super::ImageViews::args) supplies.
+    /// Declares the next two arguments, which [`ImageViews::args`](super::ImageViews::args) supplies for any views
+    /// with these [`kinds`](super::ImageViews::kinds).
     pub fn new(builder: &'b Builder, kinds: &[ImageKind]) -> Self {
-        let size = u32::try_from(kinds.len()).unwrap_or(u32::MAX).saturating_mul(descriptor::SIZE);
-        let (descriptors, texels) = (builder.uniforms(size), builder.buffer_table());
-        ImageArray { kinds: Switch::new(builder, kinds), descriptors, texels }
+        ImageArray { kinds: kinds.to_vec(), descriptors: builder.uniforms(0), texels: builder.buffer_table() }
     }
 
-    /// What `body` makes of image `index`; zeros past the end. It is recorded once for each distinct kind.
+    /// What `body` makes of image `index`; zeros past the end. It is recorded once for each kind.
     ///
     /// Lanes with different indices take turns, so call [`Lookup::implicit_level`](super::Lookup::implicit_level)
     /// outside `body`.
     pub fn with(&self, index: U32<'b>, mut body: impl FnMut(Image<'b>) -> Texel<'b>) -> Texel<'b> {
-        self.kinds.with(index, |kind| {
+        switch(descriptor::case(self.descriptors, index), numbered(&self.kinds), |kind| {
             let results = Results::zeros(index.builder(), 4);
             self.texels.with(index, |texels| {
                 // The active lanes now agree on the index. Saying so makes the descriptor's loads uniform.
@@ -39,37 +40,20 @@ impl<'b> ImageArray<'b> {
     }
 }
 
-/// A list of things that code is specialized on, with a case for each distinct one.
-#[derive(Clone, Debug)]
-pub(crate) struct Switch<'b, T> {
-    distinct: Vec<T>,
-    length: u32,
-    /// The case of each element. Cases count from 1, since a load past the end gives 0.
-    cases: Memory<'b>,
+/// The number of `element` among some `distinct` things, which it joins if it is new.
+///
+/// Numbers start at 1, since a load past the end of a list of them gives 0.
+pub(crate) fn case_of<T: PartialEq>(element: T, distinct: &mut Vec<T>) -> u32 {
+    let position = distinct.iter().position(|other| *other == element).unwrap_or_else(|| {
+        distinct.push(element);
+        distinct.len() - 1
+    });
+    position as u32 + 1
 }
 
-impl<'b, T: Copy + PartialEq> Switch<'b, T> {
-    pub fn new(builder: &'b Builder, elements: &[T]) -> Self {
-        let mut distinct = Vec::new();
-        let mut cases = Vec::with_capacity(4 * elements.len());
-        for element in elements {
-            let position = distinct.iter().position(|other| other == element).unwrap_or(distinct.len());
-            if position == distinct.len() {
-                distinct.push(*element);
-            }
-            cases.extend((position as u32 + 1).to_le_bytes());
-        }
-        Switch { distinct, length: elements.len() as u32, cases: builder.constants(&cases) }
-    }
-
-    /// What `body` makes of element `index`; zeros past the end.
-    pub fn with(&self, index: U32<'b>, body: impl FnMut(T) -> Texel<'b>) -> Texel<'b> {
-        let case = match self.distinct.len() {
-            1 => index.lt(self.length).as_u32() & 1,
-            _ => self.cases.gather32(index),
-        };
-        switch(case, (1..).zip(self.distinct.iter().copied()), body)
-    }
+/// Each thing with the number that [`case_of`] gave it.
+pub(crate) fn numbered<T: Copy>(distinct: &[T]) -> impl Iterator<Item = (u32, T)> {
+    (1..).zip(distinct.iter().copied())
 }
 
 /// What `body` makes of the case whose number is `selector`; zeros if there is none.

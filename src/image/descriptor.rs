@@ -1,6 +1,6 @@
 //! The words that tell a running program an image's size and arrangement: both their writer and their reader.
 //!
-//! A descriptor is an entry of counts, and then an entry for each level. Offsets and strides are in
+//! A descriptor is an entry of counts and its [`case`], and then an entry for each level. Offsets and strides are in
 //! [`unit`]s, so that the optimizer sees an array of texels.
 
 use super::branch::{any, choose};
@@ -12,6 +12,7 @@ use crate::{Builder, Mask, Memory, U32};
 const ENTRY_WORDS: usize = 8;
 const ENTRY_SIZE: u32 = 4 * ENTRY_WORDS as u32;
 const ENTRIES: u32 = 1 + MAX_LEVELS;
+const CASE_WORD: usize = 3;
 
 /// The bytes in a descriptor.
 pub(super) const SIZE: u32 = ENTRIES * ENTRY_SIZE;
@@ -29,6 +30,15 @@ pub(super) fn encode(layout: &ImageLayout, levels: &[Level]) -> Words {
         *entry = [offset, row_stride, width, height, plane_stride, depth, 0, 0];
     }
     words
+}
+
+pub(super) fn set_case(words: &mut Words, case: u32) {
+    words[0][CASE_WORD] = case;
+}
+
+/// Which of an array's kinds an element is. It is zero past the end.
+pub(super) fn case<'b>(descriptors: Memory<'b>, element: U32<'b>) -> U32<'b> {
+    descriptors.index(element, SIZE).offset(4 * CASE_WORD as u32).load32()
 }
 
 /// One descriptor of an array of them.

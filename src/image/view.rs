@@ -1,5 +1,6 @@
 //! Images at run time: a checked layout, with its memory.
 
+use super::array::case_of;
 use super::descriptor::{self, Words};
 use super::layout::byte_size;
 use super::{ImageError, ImageKind, ImageLayout};
@@ -46,7 +47,7 @@ pub struct ImageViews<'a> {
 }
 
 impl ImageViews<'_> {
-    /// The kind of each view.
+    /// The distinct kinds among them, in the order that they first appear.
     pub fn kinds(&self) -> &[ImageKind] {
         &self.kinds
     }
@@ -65,8 +66,12 @@ impl ImageViews<'_> {
 
 impl<'a> FromIterator<ImageView<'a>> for ImageViews<'a> {
     fn from_iter<T: IntoIterator<Item = ImageView<'a>>>(views: T) -> Self {
-        let (kinds, descriptors, texels) =
-            views.into_iter().map(|view| (view.kind, view.descriptor, view.texels)).collect();
+        let mut kinds = Vec::new();
+        let parts = views.into_iter().map(|mut view| {
+            descriptor::set_case(&mut view.descriptor, case_of(view.kind, &mut kinds));
+            (view.descriptor, view.texels)
+        });
+        let (descriptors, texels) = parts.collect();
         ImageViews { kinds, descriptors, texels }
     }
 }

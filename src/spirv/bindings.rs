@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::resources::{Argument, Resource};
 use super::shader::Analyzed;
 use super::{BindingCount, DispatchError};
-use crate::image::{ImageView, ImageViews, Sampler};
+use crate::image::{ImageView, ImageViews, Sampler, case_of};
 use crate::{Arg, EvalError};
 
 /// The buffers, images, samplers and push constants for a dispatch. What the shader doesn't use is ignored.
@@ -20,9 +20,17 @@ pub struct Bindings<'a> {
     /// In order of set and binding.
     buffers: Vec<((u32, u32), Descriptors<'a>)>,
     images: BTreeMap<(u32, u32), ImageViews<'a>>,
-    samplers: BTreeMap<(u32, u32), Vec<Sampler>>,
+    samplers: BTreeMap<(u32, u32), Samplers>,
     push_constants: Option<Arg<'a>>,
     addressable: Vec<Arg<'a>>,
+}
+
+/// The samplers at one binding.
+#[derive(Clone, Debug)]
+pub(super) struct Samplers {
+    pub distinct: Vec<Sampler>,
+    /// Which of those each element is.
+    pub cases: Vec<u32>,
 }
 
 type Descriptors<'a> = Vec<Arg<'a>>;
@@ -68,7 +76,9 @@ impl<'a> Bindings<'a> {
 
     /// Binds a sampler for each element of an array.
     pub fn sampler_array(&mut self, set: u32, binding: u32, samplers: &[Sampler]) -> &mut Self {
-        self.samplers.insert((set, binding), samplers.to_vec());
+        let mut distinct = Vec::new();
+        let cases = samplers.iter().map(|&sampler| case_of(sampler, &mut distinct)).collect();
+        self.samplers.insert((set, binding), Samplers { distinct, cases });
         self
     }
 
@@ -108,8 +118,8 @@ impl<'a> Bindings<'a> {
         self.images.get(&(resource.set, resource.binding)).ok_or_else(|| resource.missing(&shader.globals))
     }
 
-    pub(super) fn samplers_at(&self, resource: &Resource) -> Option<&[Sampler]> {
-        self.samplers.get(&(resource.set, resource.binding)).map(Vec::as_slice)
+    pub(super) fn samplers_at(&self, resource: &Resource) -> Option<&Samplers> {
+        self.samplers.get(&(resource.set, resource.binding))
     }
 
     /// What to pass for each of a shader's arguments.
@@ -126,6 +136,11 @@ impl<'a> Bindings<'a> {
                 let images = self.images_at(shader, resource)?;
                 Ok(if resource.count == BindingCount::One { images.first_args() } else { images.args() }
                     [part])
+            }
+            Argument::SamplerCases { resource } => {
+                let resource = &shader.resources[resource];
+                let samplers = self.samplers_at(resource).ok_or_else(|| resource.missing(&shader.globals))?;
+                Ok(Arg::read(&samplers.cases))
             }
             Argument::PushConstants => self.push_constants.ok_or(DispatchError::MissingPushConstants),
             Argument::Addressable => Ok(Arg::table(&self.addressable)),
@@ -169,9 +184,14 @@ pub(super) fn has_hidden_alias(shader: &Analyzed, arguments: &[Argument], args: 
     with_invariance(true).any(|x| with_invariance(false).any(|y| x.start < y.end && y.start < x.end))
 }
 
-/// Names the binding that an error about an argument concerns.
+/// Names the binding that an error about an argument concerns. The shader's `arguments` start at `first`.
 #[cold]
-pub(super) fn explain(shader: &Analyzed, arguments: &[Argument], cause: EvalError) -> DispatchError {
+pub(super) fn explain(
+    shader: &Analyzed,
+    arguments: &[Argument],
+    first: usize,
+    cause: EvalError,
+) -> DispatchError {
     use EvalError::{Misaligned, ReadOnly, TooLong, WrongKind};
     let (argument, problem) = match cause {
         ReadOnly { argument } => (argument, "the shader writes it, but it is read-only"),
@@ -182,7 +202,7 @@ pub(super) fn explain(shader: &Analyzed, arguments: &[Argument], cause: EvalErro
         WrongKind { argument, .. } => (argument, "it is a table, not a buffer"),
         _ => return cause.into(),
     };
-    match arguments.get(argument) {
+    match argument.checked_sub(first).and_then(|argument| arguments.get(argument)) {
         Some(
             &(Argument::Buffer { resource, .. }
             | Argument::Table { resource }

@@ -1,9 +1,10 @@
 //! Compiles a compute shader, choosing how its invocations are laid over lanes.
 
-use std::collections::hash_map::{Entry, HashMap};
 use std::fmt;
+use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use lru::LruCache;
 use smallvec::smallvec;
 use spirv::{BuiltIn, StorageClass};
 
@@ -15,6 +16,8 @@ use super::resources::Argument;
 use super::shader::Analyzed;
 use super::{Bindings, Dispatch, DispatchError, ImageKey, Shader, ShaderStage};
 use crate::{Builder, Options, Program, SUBGROUP_SIZE, U32};
+
+const MAX_VARIANTS: NonZeroUsize = NonZeroUsize::new(64).unwrap();
 
 /// A compiled compute shader. Clones share it, and any number of threads can dispatch it at once.
 ///
@@ -32,7 +35,7 @@ struct Compiled {
     /// For the dispatches that write to a read-only buffer through another binding.
     aliased_program: OnceLock<Result<Program>>,
     /// For the dispatches whose images or samplers are not those that `shader` is specialized on.
-    variants: Mutex<HashMap<ImageKey, ComputePipeline>>,
+    variants: Mutex<LruCache<ImageKey, ComputePipeline>>,
 }
 
 /// What one run of the program covers.
@@ -90,7 +93,7 @@ impl ComputePipeline {
             arguments,
             program: builder.compile(options)?,
             aliased_program: OnceLock::new(),
-            variants: Mutex::default(),
+            variants: Mutex::new(LruCache::sparse(MAX_VARIANTS)),
         })))
     }
 
@@ -129,7 +132,8 @@ impl ComputePipeline {
     /// Checks the bindings for a grid of workgroups, which can then be run in parts, or be cancelled.
     ///
     /// The first time that a read-only binding overlaps a writable one, this compiles a second program, which
-    /// doesn't assume that the former stays the same. It also compiles one for each new [`ImageKey`].
+    /// doesn't assume that the former stays the same. It also compiles one for each new [`ImageKey`], and
+    /// keeps the 64 that it used last.
     ///
     /// # Errors
     ///
@@ -145,13 +149,10 @@ impl ComputePipeline {
         }
         let key = self.0.shader.image_key(bindings)?;
         let mut variants = self.0.variants.lock().unwrap_or_else(PoisonError::into_inner);
-        let variant = match variants.entry(key) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => new.insert(
-                Self::with_options(&self.0.shader.with_images(bindings)?, &self.0.options)
-                    .map_err(DispatchError::Compile)?,
-            ),
-        };
+        let variant = variants.try_get_or_insert(key, || {
+            Self::with_options(&self.0.shader.with_images(bindings)?, &self.0.options)
+                .map_err(DispatchError::Compile)
+        })?;
         variant.bind_as_specialized(groups, bindings)
     }
 
@@ -173,7 +174,7 @@ impl ComputePipeline {
             program
         };
         let dispatch = Dispatch::new(program.clone(), args, *tiling, shader.workgroup_size, groups)?;
-        dispatch.check().map_err(|error| explain(shader, arguments, error))?;
+        dispatch.check().map_err(|error| explain(shader, arguments, 0, error))?;
         Ok(dispatch)
     }
 }

@@ -183,7 +183,7 @@ impl<'a> DebugDispatch<'a> {
     fn run_specialized(&mut self, pipeline: &DebugPipeline) -> std::result::Result<(), DispatchError> {
         let (shader, grid @ [width, height, _]) = (&*pipeline.shader.0, self.groups);
         let groups = if pipeline.is_fragment() { [width.div_ceil(2), height.div_ceil(2), 1] } else { grid };
-        let explain = |error| explain(shader, &pipeline.arguments, error);
+        let explain = |error| explain(shader, &pipeline.arguments, 0, error);
         let workgroup_count = count_workgroups(pipeline.plan.workgroup_size, groups)?;
         let own_args = self.bindings.args(shader, &pipeline.arguments)?;
         let mut storage = Owned::new(pipeline, &own_args);

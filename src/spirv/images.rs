@@ -14,9 +14,6 @@ use super::{BindingCount, BindingKind, Bindings, DispatchError, Shader};
 use crate::image::{Dim, Filter, ImageKind, ImageLayout, Sampler};
 use crate::pixel::Format;
 
-/// How many elements an array is taken to have, at most, until something is bound to it.
-const ASSUMED_LENGTH: u32 = 16;
-
 /// An `OpTypeImage`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct ImageType {
@@ -105,21 +102,23 @@ impl ImageType {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct ImageState {
     pub ty: Option<ImageType>,
+    /// The distinct ones, however many elements there are.
     pub kinds: Vec<ImageKind>,
-    /// A lone sampler serves every element of an array.
     pub samplers: Vec<Sampler>,
+    /// An argument says which sampler each element has. Otherwise one serves them all.
+    pub has_sampler_cases: bool,
 }
 
 impl ImageState {
     fn assumed(globals: &Globals, resource: &Resource) -> Result<Self> {
         let has_image = !resource.is_buffer() && resource.kind != BindingKind::Sampler;
         let ty = has_image.then(|| ImageType::new(globals, resource.element)).transpose()?;
-        let length = most_elements(resource).min(ASSUMED_LENGTH as usize);
         let trilinear = Sampler::new().filter(Filter::Linear).mipmap(Filter::Linear);
         Ok(ImageState {
             ty,
-            kinds: ty.map_or(Vec::new(), |ty| vec![ty.ordinary_kind(resource.kind); length]),
+            kinds: Vec::from_iter(ty.map(|ty| ty.ordinary_kind(resource.kind))),
             samplers: if takes_samplers(resource) { vec![trilinear] } else { Vec::new() },
+            has_sampler_cases: false,
         })
     }
 }
@@ -128,36 +127,29 @@ fn takes_samplers(resource: &Resource) -> bool {
     matches!(resource.kind, BindingKind::Sampler | BindingKind::CombinedImageSampler)
 }
 
-fn most_elements(resource: &Resource) -> usize {
-    match resource.count {
-        BindingCount::One => 1,
-        BindingCount::Array(length) => length as usize,
-        BindingCount::Runtime => usize::MAX,
-    }
-}
-
-/// The kinds and the samplers that a resource takes from `bindings`.
+/// What a resource takes from `bindings`, as the fields of an [`ImageState`].
 fn bound<'a>(
     shader: &Analyzed,
     index: usize,
     bindings: &'a Bindings<'_>,
-) -> std::result::Result<(&'a [ImageKind], &'a [Sampler]), DispatchError> {
+) -> std::result::Result<(&'a [ImageKind], &'a [Sampler], bool), DispatchError> {
     let (resource, ty) = (&shader.resources[index], shader.images.0[index].ty);
     let unsuitable = |problem| resource.unsuitable(&shader.globals, problem);
     let kinds = if ty.is_some() { bindings.images_at(shader, resource)?.kinds() } else { &[] };
-    let samplers = match bindings.samplers_at(resource) {
-        _ if !takes_samplers(resource) => &[],
-        Some(samplers) => samplers,
+    let (samplers, sampler_count) = match bindings.samplers_at(resource) {
+        _ if !takes_samplers(resource) => (&[][..], 0),
+        Some(samplers) => (&samplers.distinct[..], samplers.cases.len()),
         None if ty.is_some() => return Err(unsuitable("an image is bound, but no sampler")),
         None => return Err(resource.missing(&shader.globals)),
     };
     // Bindless shaders declare one array under several types, so there an element of another type is no mistake.
-    if let (Some(ty), BindingCount::One) = (ty, resource.count) {
-        let problem = kinds.first().map_or(Some("an empty array is bound"), |&kind| ty.mismatch(kind));
-        problem.map_or(Ok(()), |problem| Err(unsuitable(problem)))?;
+    if resource.count != BindingCount::One {
+        return Ok((kinds, samplers, sampler_count > 1));
     }
-    let most = most_elements(resource);
-    Ok((&kinds[..kinds.len().min(most)], &samplers[..samplers.len().min(most)]))
+    let problem =
+        ty.and_then(|ty| kinds.first().map_or(Some("an empty array is bound"), |&kind| ty.mismatch(kind)));
+    problem.map_or(Ok(()), |problem| Err(unsuitable(problem)))?;
+    Ok((&kinds[..kinds.len().min(1)], &samplers[..samplers.len().min(1)], false))
 }
 
 /// The [kinds](ImageKind) of image and the samplers that a shader takes from some [`Bindings`].
@@ -181,7 +173,9 @@ impl Analyzed {
     /// Checks that it is specialized on the images and samplers in `bindings`.
     pub fn check_images(&self, bindings: &Bindings<'_>) -> std::result::Result<(), DispatchError> {
         for (index, state) in self.images.0.iter().enumerate() {
-            if bound(self, index, bindings)? != (&state.kinds[..], &state.samplers[..]) {
+            if bound(self, index, bindings)?
+                != (&state.kinds[..], &state.samplers[..], state.has_sampler_cases)
+            {
                 let problem =
                     "the shader is specialized on other images or samplers: see `Shader::with_images`";
                 return Err(self.resources[index].unsuitable(&self.globals, problem));
@@ -211,8 +205,13 @@ impl Shader {
     /// As for [`with_images`](Self::with_images).
     pub fn image_key(&self, bindings: &Bindings<'_>) -> std::result::Result<ImageKey, DispatchError> {
         let states = self.0.images.0.iter().enumerate().map(|(index, state)| {
-            let (kinds, samplers) = bound(&self.0, index, bindings)?;
-            Ok(ImageState { ty: state.ty, kinds: kinds.to_vec(), samplers: samplers.to_vec() })
+            let (kinds, samplers, has_sampler_cases) = bound(&self.0, index, bindings)?;
+            Ok(ImageState {
+                ty: state.ty,
+                kinds: kinds.to_vec(),
+                samplers: samplers.to_vec(),
+                has_sampler_cases,
+            })
         });
         states.collect::<std::result::Result<_, _>>().map(ImageKey)
     }

@@ -77,6 +77,10 @@ pub(super) enum Argument {
         resource: usize,
         part: usize,
     },
+    /// Which sampler each of its elements has.
+    SamplerCases {
+        resource: usize,
+    },
     PushConstants,
     /// The buffers that physical pointers can reach.
     Addressable,

@@ -4,6 +4,7 @@
 //! renderer doesn't use of either is dead code.
 
 mod fragment;
+mod habits;
 mod picture;
 mod ports;
 mod vertex;
@@ -11,15 +12,17 @@ mod vertex;
 use spirv::StorageClass;
 
 pub use self::fragment::{FragmentShader, SamplePoint};
+use self::habits::Habits;
 pub use self::ports::{Interpolation, MAX_DISTANCES, Port};
 use self::ports::{Link, Side, Word};
 pub use self::vertex::VertexShader;
+use super::bindings::explain;
 use super::compute::lane_built_in;
 use super::emit::{Aliasing, Arguments, Emitter, Fragment};
 use super::error::{Error, ErrorKind, Result};
 use super::resources::Argument;
 use super::{BindingKind, Bindings, DispatchError, Shader, ShaderStage};
-use crate::{Arg, Builder, Mask, U32};
+use crate::{Arg, Builder, EvalError, Mask, U32};
 
 /// A shader's descriptors and push constants, declared as arguments of a Builder.
 pub struct Resources<'b> {
@@ -80,7 +83,7 @@ impl Stage {
         }
         let mut inputs = Side::new(analyzed, StorageClass::Input)?;
         if analyzed.resources.iter().any(|resource| resource.kind == BindingKind::InputAttachment) {
-            inputs.ports.extend([Port::FragCoord(0), Port::FragCoord(1)]);
+            inputs.ports.extend([Port::FragCoord(0), Port::FragCoord(1), Port::ViewIndex]);
             inputs.ports.sort_unstable();
             inputs.ports.dedup();
         }
@@ -115,6 +118,10 @@ impl Stage {
     fn args<'a>(&self, bindings: &'a Bindings<'_>) -> std::result::Result<Vec<Arg<'a>>, DispatchError> {
         self.shader.0.check_images(bindings)?;
         Ok(bindings.args(&self.shader.0, &self.arguments)?.into_vec())
+    }
+
+    fn explain(&self, error: EvalError, first_argument: usize) -> DispatchError {
+        explain(&self.shader.0, &self.arguments, first_argument, error)
     }
 
     fn prolog<'s, 'b>(

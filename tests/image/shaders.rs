@@ -1,6 +1,6 @@
 //! SPIR-V's image instructions, with values worked out on paper. The sources are in `tests/spirv/shaders/images`.
 
-use skvm::image::{AddressMode, Dim, Filter, ImageLayout, ImageView, Sampler};
+use skvm::image::{AddressMode, CompareOp, Dim, Filter, ImageLayout, ImageView, Sampler};
 use skvm::pixel::Format;
 use skvm::spirv::{Bindings, ComputePipeline, FragmentShader, Module, Port, Shader};
 use skvm::{Arg, BackendChoice, Builder, Options};
@@ -143,6 +143,27 @@ fn arrays_of_images_and_samplers() {
 }
 
 #[test]
+fn neither_the_length_of_an_array_nor_where_each_kind_is_needs_compiling() {
+    let images = [floats(Dim::D2, [2, 2, 1]), floats(Dim::D2, [4, 4, 1]).levels(2)].map(counting);
+    let samplers = [Sampler::new(), Sampler::new().address(AddressMode::ClampToEdge)];
+    let [short, long] = [&[0, 1][..], &[0, 0, 1, 0, 1]].map(|picks| {
+        let images = Vec::from_iter(picks.iter().map(|&i| images[i].clone()));
+        let samplers = Vec::from_iter(picks.iter().map(|&i| samplers[i]));
+        let mut bindings = Bindings::new();
+        for (image, sampler) in [(1, 2), (3, 3)] {
+            bindings.image_array(0, image, &images).sampler_array(0, sampler, &samplers);
+        }
+        bindings
+    });
+    let shader = shader!("bindless");
+    assert_eq!(shader.image_key(&short).unwrap(), shader.image_key(&long).unwrap());
+    let pipeline = ComputePipeline::new(&shader).unwrap();
+    let firsts = |bindings| results::<6>(&pipeline, bindings).map(|result| result[0]);
+    assert_eq!(firsts(&short), [0.0, 3.0, 5.0, 15.0, 0.0, 0.0]);
+    assert_eq!(firsts(&long), [0.0, 0.0, 0.0, 0.0, 5.0, 5.0]);
+}
+
+#[test]
 fn lanes_choose_between_variables() {
     let mut bindings = Bindings::new();
     bindings.image(0, 1, &counting(floats(Dim::D2, [2, 2, 1]))).image(
@@ -191,45 +212,70 @@ fn unsuitable_images_are_refused_by_name() {
     }
 }
 
+/// The first `N` outputs of each lane of a quad at (2, 2) in view 1, across which location 0 goes up by a quarter.
+fn shade_quad<const N: usize>(
+    shader: &Shader,
+    bindings: &Bindings<'_>,
+    backend: BackendChoice,
+    helper: u32,
+) -> [[f32; N]; 4] {
+    let (b, shader) = (Builder::new(), FragmentShader::new(&shader.with_images(bindings).unwrap()).unwrap());
+    let (output, resources) = (b.varying(4 * N as u32), shader.declare(&b));
+    let step = |axis: u32| (b.lane_id() >> axis & 1).to_f32();
+    let input = |port, _| match port {
+        _ if !shader.inputs().contains(&port) => unreachable!("{port:?}"),
+        Port::FragCoord(axis) => (step(axis) + 2.5).as_u32(),
+        Port::Location { component, .. } => (step(component) * 0.25).as_u32(),
+        _ => b.u32(1),
+    };
+    let written = shader.emit(&resources, b.lane_id().ne(helper), &input).unwrap();
+    output.store_words(&Vec::from_iter(shader.outputs()[..N].iter().map(|&port| written.get(port).unwrap())));
+    let mut outputs = [[0.0; N]; 4];
+    let args = [vec![Arg::write(outputs.as_flattened_mut())], shader.args(bindings).unwrap()].concat();
+    b.compile(&Options::new().backend(backend)).unwrap().eval(4, &args).unwrap();
+    outputs
+}
+
 #[test]
 fn a_quad_gives_levels_and_its_helpers_write_nothing() {
     let (layout, levels) = crate::sampling::pyramid(Dim::D2);
-    for backend in BackendChoice::available() {
-        let (mut marks, mut outputs) = ([0u32; 6], [[0f32; 7]; 4]);
-        let marks_layout = ImageLayout::new(Format::R32_UINT, Dim::D2, [3, 2, 1]);
-        let mut bindings = Bindings::new();
-        bindings.image(0, 1, &ImageView::new(&layout, Arg::read(&levels)).unwrap());
-        bindings.sampler(0, 1, Sampler::new().mipmap(Filter::Linear)).image(
-            0,
-            2,
-            &counting(floats(Dim::D2, [8, 8, 1])),
-        );
-        bindings.image(0, 3, &ImageView::new(&marks_layout, Arg::write(&mut marks)).unwrap());
-        let unspecialized = FragmentShader::new(&shader!("quads")).unwrap();
-        assert!(unspecialized.args(&bindings).unwrap_err().to_string().contains("with_images"));
-        let shader = FragmentShader::new(&unspecialized.shader().with_images(&bindings).unwrap()).unwrap();
-        assert!(shader.uses_quads() && shader.inputs().contains(&Port::FragCoord(1)));
+    // An input attachment is read in the view's layer, or else in its last.
+    for (layers, first_texel) in [(3, 10.0 + 16.0), (1, 10.0)] {
+        for backend in BackendChoice::available() {
+            let (mut marks, mut bindings) = ([0u32; 6], Bindings::new());
+            let marks_layout = ImageLayout::new(Format::R32_UINT, Dim::D2, [3, 2, 1]);
+            bindings.image(0, 1, &ImageView::new(&layout, Arg::read(&levels)).unwrap());
+            bindings.sampler(0, 1, Sampler::new().mipmap(Filter::Linear));
+            bindings.image(0, 2, &counting(floats(Dim::D2, [4, 4, 1]).layers(layers)));
+            bindings.image(0, 3, &ImageView::new(&marks_layout, Arg::write(&mut marks)).unwrap());
+            let unspecialized = FragmentShader::new(&shader!("quads")).unwrap();
+            assert!(unspecialized.uses_quads());
+            assert!(unspecialized.args(&bindings).unwrap_err().to_string().contains("with_images"));
 
-        // The quad is at (2, 2), a step is four texels, and the second lane is a helper.
-        let b = Builder::new();
-        let (output, resources) = (b.varying(28), shader.declare(&b));
-        let step = |axis: u32| (b.lane_id() >> axis & 1).to_f32();
-        let input = |port, _| match port {
-            Port::FragCoord(axis) => (step(axis) + 2.5).as_u32(),
-            Port::Location { component, .. } => (step(component) * 0.25).as_u32(),
-            _ => unreachable!("{port:?}"),
-        };
-        let written = shader.emit(&resources, b.lane_id().ne(1), &input).unwrap();
-        output.store_words(&Vec::from_iter(
-            shader.outputs()[..7].iter().map(|&port| written.get(port).unwrap()),
-        ));
-        let args = [vec![Arg::write(&mut outputs)], shader.args(&bindings).unwrap()].concat();
-        b.compile(&Options::new().backend(backend)).unwrap().eval(4, &args).unwrap();
-        drop(bindings);
-        assert_eq!(
-            [outputs[0], outputs[3]],
-            [18.0, 27.0].map(|earlier| [2.0, 2.5, 1.0, 3.0, 4.0, 6.0, earlier])
-        );
-        assert_eq!(marks, [5, 0, 3, 5, 5, 0]);
+            // A step is four texels.
+            let [first, _, _, last] = shade_quad(unspecialized.shader(), &bindings, backend, 1);
+            let want =
+                [first_texel, first_texel + 5.0].map(|earlier| [2.0, 2.5, 1.0, 3.0, 4.0, 6.0, earlier]);
+            assert_eq!(([first, last], marks), (want, [5, 0, 3, 5, 5, 0]));
+        }
+    }
+}
+
+#[test]
+fn the_forms_that_dxc_writes() {
+    let (layout, levels) = crate::sampling::pyramid(Dim::D2);
+    let pyramid = ImageView::new(&layout, Arg::read(&levels)).unwrap();
+    for backend in BackendChoice::available() {
+        let (mut texels, mut appended, mut counter) = ([0f32; 2], [0f32; 4], [0u32]);
+        let mut bindings = Bindings::new();
+        bindings.image_array(0, 0, &[counting(floats(Dim::D2, [4, 4, 1])), pyramid.clone()]);
+        bindings.sampler(0, 1, Sampler::new().mipmap(Filter::Linear).compare(CompareOp::Less));
+        bindings.image(0, 2, &ImageView::new(&floats(Dim::D2, [2, 1, 1]), Arg::write(&mut texels)).unwrap());
+        bindings.buffer(0, 3, Arg::write(&mut appended)).buffer(0, 4, Arg::write(&mut counter));
+        bindings.buffer(0, 5, Arg::read(&[0x4020_0000, 0, 0, 0, 0x4100_0000, 1u32]));
+        // The right-hand lanes are clipped.
+        let [upper, _, lower, _] = shade_quad(&shader!("dxc"), &bindings, backend, 4);
+        assert_eq!([upper, lower], [[2.0, 0.0, 10.0, 8.0], [2.0, 1.0, 14.0, 8.0]]);
+        assert_eq!((texels, appended, counter), ([8.0, 0.0], [10.0, 14.0, 0.0, 0.0], [2]));
     }
 }

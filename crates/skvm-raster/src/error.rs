@@ -43,13 +43,13 @@ pub enum Error {
         /// The buffer's position among the vertex buffers.
         buffer: usize,
     },
-    /// A draw's bindings lack something that its shaders use.
+    /// A draw's bindings lack something that its shaders use, or don't suit them.
     #[error("draw {draw}: {error}")]
     #[non_exhaustive]
     Bindings {
         /// The draw's position in its pass.
         draw: usize,
-        /// What is missing.
+        /// What is wrong.
         error: DispatchError,
     },
     /// A viewport is not made of finite numbers.
@@ -65,7 +65,7 @@ pub enum Error {
     /// A program could not be compiled.
     #[error(transparent)]
     Compile(#[from] CompileError),
-    /// A program refused its arguments, such as read-only memory that it has to write.
+    /// A program stopped, though its arguments had been checked.
     #[error(transparent)]
     Eval(EvalError),
     /// The flag given to [`Renderer::render_until`](crate::Renderer::render_until) was set.

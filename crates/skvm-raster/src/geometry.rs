@@ -1,8 +1,9 @@
 //! The first half of a pass: batches of primitives go in, and triangles sorted by tile come out.
 
-pub(crate) mod assemble;
+mod assemble;
 pub(crate) mod bin;
 mod clip;
+pub(crate) mod plan;
 mod primitive;
 pub(crate) mod shade;
 pub(crate) mod vertices;
@@ -10,9 +11,10 @@ pub(crate) mod vertices;
 use skvm::{Arg, EvalError};
 
 use crate::job::{Job, Work};
-use assemble::{Assembly, Span};
+use assemble::Assembly;
 use bin::{Binner, Bins};
 use clip::Clipper;
+use plan::Span;
 use primitive::Primitives;
 use vertices::Vertices;
 
@@ -70,8 +72,7 @@ impl Scratch {
         let Assembly { vertex_indices, instances, .. } = &self.assembly;
         vertices.reset(&job.programs.layout);
         let all = vertices.grow(vertex_indices.len() as u32);
-        let own = [job.uniforms(), Arg::write(vertices.records_mut(all)), Arg::read(vertex_indices)];
-        let args = [&own[..], &job.vertex_args].concat();
+        let args = job.vertex_args(Arg::write(vertices.records_mut(all)), Arg::read(vertex_indices));
         let mut runner = job.programs.vertex.bind(&args)?.cancel_on(work.cancel);
         instances
             .iter()

@@ -1,19 +1,18 @@
 //! A pass and its draws once they are checked and compiled: all that the threads read.
 
-use std::mem::offset_of;
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, LazyLock};
 
-use bytemuck::{Pod, Zeroable};
 use skvm::pixel::Format;
 use skvm::spirv::Bindings;
-use skvm::{Arg, Builder, F32, Memory, Program, U32};
+use skvm::{Arg, Program};
 
 use crate::grid::{BLOCK_SIZE, Grid};
-use crate::programs::{Compiler, Fixed, Programs};
+use crate::programs::{Compiler, Fixed, Programs, Shaders};
 use crate::tile::memory::Formats;
 use crate::tile::transfer::TransferUniforms;
+use crate::uniforms::DrawUniforms;
 use crate::{Attribute, Draw, Error, Pass, PolygonMode, Viewport};
 
 /// A pass.
@@ -64,10 +63,10 @@ pub(crate) struct Job<'a> {
     pub programs: Arc<Programs>,
     pub coverage: Program,
     uniforms: DrawUniforms,
-    /// The vertex program's attributes and resources.
-    pub vertex_args: Vec<Arg<'a>>,
-    /// The shading program's resources.
-    pub fragment_args: Vec<Arg<'a>>,
+    /// The buffer of each attribute.
+    attributes: Vec<Arg<'a>>,
+    vertex_resources: Vec<Arg<'a>>,
+    fragment_resources: Vec<Arg<'a>>,
     /// The pixels inside the framebuffer, the viewport and the draw's own scissor.
     pub scissor: Range<[i32; 2]>,
     pub sample_margin: i32,
@@ -97,20 +96,50 @@ impl<'a> Job<'a> {
         static NOTHING: LazyLock<Bindings<'_>> = LazyLock::new(Bindings::new);
         let bindings = draw.bindings.unwrap_or(&NOTHING);
         let programs = compiler.programs(index, draw.pipeline, bindings, formats)?;
-        let (vertex_args, fragment_args) = arguments(index, draw, bindings, &programs)?;
+        let Shaders { vertex, fragment } = &programs.shaders;
+        let blame = |error| Error::Bindings { draw: index, error };
         Ok(Job {
             draw,
+            attributes: attribute_buffers(index, draw, &programs)?,
+            vertex_resources: vertex.args(bindings).map_err(blame)?,
+            fragment_resources: fragment
+                .as_ref()
+                .map_or(Ok(Vec::new()), |shader| shader.args(bindings))
+                .map_err(blame)?,
             programs,
             coverage: compiler
                 .fixed(Fixed::Coverage { samples: grid.samples, splits_blocks: splits(0) || splits(1) })?,
             uniforms: DrawUniforms::new(draw, viewport),
-            vertex_args,
-            fragment_args,
             scissor,
             sample_margin: grid.samples.margin(),
             is_plain: draw.pipeline.state.polygon_mode == PolygonMode::Fill && draw.depth_bias.is_none(),
             depth_format: formats.depth_stencil,
         })
+    }
+
+    /// The vertex program's arguments.
+    pub fn vertex_args<'s>(&'s self, records: Arg<'s>, indices: Arg<'s>) -> Vec<Arg<'s>> {
+        [&[self.uniforms(), records, indices][..], &self.attributes, &self.vertex_resources].concat()
+    }
+
+    /// The shading program's arguments.
+    pub fn shade_args<'s>(&'s self, records: Arg<'s>, list: Arg<'s>, tile: Arg<'s>) -> Vec<Arg<'s>> {
+        [&[self.uniforms(), records, list, tile][..], &self.fragment_resources].concat()
+    }
+
+    /// Asks the programs whether they take the caller's memory, with `stand_in` for all of the renderer's.
+    pub fn check(&self, draw: usize, stand_in: Arg<'_>) -> Result<(), Error> {
+        let (Programs { shaders, vertex, shade, .. }, blame) =
+            (&*self.programs, |error| Error::Bindings { draw, error });
+        let args = self.vertex_args(stand_in, stand_in);
+        let first = args.len() - self.vertex_resources.len();
+        vertex.bind(&args).map_err(|error| blame(shaders.vertex.explain(error, first)))?;
+        if let Some(fragment) = &shaders.fragment {
+            let args = self.shade_args(stand_in, stand_in, stand_in);
+            let first = args.len() - self.fragment_resources.len();
+            shade.bind(&args).map_err(|error| blame(fragment.explain(error, first)))?;
+        }
+        Ok(())
     }
 
     pub fn uniforms(&self) -> Arg<'_> {
@@ -128,90 +157,9 @@ fn scissor(draw: &Draw<'_>, viewport: Viewport, grid: Grid) -> Range<[i32; 2]> {
     [left, top]..[right, bottom]
 }
 
-fn arguments<'a>(
-    index: usize,
-    draw: &Draw<'a>,
-    bindings: &'a Bindings<'_>,
-    programs: &Programs,
-) -> Result<(Vec<Arg<'a>>, Vec<Arg<'a>>), Error> {
+fn attribute_buffers<'a>(index: usize, draw: &Draw<'a>, programs: &Programs) -> Result<Vec<Arg<'a>>, Error> {
     let buffer = |&(_, Attribute { buffer, .. })| {
         draw.vertex_buffers.get(buffer).copied().ok_or(Error::MissingVertexBuffer { draw: index, buffer })
     };
-    let mut vertex_args = programs.attributes.iter().map(buffer).collect::<Result<Vec<_>, _>>()?;
-    let blame = |error| Error::Bindings { draw: index, error };
-    vertex_args.extend(programs.shaders.vertex.args(bindings).map_err(blame)?);
-    let fragment_args =
-        programs.shaders.fragment.as_ref().map_or(Ok(Vec::new()), |shader| shader.args(bindings));
-    Ok((vertex_args, fragment_args.map_err(blame)?))
-}
-
-/// The state of a draw that its programs read.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct DrawUniforms {
-    /// The scale and offset of x, y and depth.
-    viewport: [[f32; 2]; 3],
-    /// The least and the greatest depth that a sample can have.
-    depth_limits: [f32; 2],
-    pub blend_constant: [f32; 4],
-    pub stencil_references: [u32; 2],
-    /// What is added to each index.
-    pub index_offset: u32,
-    pub base_vertex: u32,
-    pub base_instance: u32,
-    pub draw_index: u32,
-    pub view_index: u32,
-}
-
-impl DrawUniforms {
-    fn new(draw: &Draw<'_>, Viewport { origin, size, depth_range: [near, far] }: Viewport) -> Self {
-        let [x, y] = [0, 1].map(|axis| [size[axis] / 2.0, origin[axis] + size[axis] / 2.0]);
-        let index_offset = draw.indices.map(|_| draw.base_vertex.cast_unsigned());
-        DrawUniforms {
-            viewport: [x, y, [far - near, near]],
-            depth_limits: if draw.pipeline.state.depth_clamp {
-                [near.min(far), near.max(far)]
-            } else {
-                [0.0, 1.0]
-            },
-            blend_constant: draw.blend_constant,
-            stencil_references: draw.stencil_references.map(u32::from),
-            index_offset: index_offset.unwrap_or(0),
-            base_vertex: index_offset.unwrap_or(draw.elements.start),
-            base_instance: draw.instances.start,
-            draw_index: draw.draw_index,
-            view_index: draw.view_index,
-        }
-    }
-}
-
-/// A program's view of [`DrawUniforms`].
-#[derive(Clone, Copy)]
-pub(crate) struct Uniforms<'b>(&'b Builder, Memory<'b>);
-
-impl<'b> Uniforms<'b> {
-    pub fn declare(b: &'b Builder) -> Self {
-        Uniforms(b, b.uniforms(size_of::<DrawUniforms>() as u32))
-    }
-
-    pub fn builder(self) -> &'b Builder {
-        self.0
-    }
-
-    pub fn word(self, offset: usize) -> U32<'b> {
-        self.1.at(offset as u32).load32()
-    }
-
-    pub fn viewport(self, axis: usize) -> [F32<'b>; 2] {
-        self.pair(offset_of!(DrawUniforms, viewport) + 8 * axis)
-    }
-
-    pub fn clamp_depth(self, depth: F32<'b>) -> F32<'b> {
-        let [low, high] = self.pair(offset_of!(DrawUniforms, depth_limits));
-        depth.clamp(low, high)
-    }
-
-    fn pair(self, offset: usize) -> [F32<'b>; 2] {
-        [offset, offset + 4].map(|offset| self.word(offset).as_f32())
-    }
+    programs.attributes.iter().map(buffer).collect()
 }

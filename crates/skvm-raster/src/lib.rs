@@ -30,6 +30,7 @@
 
 #![forbid(unsafe_code)]
 
+mod attachment;
 mod blend;
 mod depth_stencil;
 mod draw;
@@ -42,13 +43,15 @@ mod pipeline;
 mod programs;
 mod renderer;
 mod tile;
+mod uniforms;
 
+pub use attachment::Attachment;
 pub use blend::{Blend, BlendFactor, BlendOp};
 pub use depth_stencil::{Stencil, StencilOp};
 pub use draw::{Draw, Indices, Viewport};
 pub use error::Error;
 pub use grid::{MAX_POINT_SIZE, MAX_SIZE, Samples};
-pub use pass::{Attachment, MAX_COLOR_ATTACHMENTS, Pass};
+pub use pass::{MAX_COLOR_ATTACHMENTS, Pass};
 pub use pipeline::{Attribute, Cull, Pipeline, PolygonMode, Topology, Winding};
 pub use renderer::Renderer;
 pub use skvm::image::CompareOp;

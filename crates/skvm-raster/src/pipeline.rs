@@ -1,12 +1,11 @@
 //! A pair of shaders with the fixed-function state around them, and the programs compiled from both.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex};
+use std::collections::BTreeMap;
 
 use skvm::pixel::Format;
 use skvm::spirv::Shader;
 
-use crate::programs::{Programs, Shaders, Variant};
+use crate::programs::{Shaders, Variants};
 use crate::{Blend, CompareOp, Error, Stencil};
 
 /// How a draw's vertices make primitives. The first vertex of each one provokes its flat inputs.
@@ -125,8 +124,8 @@ pub(crate) struct State {
 
 /// Shaders, and the state that is compiled with them.
 ///
-/// A pipeline keeps the code that it has needed so far: one variant for each combination of attachment formats,
-/// sample count, image formats and samplers. So make it once, and use it in every frame.
+/// A pipeline compiles a variant for each combination of attachment formats, sample count, image formats and
+/// samplers, and keeps the 64 that it used last. So make it once, and use it in every frame.
 ///
 /// It starts as Vulkan's zeroed state would have it, drawing triangle lists with no culling, tests or blending.
 #[derive(Debug)]
@@ -134,7 +133,7 @@ pub(crate) struct State {
 pub struct Pipeline {
     pub(crate) shaders: Shaders,
     pub(crate) state: State,
-    pub(crate) variants: Mutex<HashMap<Variant, Arc<Programs>>>,
+    pub(crate) variants: Variants,
 }
 
 impl Pipeline {
@@ -157,7 +156,7 @@ impl Pipeline {
     }
 
     fn of(shaders: Shaders) -> Self {
-        Pipeline { shaders, state: State::default(), variants: Mutex::default() }
+        Pipeline { shaders, state: State::default(), variants: Variants::new() }
     }
 
     /// Feeds a location of the vertex shader. Every location that it reads needs one.
@@ -237,6 +236,6 @@ impl Pipeline {
 
     fn with(mut self, change: impl FnOnce(&mut State)) -> Self {
         change(&mut self.state);
-        Pipeline { variants: Mutex::default(), ..self }
+        Pipeline { variants: Variants::new(), ..self }
     }
 }

@@ -1,15 +1,20 @@
 //! Compiles the programs that a pass needs, and remembers them.
 
-use std::collections::HashMap;
-use std::sync::{Arc, PoisonError};
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Mutex, PoisonError};
 
+use lru::LruCache;
 use skvm::spirv::{Bindings, FragmentShader, ImageKey, Shader, VertexShader};
 use skvm::{Builder, Options, Program};
 
 use crate::geometry::vertices::Layout;
+use crate::pipeline::State;
 use crate::tile::memory::Formats;
 use crate::tile::transfer::{self, Transfer};
 use crate::{Attribute, Error, Pipeline, Samples, geometry, tile};
+
+const MAX_VARIANTS: NonZeroUsize = NonZeroUsize::new(64).unwrap();
+const MAX_FIXED_PROGRAMS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 
 #[derive(Debug)]
 pub(crate) struct Shaders {
@@ -47,11 +52,15 @@ pub(crate) struct Programs {
 
 /// What they depend on outside the pipeline.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Variant {
+struct Variant {
     options: Options,
     formats: Formats,
     images: (ImageKey, Option<ImageKey>),
 }
+
+/// Those that a pipeline used last.
+#[derive(Debug)]
+pub(crate) struct Variants(Mutex<LruCache<Variant, Arc<Programs>>>);
 
 /// A program that depends on no shader.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -65,31 +74,20 @@ pub(crate) enum Fixed {
 #[derive(Debug)]
 pub(crate) struct Compiler {
     options: Options,
-    fixed: HashMap<Fixed, Program>,
+    fixed: LruCache<Fixed, Program>,
 }
 
 impl Compiler {
     pub fn new(options: Options) -> Self {
-        Compiler { options, fixed: HashMap::new() }
+        Compiler { options, fixed: LruCache::sparse(MAX_FIXED_PROGRAMS) }
     }
 
     pub fn fixed(&mut self, which: Fixed) -> Result<Program, Error> {
-        if let Some(program) = self.fixed.get(&which) {
-            return Ok(program.clone());
-        }
-        let program = self.compile(|b| {
-            match &which {
-                Fixed::Project => geometry::shade::record_projection(b),
-                &Fixed::Coverage { samples, splits_blocks } => {
-                    tile::coverage::record(b, samples, splits_blocks)
-                }
-                Fixed::Start(formats, transfers) => transfer::record_start(b, formats, transfers),
-                Fixed::Finish(formats, transfers) => transfer::record_finish(b, formats, transfers),
-            }
+        let record = |b: &Builder| {
+            which.record(b);
             Ok(())
-        })?;
-        self.fixed.insert(which, program.clone());
-        Ok(program)
+        };
+        self.fixed.try_get_or_insert_ref(&which, || compile(&self.options, record)).cloned()
     }
 
     pub fn programs(
@@ -102,36 +100,57 @@ impl Compiler {
         let blame = |error| Error::Bindings { draw, error };
         let images = pipeline.shaders.each(|shader| shader.image_key(bindings).map_err(blame))?;
         let variant = Variant { options: self.options.clone(), formats: formats.clone(), images };
-        let mut variants = pipeline.variants.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(programs) = variants.get(&variant) {
-            return Ok(Arc::clone(programs));
-        }
-        let (vertex, fragment) =
-            pipeline.shaders.each(|shader| shader.with_images(bindings).map_err(blame))?;
-        let (shaders, state) = (Shaders::new(&vertex, fragment.as_ref())?, &pipeline.state);
-        let layout = Layout::link(&shaders.vertex, shaders.fragment.as_ref());
-        let attributes = state.attributes_for(&shaders.vertex)?;
-        let programs = Arc::new(Programs {
-            vertex: self.compile(|b| {
-                geometry::shade::record(b, &shaders.vertex, &attributes, state.depth_clamp, &layout)
+        let mut variants = pipeline.variants.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let programs = variants.try_get_or_insert(variant, || {
+            let (vertex, fragment) =
+                pipeline.shaders.each(|shader| shader.with_images(bindings).map_err(blame))?;
+            let shaders = Shaders::new(&vertex, fragment.as_ref())?;
+            Programs::new(shaders, &pipeline.state, formats, &self.options).map(Arc::new)
+        });
+        programs.cloned()
+    }
+}
+
+impl Variants {
+    pub fn new() -> Self {
+        Variants(Mutex::new(LruCache::sparse(MAX_VARIANTS)))
+    }
+}
+
+impl Programs {
+    fn new(shaders: Shaders, state: &State, formats: &Formats, options: &Options) -> Result<Self, Error> {
+        let Shaders { vertex, fragment } = &shaders;
+        let layout = Layout::link(vertex, fragment.as_ref());
+        let attributes = state.attributes_for(vertex)?;
+        Ok(Programs {
+            vertex: compile(options, |b| {
+                geometry::shade::record(b, vertex, &attributes, state.depth_clamp, &layout)
             })?,
-            setup: self.compile(|b| {
+            setup: compile(options, |b| {
                 tile::setup::record(b, &layout, formats.samples);
                 Ok(())
             })?,
-            shade: self
-                .compile(|b| tile::shade::record(b, shaders.fragment.as_ref(), state, &layout, formats))?,
+            shade: compile(options, |b| tile::shade::record(b, fragment.as_ref(), state, &layout, formats))?,
             shaders,
             attributes,
             layout,
-        });
-        variants.insert(variant, Arc::clone(&programs));
-        Ok(programs)
+        })
     }
+}
 
-    fn compile(&self, record: impl FnOnce(&Builder) -> Result<(), Error>) -> Result<Program, Error> {
-        let b = Builder::with_capacity(1024);
-        record(&b)?;
-        Ok(b.compile(&self.options)?)
+impl Fixed {
+    fn record(&self, b: &Builder) {
+        match self {
+            Fixed::Project => geometry::shade::record_projection(b),
+            &Fixed::Coverage { samples, splits_blocks } => tile::coverage::record(b, samples, splits_blocks),
+            Fixed::Start(formats, transfers) => transfer::record_start(b, formats, transfers),
+            Fixed::Finish(formats, transfers) => transfer::record_finish(b, formats, transfers),
+        }
     }
+}
+
+fn compile(options: &Options, record: impl FnOnce(&Builder) -> Result<(), Error>) -> Result<Program, Error> {
+    let b = Builder::with_capacity(1024);
+    record(&b)?;
+    Ok(b.compile(options)?)
 }

@@ -9,7 +9,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use rayon::prelude::*;
 use skvm::Options;
 
-use crate::geometry::assemble::Planner;
+use crate::geometry::plan::Planner;
 use crate::geometry::{self, Batch};
 use crate::job::Work;
 use crate::programs::Compiler;
@@ -29,6 +29,8 @@ pub struct Renderer {
     threads: Vec<Scratch>,
     spare_batches: Vec<Batch>,
     spare_tile_memory: Mutex<Vec<Vec<Vector>>>,
+    /// Takes the place of all that memory when arguments are checked. Nothing touches it.
+    stand_in: Vec<u8>,
 }
 
 #[derive(Debug, Default)]
@@ -59,6 +61,7 @@ impl Renderer {
             threads: Vec::new(),
             spare_batches: Vec::new(),
             spare_tile_memory: Mutex::default(),
+            stand_in: Vec::new(),
         }
     }
 
@@ -66,16 +69,16 @@ impl Renderer {
     ///
     /// # Errors
     ///
-    /// If the pass is inconsistent, or a shader can't be compiled.
+    /// If the pass is inconsistent, its memory doesn't suit its shaders, or a shader can't be compiled.
     pub fn prepare(&mut self, pass: &Pass<'_>) -> Result<(), Error> {
-        Work::new(pass, &mut self.compiler, &AtomicBool::new(false)).map(drop)
+        self.checked(pass, &AtomicBool::new(false)).map(drop)
     }
 
     /// Draws a pass, compiling whatever it needs for the first time.
     ///
     /// # Errors
     ///
-    /// As for [`prepare`](Self::prepare), and if memory that has to be written is read-only.
+    /// As for [`prepare`](Self::prepare). Nothing has then been drawn.
     pub fn render(&mut self, pass: &Pass<'_>) -> Result<(), Error> {
         self.render_until(pass, &AtomicBool::new(false))
     }
@@ -86,7 +89,7 @@ impl Renderer {
     ///
     /// As for [`render`](Self::render), and [`Error::Cancelled`].
     pub fn render_until(&mut self, pass: &Pass<'_>, cancel: &AtomicBool) -> Result<(), Error> {
-        let work = Work::new(pass, &mut self.compiler, cancel)?;
+        let work = self.checked(pass, cancel)?;
         self.threads.resize_with(rayon::current_num_threads(), Scratch::default);
         let mut tiles = Vec::from_iter((0..work.grid.tile_count()).map(|_| Tile::default()));
         let mut planner = Planner::new(&pass.draws);
@@ -105,6 +108,14 @@ impl Renderer {
                 return Ok(());
             }
         }
+    }
+
+    fn checked<'a>(&mut self, pass: &'a Pass<'a>, cancel: &'a AtomicBool) -> Result<Work<'a>, Error> {
+        let work = Work::new(pass, &mut self.compiler, cancel)?;
+        for (draw, job) in work.jobs.iter().enumerate() {
+            job.check(draw, tile::at_least(&mut self.stand_in, tile::largest_memory(job, &work)))?;
+        }
+        Ok(work)
     }
 
     fn bin(&mut self, planner: &mut Planner<'_>, work: &Work<'_>) -> Result<Vec<Batch>, Error> {

@@ -14,7 +14,7 @@ use skvm::{Arg, EvalError, Program, SUBGROUP_SIZE};
 
 use crate::geometry::Batch;
 use crate::grid::TILE_SIZE;
-use crate::job::Work;
+use crate::job::{Job, Work};
 use memory::{VECTOR_BYTES, Vector};
 
 /// A square of the framebuffer.
@@ -53,7 +53,7 @@ impl Scratch {
         let setup_args =
             [Arg::read(bin), Arg::read(&batch.bins.triangles), Arg::read(batch.vertices.records()), records];
         let coverage_args = [records, list];
-        let shade_args = [&[job.uniforms(), records, list, tile][..], &job.fragment_args].concat();
+        let shade_args = job.shade_args(records, list, tile);
         let mut setup = programs.setup.bind(&setup_args)?;
         let mut coverage = job.coverage.bind(&coverage_args)?;
         let mut shade = programs.shade.bind(&shade_args)?.cancel_on(work.cancel);
@@ -65,6 +65,12 @@ impl Scratch {
         }
         Ok(())
     }
+}
+
+/// The size of the largest of the renderer's own memories that a job's programs take.
+pub(crate) fn largest_memory(job: &Job<'_>, work: &Work<'_>) -> u32 {
+    let (samples, tile) = (work.grid.samples, work.tile_vectors * VECTOR_BYTES);
+    record::all_bytes(&job.programs.layout, samples).max(coverage::list_bytes(samples)).max(tile)
 }
 
 /// Runs one of the [`transfer`] programs.

@@ -41,6 +41,9 @@ impl<'b> Arguments<'b> {
             if state.ty.is_some() {
                 arguments.list.extend([0, 1].map(|part| Argument::Image { resource: index, part }));
             }
+            if state.has_sampler_cases {
+                arguments.list.push(Argument::SamplerCases { resource: index });
+            }
             let is_invariant = resource.is_invariant && aliasing == Aliasing::AsDeclared;
             let storage = arguments.declare_resource(builder, index, &Resource { is_invariant, ..*resource });
             arguments.resources.push(storage);

@@ -104,7 +104,11 @@ impl<'s, 'b> Emitter<'s, 'b> {
     fn begin(&mut self, is_loop: bool) -> Result<()> {
         self.flow.regions.push(match is_loop {
             _ if self.flow.is_unreachable => Region::Unreachable,
-            true => Region::Loop(self.builder.begin_loop()),
+            true => {
+                let repeat = self.builder.begin_loop();
+                self.stop_lingering_alone();
+                Region::Loop(repeat)
+            }
             false => Region::Block { block: self.builder.begin_block(), is_target: false },
         });
         self.check_nesting()

@@ -1,6 +1,10 @@
 //! What only a fragment shader can do: take derivatives, interpolate, and stop being drawn.
 //!
-//! A helper lane runs only so that its quad has derivatives. A demoted lane becomes one, and a killed lane stops.
+//! A helper lane runs only so that its quad has derivatives. A demoted lane becomes one.
+//!
+//! A killed lane stops, and Vulkan then leaves its quad's derivatives undefined. But HLSL's and WGSL's `discard`
+//! mean demotion and are often compiled to a kill. So where a derivative may follow, the lane *lingers*: it
+//! becomes a helper, and falls through to the next code that other lanes can reach.
 
 use smallvec::smallvec;
 use spirv::{GlslStd450Op, Op, StorageClass};
@@ -21,6 +25,7 @@ use crate::{Block, F32, I32, Mask, Memory, U32, Var};
 pub(in crate::spirv) struct Fragment<'s, 'b> {
     /// The end of the shader, once it has begun.
     pub exit: Option<Block<'b>>,
+    pub killed_lanes_linger: bool,
     /// A mask, held as the word that a boolean variable would be.
     pub is_helper: Var<'b, U32<'b>>,
     pub is_discarded: Var<'b, Mask<'b>>,
@@ -28,6 +33,12 @@ pub(in crate::spirv) struct Fragment<'s, 'b> {
     pub interpolate: &'s dyn Fn(Id, SamplePoint<'b>) -> Result<Vec<U32<'b>>>,
     /// Any port of the renderer's.
     pub input: &'s dyn Fn(Port, SamplePoint<'b>) -> U32<'b>,
+}
+
+impl<'b> Fragment<'_, 'b> {
+    fn stop_if(self, condition: Mask<'b>) {
+        self.exit.expect("run_fragment has opened the block").break_if(condition);
+    }
 }
 
 /// Whether `op` reads the other lanes of a quad, as a derivative.
@@ -70,13 +81,22 @@ impl<'s, 'b> Emitter<'s, 'b> {
     pub(super) fn discard(&mut self, op: Op) -> Result<()> {
         let (fragment, always) = (self.fragment()?, self.builder.mask(true));
         fragment.is_discarded.set(always);
-        if op == Op::DemoteToHelperInvocation {
+        self.flow.is_unreachable = op != Op::DemoteToHelperInvocation;
+        if op == Op::DemoteToHelperInvocation || fragment.killed_lanes_linger {
             fragment.is_helper.set(always.as_u32());
         } else {
-            fragment.exit.expect("run_fragment has opened the block").break_();
-            self.flow.is_unreachable = true;
+            fragment.stop_if(always);
         }
         Ok(())
+    }
+
+    /// Starts each trip of a loop. A lingering lane may have no way out of it, so it stays only while it helps.
+    pub(super) fn stop_lingering_alone(&self) {
+        if let Some(fragment) = self.fragment.filter(|fragment| fragment.killed_lanes_linger) {
+            let b = self.builder;
+            let own_quad = b.u32(0b1111) << (b.subgroup_lane() & !3);
+            fragment.stop_if((b.ballot(!fragment.is_discarded.get()) & own_quad).eq(0));
+        }
     }
 
     /// The pixel's x and y, and two zeros.
@@ -85,6 +105,10 @@ impl<'s, 'b> Emitter<'s, 'b> {
         let [x, y] =
             [0, 1].map(|axis| input(Port::FragCoord(axis), SamplePoint::Own).as_f32().trunc_to_i32());
         Ok([x, y, zero, zero])
+    }
+
+    pub(super) fn view_index(&self) -> Result<U32<'b>> {
+        Ok((self.fragment()?.input)(Port::ViewIndex, SamplePoint::Own))
     }
 
     pub(super) fn is_helper(&self) -> Result<Words<'b>> {

@@ -205,7 +205,11 @@ impl<'b> Emitter<'_, 'b> {
         if operands.is_volatile {
             self.builder.fence();
         }
-        self.with_plain_image(instruction.id(3), &|image| image.fetch(position))
+        let view =
+            self.image(instruction.id(3))?.0.is_input_attachment.then(|| self.view_index()).transpose()?;
+        self.with_plain_image(instruction.id(3), &|image| {
+            image.fetch(view.map_or(position, |view| position.layer(view.min(image.layer_count() - 1))))
+        })
     }
 
     pub(super) fn write_image(&mut self, instruction: Instruction<'_>) -> Result<()> {

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::Emitter;
-use crate::image::{Image, ImageArray, Sampler, Switch, switch};
+use crate::image::{Image, ImageArray, Sampler, numbered, switch};
 use crate::pixel::Texel;
 use crate::spirv::BindingCount;
 use crate::spirv::images::{ImageState, ImageType};
 use crate::spirv::resources::Resource;
-use crate::{Builder, U32};
+use crate::{Builder, Memory, U32};
 
 /// The id of a variable, and an element of it.
 pub(super) type Handle<'b> = [U32<'b>; 2];
@@ -20,7 +20,7 @@ enum Images<'b> {
 
 enum Samplers<'b> {
     One(Sampler),
-    Array(Switch<'b, Sampler>),
+    Array { distinct: Vec<Sampler>, cases: Memory<'b> },
 }
 
 /// A shader's images and samplers on one Builder, by the ids of their variables.
@@ -31,7 +31,7 @@ pub(super) struct ImageBindings<'b> {
 }
 
 impl<'b> ImageBindings<'b> {
-    /// Declares two arguments if the resource has images, and none if it has only samplers.
+    /// Declares two arguments if the resource has images, and then one if each element has its own sampler.
     pub fn declare(&mut self, builder: &'b Builder, resource: &Resource, state: &ImageState) {
         let id = resource.variable.id.0;
         if let Some(ty) = state.ty {
@@ -41,11 +41,12 @@ impl<'b> ImageBindings<'b> {
             };
             self.images.insert(id, (ty, images));
         }
-        match state.samplers[..] {
-            [] => None,
-            [sampler] => self.samplers.insert(id, Samplers::One(sampler)),
-            _ => self.samplers.insert(id, Samplers::Array(Switch::new(builder, &state.samplers))),
-        };
+        if state.has_sampler_cases {
+            let (distinct, cases) = (state.samplers.clone(), builder.uniforms(0));
+            self.samplers.insert(id, Samplers::Array { distinct, cases });
+        } else if let Some(&sampler) = state.samplers.first() {
+            self.samplers.insert(id, Samplers::One(sampler));
+        }
     }
 }
 
@@ -83,7 +84,9 @@ impl<'b> Emitter<'_, 'b> {
             self.candidates(&self.image_bindings.samplers, variable),
             |samplers| match samplers {
                 Samplers::One(sampler) => body(*sampler),
-                Samplers::Array(samplers) => samplers.with(element, body),
+                Samplers::Array { distinct, cases } => {
+                    switch(cases.gather32(element), numbered(distinct), body)
+                }
             },
         )
     }

@@ -252,9 +252,13 @@ impl<'b> Emitter<'_, 'b> {
         match self.types[pointer.layout.ty].kind {
             Kind::Array { element, length, .. } if pointer.awaits_element => {
                 (pointer.element, pointer.layout.ty, pointer.awaits_element) = (Some(index), element, false);
-                // A table can be longer than the array.
-                if let (Storage::Table(_), Some(length)) = (pointer.storage, length) {
-                    pointer.require(index.le(length - 1));
+                // What is bound can be longer than the array.
+                match (pointer.storage, length.map(|length| index.le(length - 1))) {
+                    (Storage::Table(_), Some(is_inside)) => pointer.require(is_inside),
+                    (Storage::Opaque, Some(is_inside)) => {
+                        pointer.element = Some(is_inside.select(index, u32::MAX))
+                    }
+                    _ => {}
                 }
             }
             Kind::Struct { .. } => {

@@ -2,17 +2,15 @@
 
 use std::sync::Arc;
 
-use spirv::{BuiltIn, ExecutionMode, Op, StorageClass};
+use spirv::{BuiltIn, ExecutionMode};
 
-use super::{Interpolation, Link, Outputs, Port, Resources, Stage, Word, is_lane_built_in, read};
+use super::{Habits, Interpolation, Link, Outputs, Port, Resources, Stage, Word, is_lane_built_in, read};
 use crate::spirv::debug::{Plan, Probes};
-use crate::spirv::emit::{Fragment, has_implicit_level, is_derivative};
+use crate::spirv::emit::Fragment;
 use crate::spirv::error::{Result, invalid};
-use crate::spirv::instruction::{Id, Instruction, is_subgroup_op};
-use crate::spirv::plan::Step;
-use crate::spirv::shader::Analyzed;
+use crate::spirv::instruction::Id;
 use crate::spirv::{Bindings, DispatchError, Shader, ShaderStage};
-use crate::{Arg, Builder, F32, Mask, U32};
+use crate::{Arg, Builder, EvalError, F32, Mask, U32};
 
 /// Where in its pixel an input is wanted.
 #[derive(Clone, Copy, Debug)]
@@ -58,15 +56,6 @@ pub enum SamplePoint<'b> {
 pub struct FragmentShader {
     stage: Arc<Stage>,
     habits: Habits,
-}
-
-/// What a shader's code may do.
-#[derive(Clone, Copy, Debug, Default)]
-struct Habits {
-    discards: bool,
-    writes_memory: bool,
-    uses_quads: bool,
-    loops: bool,
 }
 
 impl FragmentShader {
@@ -126,7 +115,7 @@ impl FragmentShader {
 
     /// Whether it can kill or demote a lane.
     pub fn can_discard(&self) -> bool {
-        self.habits.discards
+        self.habits.discards()
     }
 
     /// Whether it can write to a buffer or an image. If so, it must run even for samples that fail a test.
@@ -136,7 +125,7 @@ impl FragmentShader {
 
     /// Whether it needs each four lanes to be a 2×2 quad, in which bit 0 is x and bit 1 is y.
     pub fn uses_quads(&self) -> bool {
-        self.habits.uses_quads
+        self.habits.uses_quads()
     }
 
     /// Whether it has to run once for each sample.
@@ -166,6 +155,12 @@ impl FragmentShader {
     /// on these images.
     pub fn args<'a>(&self, bindings: &'a Bindings<'_>) -> std::result::Result<Vec<Arg<'a>>, DispatchError> {
         self.stage.args(bindings)
+    }
+
+    /// Names the binding that a program refused, given the position of the first argument that
+    /// [`declare`](Self::declare) made.
+    pub fn explain(&self, error: EvalError, first_argument: usize) -> DispatchError {
+        self.stage.explain(error, first_argument)
     }
 
     /// Records the shader on the Builder that `resources` belongs to. Nothing carries over from another call.
@@ -202,7 +197,14 @@ impl FragmentShader {
             Ok(read(b, words, &|port, _| input(port, point)))
         };
         let (is_helper, is_discarded) = (b.var((!is_covered).as_u32()), b.var(b.mask(false)));
-        let fragment = Fragment { exit: None, is_helper, is_discarded, interpolate: &interpolate, input };
+        let fragment = Fragment {
+            exit: None,
+            killed_lanes_linger: self.habits.killed_lanes_linger(),
+            is_helper,
+            is_discarded,
+            interpolate: &interpolate,
+            input,
+        };
         let mut emitter = self.stage.prolog(resources, Some(fragment), |port, word| {
             input(port, if word.qualifiers.is_centroid { SamplePoint::Centroid } else { SamplePoint::Own })
         })?;
@@ -211,7 +213,7 @@ impl FragmentShader {
             words.iter().position(is_helper).map_or(Ok(()), |word| emitter.track_helpers(variable, word))?;
         }
         // Masking idle lanes costs a little, and pays only if they could keep a loop going.
-        let is_idle = !is_covered & (self.habits.loops && !self.habits.uses_quads);
+        let is_idle = !is_covered & (self.habits.loops && !self.habits.uses_quads());
         emitter.probes = plan.map(|plan| Probes::new(&self.stage.shader.0, b, plan));
         emitter.run_fragment(is_idle)?;
         emitter.probes.iter_mut().for_each(|probes| probes.finish());
@@ -230,38 +232,4 @@ impl FragmentShader {
             self.emit(resources, resources.builder.mask(true), &|port, _| input(port))
         })
     }
-}
-
-impl Habits {
-    fn of(shader: &Analyzed) -> Self {
-        let mut habits = Habits::default();
-        for &step in shader.functions.plans.iter().flat_map(|plan| &plan.steps) {
-            habits.loops |= matches!(step, Step::BeginLoop);
-            let Step::Instruction(position) = step else { continue };
-            let instruction = shader.globals.module.instruction(position);
-            habits.discards |=
-                matches!(instruction.op, Op::Kill | Op::TerminateInvocation | Op::DemoteToHelperInvocation);
-            habits.writes_memory |= writes_memory(shader, instruction);
-            habits.uses_quads |= uses_quads(instruction.op);
-        }
-        habits
-    }
-}
-
-fn writes_memory(shader: &Analyzed, instruction: Instruction<'_>) -> bool {
-    match instruction.op {
-        Op::Store | Op::CopyMemory => {
-            let module = &shader.globals.module;
-            let pointer_type =
-                module.definition(instruction.id(1)).and_then(|pointer| module.definition(pointer.id(1)));
-            let class = pointer_type.and_then(|ty| StorageClass::from_u32(ty.word(2)));
-            !matches!(class, Some(StorageClass::Function | StorageClass::Private | StorageClass::Output))
-        }
-        Op::ImageWrite | Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => true,
-        op => (Op::AtomicStore..=Op::AtomicXor).contains(&op),
-    }
-}
-
-fn uses_quads(op: Op) -> bool {
-    has_implicit_level(op) || is_derivative(op) || is_subgroup_op(op)
 }

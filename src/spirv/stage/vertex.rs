@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Link, Outputs, Port, Resources, Stage, is_lane_built_in};
 use crate::spirv::error::Result;
 use crate::spirv::{Bindings, DispatchError, Shader, ShaderStage};
-use crate::{Arg, Builder, U32};
+use crate::{Arg, Builder, EvalError, U32};
 
 /// A vertex shader, which can be emitted into any number of Builders, with a vertex in each lane.
 ///
@@ -75,6 +75,12 @@ impl VertexShader {
     /// on these images.
     pub fn args<'a>(&self, bindings: &'a Bindings<'_>) -> std::result::Result<Vec<Arg<'a>>, DispatchError> {
         self.0.args(bindings)
+    }
+
+    /// Names the binding that a program refused, given the position of the first argument that
+    /// [`declare`](Self::declare) made.
+    pub fn explain(&self, error: EvalError, first_argument: usize) -> DispatchError {
+        self.0.explain(error, first_argument)
     }
 
     /// Records the shader on the Builder that `resources` belongs to. `input` gives each of its [`inputs`](Self::inputs).

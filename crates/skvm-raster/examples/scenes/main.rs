@@ -7,7 +7,7 @@ mod common;
 mod scene;
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bytemuck::cast_slice;
 use clap::Parser;
@@ -41,11 +41,19 @@ fn main() -> Result<()> {
     }
     let mut pixels = vec![[0; 4]; (SIZE[0] * SIZE[1]) as usize];
     let compile_ms = fastest(COMPILES, || {
-        scene.with_pass(&scene.pipeline()?, SIZE, &mut pixels, |pass| Renderer::new().prepare(pass))
+        // As in the peers' driver, a new renderer first sees a frame that only clears.
+        let mut renderer = Renderer::new();
+        scene.with_pass(None, SIZE, &mut pixels, |pass| renderer.prepare(pass))?;
+        let start = Instant::now();
+        let pipeline = scene.pipeline()?;
+        scene.with_pass(Some(&pipeline), SIZE, &mut pixels, |pass| renderer.prepare(pass))?;
+        Ok(start.elapsed())
     })?;
     let (pipeline, mut renderer) = (scene.pipeline()?, Renderer::new());
     let run_ms = fastest(arguments.repeat, || {
-        scene.with_pass(&pipeline, SIZE, &mut pixels, |pass| renderer.render(pass))
+        let start = Instant::now();
+        scene.with_pass(Some(&pipeline), SIZE, &mut pixels, |pass| renderer.render(pass))?;
+        Ok(start.elapsed())
     })?;
     match &arguments.out {
         Some(path) if path.extension().is_some_and(|extension| extension == "png") => {
@@ -59,12 +67,8 @@ fn main() -> Result<()> {
 }
 
 /// In milliseconds.
-fn fastest(times: u32, mut action: impl FnMut() -> Result<()>) -> Result<f64> {
-    (0..times).try_fold(f64::INFINITY, |fastest, _| {
-        let start = Instant::now();
-        action()?;
-        Ok(fastest.min(start.elapsed().as_secs_f64() * 1e3))
-    })
+fn fastest(times: u32, mut time: impl FnMut() -> Result<Duration>) -> Result<f64> {
+    (0..times).try_fold(f64::INFINITY, |fastest, _| Ok(fastest.min(time()?.as_secs_f64() * 1e3)))
 }
 
 fn export(scene: &Scene, folder: &Path) -> Result<()> {

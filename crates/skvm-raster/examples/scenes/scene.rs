@@ -61,10 +61,10 @@ impl Scene {
         }))
     }
 
-    /// Gives `action` the pass that draws the scene on `pixels`.
+    /// Gives `action` the pass that draws the scene on `pixels`. With no pipeline, it only clears them.
     pub fn with_pass(
         &self,
-        pipeline: &Pipeline,
+        pipeline: Option<&Pipeline>,
         [width, height]: [u32; 2],
         pixels: &mut [[u8; 4]],
         action: impl FnOnce(&Pass<'_>) -> std::result::Result<(), skvm_raster::Error>,
@@ -86,8 +86,11 @@ impl Scene {
         } else {
             pass = pass.depth_stencil(Attachment::transient(Format::D32_SFLOAT).clear_depth_stencil(1.0, 0));
         }
-        let draw = Draw::indexed(pipeline, Indices::U32(&self.mesh.indices));
-        Ok(action(&pass.draw(draw.vertex_buffers(&[Arg::read(&self.mesh.vertices)]).bindings(&bindings)))?)
+        pass.extend(pipeline.map(|pipeline| {
+            let draw = Draw::indexed(pipeline, Indices::U32(&self.mesh.indices));
+            draw.vertex_buffers(&[Arg::read(&self.mesh.vertices)]).bindings(&bindings)
+        }));
+        Ok(action(&pass)?)
     }
 }
 

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use skvm::{Arg, EvalError, Program};
 
-use super::assemble::Span;
 use super::bin::{Binner, Bins, Point, Triangle, signed_area};
 use super::clip::Clipper;
+use super::plan::Span;
 use super::vertices::{DEPTH, POINT_SIZE, Vertices, outcode};
 use crate::grid::{MAX_POINT_SIZE, SUBPIXEL_BITS, SUBPIXELS};
 use crate::job::Job;

@@ -8,8 +8,8 @@ use skvm::{Builder, F32, Mask, Memory, Place, U32};
 
 use super::vertices::{self, Layout, outcode};
 use crate::grid::{GUARD_BAND, SUBPIXELS};
-use crate::job::{DrawUniforms, Uniforms};
 use crate::pipeline::State;
+use crate::uniforms::{DrawUniforms, Uniforms};
 use crate::{Attribute, Error};
 
 /// The arguments are the draw's uniforms, the records, the vertex indices, a buffer for each attribute, and the

@@ -9,7 +9,7 @@ use super::record::{self, Record};
 use crate::Samples;
 use crate::geometry::vertices::Layout;
 use crate::grid::{BLOCK_SIZE, BLOCKS_ACROSS, LANE_PIXELS, TILE_SIZE};
-use crate::job::{DrawUniforms, Uniforms};
+use crate::uniforms::{DrawUniforms, Uniforms};
 
 type Offset<'b> = [F32<'b>; 2];
 

@@ -33,7 +33,7 @@ pub(crate) fn record(b: &Builder, layout: &Layout, samples: Samples) {
     let bounds = [offset_of!(Triangle, first), offset_of!(Triangle, last)].map(field);
     let first_block = set_bounds(record, bounds, tile);
     set_edges(record, points, first_block, samples);
-    set_planes(record, corners, points, field(offset_of!(Triangle, depth_bias)).as_f32());
+    set_planes(record, corners, points, field(offset_of!(Triangle, depth_bias)).as_f32(), layout);
 
     let provoking = field(offset_of!(Triangle, provoking));
     record.set(record::IS_BACK_FACING, provoking.as_i32() >> 31);
@@ -103,7 +103,13 @@ fn whole_pixels<'b>(slopes: [I32<'b>; 2], offset: [I32<'b>; 2], bias: I32<'b>) -
     (high.clamp(-LARGEST_HIGH_PART, LARGEST_HIGH_PART) << (32 - SUBPIXEL_BITS)) + (low >> SUBPIXEL_BITS)
 }
 
-fn set_planes<'b>(record: Record<'b>, corners: [Vertex<'b>; 3], points: [Point<'b>; 3], depth_bias: F32<'b>) {
+fn set_planes<'b>(
+    record: Record<'b>,
+    corners: [Vertex<'b>; 3],
+    points: [Point<'b>; 3],
+    depth_bias: F32<'b>,
+    layout: &Layout,
+) {
     let [origin, first, second] = points.map(|point| point.map(|x| x.to_f32() * (1.0 / SUBPIXELS as f32)));
     let [[x1, y1], [x2, y2]] = [first, second].map(|point| [point[0] - origin[0], point[1] - origin[1]]);
     // Kahan's determinant is good to two ulps however thin the triangle is, so it is never zero.
@@ -122,7 +128,9 @@ fn set_planes<'b>(record: Record<'b>, corners: [Vertex<'b>; 3], points: [Point<'
                 .set(plane + 1 + axis, (at1 - at0).mul_add(weights[0][axis], (at2 - at0) * weights[1][axis]));
         }
         for (corner, weight) in weights.iter().enumerate() {
-            record.set(record::LINEAR_WEIGHTS + 2 * corner + axis, weight[axis]);
+            if !layout.linear.is_empty() {
+                record.set(record::LINEAR_WEIGHTS + 2 * corner + axis, weight[axis]);
+            }
             record
                 .set(record::PERSPECTIVE_WEIGHTS + 2 * corner + axis, weight[axis] * inverse_ws[corner + 1]);
         }

@@ -14,8 +14,8 @@ use crate::Error;
 use crate::blend::Operands;
 use crate::depth_stencil::{Candidate, Tests};
 use crate::geometry::vertices::Layout;
-use crate::job::{DrawUniforms, Uniforms};
 use crate::pipeline::State;
+use crate::uniforms::{DrawUniforms, Uniforms};
 
 /// The arguments are the draw's uniforms, the records, the list of covered blocks, the tile, and the shader's
 /// resources. The parameters are the tile's first pixel.

@@ -44,7 +44,11 @@ pub fn adding() -> Pipeline {
 
 /// One of the cases of `probe.frag`.
 pub fn probe(case: i32) -> Pipeline {
-    let module = Module::parse(spirv!("probe.frag")).unwrap();
+    specialized(spirv!("probe.frag"), case)
+}
+
+pub fn specialized(fragment: &[u8], case: i32) -> Pipeline {
+    let module = Module::parse(fragment).unwrap();
     let fragment = Shader::specialized(&module, None, &Specialization::new().set(0, case)).unwrap();
     linked(&shader(spirv!("plain.vert")), &fragment)
 }

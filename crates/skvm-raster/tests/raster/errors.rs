@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use skvm::Arg;
 use skvm::pixel::Format;
-use skvm::spirv::Bindings;
+use skvm::spirv::{Bindings, Module, Shader};
 use skvm_raster::{Attachment, Draw, Error, Pass, Pipeline, Renderer, Viewport};
 
 use crate::canvas::*;
@@ -68,6 +68,37 @@ fn shaders_must_be_for_their_stages() {
     let fragment = shader(spirv!("flat.frag"));
     let refusal = Pipeline::new(&fragment, &fragment).unwrap_err().to_string();
     assert!(refusal.contains("`main` is a Fragment shader, not a Vertex shader"), "{refusal}");
+}
+
+#[test]
+fn other_stages_are_refused_by_name() {
+    for (spirv, name) in [
+        (&spirv!("empty.geom")[..], "Geometry"),
+        (spirv!("empty.tesc"), "TessellationControl"),
+        (spirv!("empty.tese"), "TessellationEvaluation"),
+        (spirv!("empty.mesh"), "Mesh"),
+        (spirv!("empty.rgen"), "RayGeneration"),
+    ] {
+        let refusal = Module::parse(spirv).and_then(|module| Shader::new(&module)).unwrap_err().to_string();
+        assert!(refusal.contains("unsupported") && refusal.contains(name), "{refusal}");
+    }
+}
+
+#[test]
+fn memory_that_does_not_suit_a_shader_is_refused_before_anything_is_drawn() {
+    let (counting, vertices) = (pipeline(spirv!("count.frag")), everywhere(0.5, ONE));
+    let (mut counts, mut others) = ([0u32; 2], [0u32; 2]);
+    let misaligned = Arg::write(&mut others).slice(1..).unwrap();
+    for (buffer, why) in [(Arg::read(&[0u32]), "read-only"), (misaligned, "isn't aligned")] {
+        let [first, second] =
+            [Arg::write(&mut counts), buffer].map(|buffer| Bindings::new().buffer(0, 0, buffer).clone());
+        let draw = |bindings| draw(&counting, &vertices).bindings(bindings);
+        let pass = Pass::new(1, 1).draw(draw(&first)).draw(draw(&second));
+        let refusal = refusal(&pass);
+        assert!(["draw 1: ", "binding 0", why].iter().all(|part| refusal.contains(part)), "{refusal}");
+        assert!(Renderer::new().prepare(&pass).is_err());
+    }
+    assert_eq!(counts, [0; 2]);
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! What a fragment shader sees, and what it can do.
 
-use skvm::Arg;
 use skvm::pixel::Format;
 use skvm::spirv::Bindings;
+use skvm::{Arg, BackendChoice};
 use skvm_raster::{Attachment, CompareOp, Pass, Samples};
 
 use crate::canvas::*;
@@ -59,6 +59,18 @@ fn interpolants_can_be_read_at_other_points() {
 fn a_demoted_lane_still_helps_its_neighbour() {
     let picture = CANVAS.render(&[draw(&probe(5), &ramp())]);
     assert_eq!([picture.pixel(2, 0), picture.pixel(3, 0)], [[0.0; 4], [6.0, -1.0, 0.0, 1.0]]);
+}
+
+#[test]
+fn a_killed_lane_helps_too_but_stores_nothing_and_keeps_no_loop_going() {
+    for way in 0..3 {
+        let (pipeline, vertices) = (specialized(spirv!("linger.frag"), way), everywhere(0.5, ONE));
+        let (mut survivors, mut bindings) = ([0u32], Bindings::new());
+        bindings.buffer(0, 0, Arg::write(&mut survivors));
+        let picture = CANVAS.render(&[draw(&pipeline, &vertices).bindings(&bindings)]);
+        assert_eq!(picture.digits(4, 2), [".2.6"; 2], "way {way}");
+        assert_eq!(survivors, [128 * BackendChoice::available().len() as u32], "way {way}");
+    }
 }
 
 /// What is drawn behind afterwards shows only where neither colour nor depth was written.
@@ -133,4 +145,19 @@ fn helper_lanes_never_store() {
     });
     let marked = Vec::from_iter((0..32).filter(|&pixel| words[1 + pixel] == 1f32.to_bits()));
     assert_eq!((words[0], marked), (3, vec![17, 18, 19]));
+}
+
+#[test]
+fn early_tests_spare_hidden_fragments_and_write_depth_for_discarded_ones() {
+    let pipeline = pipeline(spirv!("early.frag")).depth_test(CompareOp::Less).depth_write(true);
+    let vertices = everywhere(0.5, ONE);
+    let after = on_every_backend(|renderer| {
+        let (mut depths, mut invocations, mut bindings) = ([0.25f32, 0.75, 1.0], [0u32], Bindings::new());
+        bindings.buffer(0, 0, Arg::write(&mut invocations));
+        let pass =
+            Pass::new(3, 1).depth_stencil(Attachment::new(Format::D32_SFLOAT, Arg::write(&mut depths)));
+        renderer.render(&pass.draw(draw(&pipeline, &vertices).bindings(&bindings))).unwrap();
+        (depths, invocations)
+    });
+    assert_eq!(after, ([0.25, 0.5, 0.5], [2]));
 }

@@ -2,7 +2,7 @@
 
 use skvm::Arg;
 use skvm::pixel::Format;
-use skvm_raster::{Attribute, Cull, Draw, Indices, Pipeline, PolygonMode, Topology, Winding};
+use skvm_raster::{Attribute, Cull, Draw, Indices, Pipeline, PolygonMode, Topology, Viewport, Winding};
 
 use crate::canvas::*;
 
@@ -110,6 +110,22 @@ fn a_line_is_a_rectangle_and_is_clipped() {
     line[1][0][2] = -0.5;
     let picture = CANVAS.render(&[draw(&pipeline, &line).line_width(2.0)]);
     assert_eq!(picture.digits(6, 4), ["......", ".111..", ".111..", "......"]);
+}
+
+#[test]
+fn points_and_wide_lines_are_cut_at_the_viewport_wherever_their_centres_are() {
+    // The viewport is the top left 4×4 pixels, so each of those is four units of `at`.
+    let render = |topology, vertices: &[Vertex]| {
+        let (pipeline, viewport) = (adding().topology(topology), Viewport::new([0.0; 2], [4.0; 2]));
+        CANVAS.render(&[draw(&pipeline, vertices).viewport(viewport).line_width(4.0)]).digits(7, 3)
+    };
+    let wide = [1.0, 0.0, 0.0, 4.0];
+    assert_eq!(render(Topology::PointList, &[at(12.0, 0.0, wide)]), [".111...", ".111...", "......."]);
+    assert_eq!(render(Topology::PointList, &[at(20.0, 0.0, wide)]), ["...1...", "...1...", "......."]);
+    assert_eq!(
+        render(Topology::LineList, &[at(20.0, 4.0, ONE), at(20.0, 40.0, ONE)]),
+        [".......", "...1...", "...1..."]
+    );
 }
 
 #[test]

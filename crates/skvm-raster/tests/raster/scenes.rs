@@ -11,8 +11,10 @@ const SIZE: [u32; 2] = [160, 90];
 fn render(scene: &Scene, renderer: &mut Renderer, threads: usize) -> Vec<[u8; 4]> {
     let mut pixels = vec![[0; 4]; (SIZE[0] * SIZE[1]) as usize];
     let pool = ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-    pool.install(|| scene.with_pass(&scene.pipeline()?, SIZE, &mut pixels, |pass| renderer.render(pass)))
-        .unwrap();
+    pool.install(|| {
+        scene.with_pass(Some(&scene.pipeline()?), SIZE, &mut pixels, |pass| renderer.render(pass))
+    })
+    .unwrap();
     pixels
 }
 

@@ -1,0 +1,5 @@
+#version 460
+layout(points) in;
+layout(points, max_vertices = 1) out;
+
+void main() {}

@@ -1,0 +1,4 @@
+#version 460
+layout(vertices = 3) out;
+
+void main() {}

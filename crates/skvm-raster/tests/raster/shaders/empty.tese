@@ -1,0 +1,4 @@
+#version 460
+layout(triangles) in;
+
+void main() {}

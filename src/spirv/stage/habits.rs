@@ -1,0 +1,100 @@
+//! What a fragment shader's code may do, on any path through it.
+
+use std::collections::HashMap;
+
+use spirv::{Op, StorageClass};
+
+use crate::spirv::emit::{has_implicit_level, is_derivative};
+use crate::spirv::instruction::{Instruction, is_subgroup_op};
+use crate::spirv::plan::Step;
+use crate::spirv::shader::Analyzed;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Habits {
+    pub writes_memory: bool,
+    pub loops: bool,
+    kills: bool,
+    demotes: bool,
+    derives: bool,
+    derives_after_killing: bool,
+    has_subgroup_ops: bool,
+}
+
+impl Habits {
+    pub fn of(shader: &Analyzed) -> Self {
+        let (mut of_function, mut habits) = (HashMap::new(), Habits::default());
+        // Callees come first, and the entry point last.
+        for plan in &shader.functions.plans {
+            let of_step = |&step| match step {
+                Step::BeginLoop => Habits { loops: true, ..Habits::default() },
+                Step::Instruction(position) => match shader.globals.module.instruction(position) {
+                    call if call.op == Op::FunctionCall => shader
+                        .functions
+                        .plan(call.id(3))
+                        .map_or_else(Habits::default, |callee| of_function[&callee.function]),
+                    instruction => Habits::of_instruction(shader, instruction),
+                },
+                _ => Habits::default(),
+            };
+            habits = plan.steps.iter().map(of_step).fold(Habits::default(), Habits::then);
+            of_function.insert(plan.function, habits);
+        }
+        habits
+    }
+
+    pub fn discards(self) -> bool {
+        self.kills || self.demotes
+    }
+
+    pub fn uses_quads(self) -> bool {
+        self.derives || self.has_subgroup_ops
+    }
+
+    /// Whether a killed lane should go on as a helper. A subgroup op could tell that it had.
+    pub fn killed_lanes_linger(self) -> bool {
+        self.derives_after_killing && !self.has_subgroup_ops
+    }
+
+    fn of_instruction(shader: &Analyzed, instruction: Instruction<'_>) -> Self {
+        let op = instruction.op;
+        Habits {
+            writes_memory: writes_memory(shader, instruction),
+            kills: matches!(op, Op::Kill | Op::TerminateInvocation),
+            demotes: op == Op::DemoteToHelperInvocation,
+            derives: has_implicit_level(op) || is_derivative(op),
+            has_subgroup_ops: is_subgroup_op(op),
+            ..Habits::default()
+        }
+    }
+
+    /// The habits of this code followed by the `next`.
+    fn then(self, next: Self) -> Self {
+        let may_derive_again = self.derives && self.loops;
+        Habits {
+            writes_memory: self.writes_memory || next.writes_memory,
+            loops: self.loops || next.loops,
+            kills: self.kills || next.kills,
+            demotes: self.demotes || next.demotes,
+            derives: self.derives || next.derives,
+            derives_after_killing: self.derives_after_killing
+                || next.derives_after_killing
+                || self.kills && next.derives
+                || may_derive_again && next.kills,
+            has_subgroup_ops: self.has_subgroup_ops || next.has_subgroup_ops,
+        }
+    }
+}
+
+fn writes_memory(shader: &Analyzed, instruction: Instruction<'_>) -> bool {
+    match instruction.op {
+        Op::Store | Op::CopyMemory => {
+            let module = &shader.globals.module;
+            let pointer_type =
+                module.definition(instruction.id(1)).and_then(|pointer| module.definition(pointer.id(1)));
+            let class = pointer_type.and_then(|ty| StorageClass::from_u32(ty.word(2)));
+            !matches!(class, Some(StorageClass::Function | StorageClass::Private | StorageClass::Output))
+        }
+        Op::ImageWrite | Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => true,
+        op => (Op::AtomicStore..=Op::AtomicXor).contains(&op),
+    }
+}
