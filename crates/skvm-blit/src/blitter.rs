@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use lru::LruCache;
 use skvm::{Options, Program};
 
-use crate::draw::Draw;
+use crate::draw::{Draw, Extras};
 use crate::program::Key;
 use crate::{Coverage, Error, Paint, Rect, Shader, Surface};
 
@@ -22,7 +22,7 @@ pub struct Blitter {
     programs: LruCache<Key, Program>,
     options: Options,
     allows_fixed_point: bool,
-    cancel: Arc<AtomicBool>,
+    extras: Extras,
     compilations: u64,
 }
 
@@ -39,7 +39,7 @@ impl Blitter {
             programs,
             options: options.clone(),
             allows_fixed_point: true,
-            cancel: Arc::default(),
+            extras: Extras::default(),
             compilations: 0,
         }
     }
@@ -63,8 +63,9 @@ impl Blitter {
     /// Makes a [`Shader`]'s draws end with [`Error::Cancelled`] while `flag` is set, even
     /// inside a loop. Some pixels may have been drawn.
     #[must_use]
-    pub fn cancel_on(self, flag: Arc<AtomicBool>) -> Self {
-        Blitter { cancel: flag, ..self }
+    pub fn cancel_on(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.extras.cancel = flag;
+        self
     }
 
     /// How many programs it has compiled. If this keeps growing, the capacity is too small.
@@ -121,7 +122,7 @@ impl Blitter {
             self.make_latest(draw.key(encoding), paint.source.code())?;
         }
         let (_, program) = self.programs.peek_mru().expect("it was just used");
-        Ok(draw.run(program, surface, &self.cancel)?)
+        Ok(draw.run(program, surface, &mut self.extras)?)
     }
 
     #[inline(never)]

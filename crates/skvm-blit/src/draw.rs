@@ -1,9 +1,9 @@
 //! One rectangle, cut to size, and the loop that runs its program over each row.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use skvm::{Arg, EvalError, Program};
-use smallvec::SmallVec;
 
 use crate::coverage::Placed;
 use crate::program::{CoverageKind, Key, Lanes};
@@ -18,6 +18,14 @@ pub(crate) struct Draw<'a> {
     pub coverage: Coverage<'a>,
     pub source: &'a SourceKey,
     pub sprite: Option<&'a Placed<'a>>,
+}
+
+/// What only the draws with a clip or a shader need.
+#[derive(Debug, Default)]
+pub(crate) struct Extras {
+    pub cancel: Arc<AtomicBool>,
+    /// Always empty: it is kept for its memory.
+    args: Vec<Arg<'static>>,
 }
 
 impl<'a> Draw<'a> {
@@ -50,7 +58,7 @@ impl<'a> Draw<'a> {
         &self,
         program: &Program,
         surface: &mut Surface<'_>,
-        cancel: &AtomicBool,
+        extras: &mut Extras,
     ) -> Result<(), EvalError> {
         let Rect { x, width, .. } = self.rect;
         let (level, mask) = match self.coverage {
@@ -66,25 +74,46 @@ impl<'a> Draw<'a> {
             let dst = Arg::write(&mut surface.bytes[surface.layout.span(column, row, width)]);
             let uniforms = Arg::read(std::slice::from_ref(&self.paint.uniforms));
             let params = [column, row, width, level.into()];
+            let eval = |args: &[Arg<'_>]| program.eval_with_params(width as usize, params, args);
             // Building a list of any length would cost as much as drawing a short span.
             match (mask.map(span), clip.map(span), self.sprite.map(span).or(data), shader_args) {
-                (None, None, None, None) => program.bind(&[dst, uniforms])?.run(width, params)?,
+                (None, None, None, None) => eval(&[dst, uniforms]),
                 (Some(only), None, None, None) | (None, None, Some(only), None) => {
-                    program.bind(&[dst, uniforms, Arg::read(only)])?.run(width, params)?;
+                    eval(&[dst, uniforms, Arg::read(only)])
                 }
                 (Some(mask), None, Some(source), None) => {
-                    program.bind(&[dst, uniforms, Arg::read(mask), Arg::read(source)])?.run(width, params)?;
+                    eval(&[dst, uniforms, Arg::read(mask), Arg::read(source)])
                 }
                 (mask, clip, source, _) => {
-                    let mut args = SmallVec::<[Arg; 32]>::new();
-                    args.extend([dst, uniforms]);
-                    args.extend([mask, clip, source].into_iter().flatten().map(Arg::read));
-                    args.extend_from_slice(shader_args.unwrap_or_default());
-                    let lanes = Lanes::count(self.rect, self.source.uses_quads());
-                    program.bind(&args)?.cancel_on(cancel).run(lanes, params)?;
+                    let spans = [mask, clip, source].into_iter().flatten().map(Arg::read);
+                    let args = [dst, uniforms]
+                        .into_iter()
+                        .chain(spans)
+                        .chain(shader_args.unwrap_or_default().iter().copied());
+                    extras.run(program, Lanes::count(self.rect, self.source.uses_quads()), params, args)
                 }
-            }
+            }?;
         }
         Ok(())
+    }
+}
+
+impl Extras {
+    #[inline(never)]
+    fn run<'a>(
+        &mut self,
+        program: &Program,
+        lanes: u32,
+        params: [u32; 4],
+        args: impl Iterator<Item = Arg<'a>>,
+    ) -> Result<(), EvalError> {
+        let mut list: Vec<Arg<'a>> = std::mem::take(&mut self.args);
+        list.extend(args);
+        let outcome =
+            program.bind(&list).and_then(|runner| runner.cancel_on(&self.cancel).run(lanes, params));
+        list.clear();
+        // Collecting in place gives the same memory another lifetime.
+        self.args = list.into_iter().map(|_| unreachable!()).collect();
+        outcome
     }
 }

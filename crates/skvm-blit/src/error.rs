@@ -50,6 +50,9 @@ pub enum Error {
     /// A shader's closure misused its Builder.
     #[error("the shader is malformed: {0}")]
     Build(#[from] skvm::BuildError),
+    /// A shader can't be a source, for the reason named.
+    #[error("the shader cannot be a source: {0}")]
+    UnsupportedShader(&'static str),
     /// A SPIR-V shader is invalid, unsupported, or not a fragment shader.
     #[cfg(feature = "spirv")]
     #[error(transparent)]

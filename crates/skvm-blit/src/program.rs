@@ -123,12 +123,10 @@ impl Key {
             BlendMode::SrcOver => self.source.is_opaque(),
             mode => mode == BlendMode::Src,
         };
-        // An opaque surface's alpha has to be written as 1, whatever the image holds there.
-        let sets_alpha = self.source.is_opaque() && self.surface.format.has(skvm::pixel::Component::Alpha);
         let is_plain = self.effects == Effects { blend: self.effects.blend, ..Effects::default() };
         replaces
             && is_plain
-            && !sets_alpha
+            && !self.surface.sets_alpha()
             && self.coverage == CoverageKind::Full
             && self.source.is_sprite_of(self.surface)
     }

@@ -184,6 +184,11 @@ impl Encoding {
         matches!(self.format.numeric(), Numeric::Unorm | Numeric::Srgb)
     }
 
+    /// Whether it has an alpha channel that is never read, and is written as 1.
+    pub fn sets_alpha(self) -> bool {
+        self.alpha == Alpha::Opaque && self.format.has(Component::Alpha)
+    }
+
     /// Loads a premultiplied colour.
     pub fn load(self, place: Place<'_>) -> Color<'_> {
         self.alpha.premultiplied(self.format.load_color(place))

@@ -5,7 +5,7 @@
 
 use std::ops;
 
-use skvm::pixel::{Color, Component, Factor, Format, Numeric};
+use skvm::pixel::{Color, Component, Factor, Format, Numeric, Packed};
 use skvm::{F32, I16x2, Place, U32};
 
 use super::{Cover, Pipeline};
@@ -58,7 +58,11 @@ impl<'b> Pipeline<'_, 'b> {
             [(from_src + from_dst) * coverage, dst * !coverage]
         };
         // The sum is the same in any order, and in this one a solid colour is rounded outside the loop.
-        (new.plus_half() + old).store(surface, self.dst);
+        let mut word = (new.plus_half() + old).to_word(surface);
+        if surface.sets_alpha() {
+            word = coverage.0.as_u32().ne(0).select(word, surface.format.load_packed(self.dst).words()[0]);
+        }
+        Packed::from_words(surface.format, [word; 4]).store(self.dst);
     }
 }
 
@@ -156,13 +160,13 @@ impl<'b> Fixed<'b> {
         Fixed { red_blue: pair(r, b), green_alpha: pair(g, a), alpha: Fraction::from_float(color.a) }
     }
 
-    /// Makes the truncation in `store` a rounding. It adds just over a half, since every product has lost a little.
+    /// Makes the truncation in `to_word` a rounding. It adds just over a half, since every product has lost a little.
     fn plus_half(self) -> Self {
         let half = self.alpha.0.builder().u32(0x0081_0081).as_i16x2();
         self + Fixed::new(half, half)
     }
 
-    fn store(self, Encoding { format, alpha }: Encoding, place: Place<'b>) {
+    fn to_word(self, Encoding { format, alpha }: Encoding) -> U32<'b> {
         let [r, g, b, a] = byte_positions(format);
         let (a, opaque_bits) = match (alpha, a) {
             (Alpha::Opaque, Some(byte)) => (None, 0xFF << (8 * byte)),
@@ -175,8 +179,7 @@ impl<'b> Fixed<'b> {
                 control => pair.as_u32().bytes(control),
             }
         };
-        let word = scatter(self.red_blue, r, b) | scatter(self.green_alpha, g, a) | opaque_bits;
-        skvm::pixel::Packed::from_words(format, [word; 4]).store(place);
+        scatter(self.red_blue, r, b) | scatter(self.green_alpha, g, a) | opaque_bits
     }
 }
 

@@ -13,7 +13,7 @@ impl<'b> Pipeline<'_, 'b> {
         let coverage = self.coverage();
         let surface = self.key.surface;
         // Elsewhere, mixing in none of the result gives back the pixel's own bits.
-        if surface.alpha == Alpha::Straight || !surface.is_normalized() {
+        if surface.alpha == Alpha::Straight || surface.sets_alpha() || !surface.is_normalized() {
             self.inputs.b.if_(greatest(coverage).gt(0.0), || self.draw(src, coverage));
         } else {
             self.draw(src, coverage);

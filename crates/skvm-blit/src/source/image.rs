@@ -123,7 +123,12 @@ impl<'b> Taps<'b> {
     pub fn filter(&self) -> Color<'b> {
         let encoding = self.key.encoding;
         let color = weighted_sum(&self.rows, |row| {
-            weighted_sum(&self.columns, |column| encoding.load(self.place(column, row)))
+            weighted_sum(&self.columns, |column| {
+                let color = encoding.load(self.place(column, row));
+                // An infinity must have no effect where it has no weight.
+                let has_weight = column.weight.ne(0.0) & row.weight.ne(0.0) | encoding.is_normalized();
+                color.map(|x| has_weight.select(x, 0.0))
+            })
         });
         if self.key.filter != Filter::Bicubic {
             return color;

@@ -54,11 +54,12 @@ impl Shader {
     /// Calls `body` once, to record the premultiplied colour at `(x, y)`.
     ///
     /// Whatever changes between draws belongs in the [`uniforms`](Builder::uniforms) and
-    /// [`buffer`](Builder::buffer)s that it declares.
+    /// [`buffer`](Builder::buffer)s that it declares. It can't declare a [`varying`](Builder::varying), since lanes
+    /// have no fixed relation to pixels.
     ///
     /// # Errors
     ///
-    /// If `body` misuses its Builder.
+    /// If `body` misuses its Builder, or declares a varying.
     pub fn new(
         body: impl for<'b> FnOnce(&'b Builder, F32<'b>, F32<'b>) -> Color<'b>,
     ) -> Result<Shader, Error> {
@@ -85,9 +86,13 @@ impl Shader {
             }
         });
         outcome?;
+        let routine = routine?;
+        if routine.has_varyings() {
+            return Err(Error::UnsupportedShader("it declares a varying; index a buffer by x and y instead"));
+        }
         Ok(Shader {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
-            routine: Arc::new(routine?),
+            routine: Arc::new(routine),
             uses_quads,
             #[cfg(feature = "spirv")]
             fragment: None,

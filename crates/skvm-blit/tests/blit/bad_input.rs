@@ -4,7 +4,7 @@ use skvm_blit::{
     Blitter, Error, Filter, Format, Image, Layout, Mask, Paint, Rect, Source, Stop, Surface, Tile, Transform,
 };
 
-use crate::{RGBA, STOPS, render, translucent};
+use crate::{FLOATS, RGBA, STOPS, render, translucent};
 
 const NAN: f32 = f32::NAN;
 
@@ -108,6 +108,23 @@ fn points_at_infinity_still_take_one_of_the_source_s_colours() {
                 let pixels = render(&Paint::new(source.unwrap().transform(transform).unwrap()), 6);
                 assert!(pixels.as_flattened().iter().all(|x| (x - 1.0).abs() < 1e-5), "{tile:?}: {pixels:?}");
             }
+        }
+    }
+}
+
+#[test]
+fn an_infinite_pixel_reaches_no_further_than_its_weight() {
+    let (bright, grey) = ([f32::INFINITY, 0.0, 0.0, 1.0], [0.5, 0.5, 0.5, 1.0]);
+    let pixels = [grey, grey, grey, bright];
+    let image = Image::new(&pixels, Layout::new(FLOATS, 2, 2)).unwrap();
+    // A mirror image has the same centres, but is not drawn as a sprite.
+    let mirror = Transform::scale(-1.0, 1.0).then(Transform::translate(2.0, 0.0));
+    for filter in [Filter::Nearest, Filter::Bilinear] {
+        for (tile, beyond) in [(Tile::Decal, [0.0; 4]), (Tile::Pad, grey)] {
+            let source =
+                Source::image(image, filter, [tile, Tile::Decal]).unwrap().transform(mirror).unwrap();
+            let want = [[grey, grey, beyond], [bright, grey, beyond], [[0.0; 4]; 3]];
+            assert_eq!(render(&Paint::new(source), 3), want.as_flattened(), "{filter:?}, {tile:?}");
         }
     }
 }

@@ -202,7 +202,9 @@ fn lcd_coverage_mixes_each_channel_and_keeps_alpha_above_them() {
 fn no_coverage_leaves_any_bits_alone() {
     let zeros = [0; COUNT];
     let mask = Mask::a8(&zeros, SPAN, COUNT).unwrap();
-    for (format, alpha) in FORMATS.into_iter().flat_map(|f| [(f, Alpha::Premultiplied), (f, Alpha::Straight)])
+    for (format, alpha) in FORMATS
+        .into_iter()
+        .flat_map(|f| [Alpha::Premultiplied, Alpha::Straight, Alpha::Opaque].map(|alpha| (f, alpha)))
     {
         let (before, layout) =
             (noise(13, COUNT * format.size() as usize), Layout::new(format, COUNT as u32, 1));

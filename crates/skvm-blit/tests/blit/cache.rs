@@ -63,6 +63,18 @@ fn a_hit_allocates_nothing() {
 }
 
 #[test]
+fn nor_does_one_with_many_arguments() {
+    let shader = Shader::new(|b, x, _| {
+        Color::from_array([(0..100).fold(x, |sum, _| sum + b.uniforms(4).at(0).load32().as_f32()); 4])
+    });
+    let paint = Paint::new(Source::shader(&shader.unwrap(), &[Arg::read(&[0.5f32]); 100]));
+    let mut blitter = Blitter::new();
+    let mut allocations = || allocation_counter::measure(|| _ = fill(&mut blitter, &paint)).count_total;
+    assert_ne!(allocations(), 0);
+    assert_eq!(allocations(), 0);
+}
+
+#[test]
 fn the_least_recently_used_program_goes() {
     use BlendMode::{Hue, Screen, Xor};
     let mut blitter = Blitter::new().capacity(2);

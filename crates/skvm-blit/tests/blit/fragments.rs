@@ -30,6 +30,14 @@ fn discarded_pixels_are_left_alone_even_by_a_mode_that_replaces() {
 }
 
 #[test]
+fn the_sample_mask_keeps_or_drops_a_pixel() {
+    let nothing = Bindings::new();
+    let shader = load(include_bytes!("shaders/masked.spv"), &nothing).unwrap();
+    let pixels = render(&Paint::new(Source::fragment(&shader, &nothing).unwrap()), 4);
+    assert_eq!(pixels[..4], [[0.0; 4], [1.0; 4], [0.0; 4], [1.0; 4]]);
+}
+
+#[test]
 fn derivatives_come_from_quads_on_even_pixels_and_helpers_write_nothing() {
     let shader = load(include_bytes!("shaders/slopes.spv"), &Bindings::new()).unwrap();
     for rect in [Rect::new(0, 0, 12, 4), Rect::new(1, 1, 10, 2), Rect::new(3, 2, 1, 1), Rect::new(2, 3, 5, 1)]
@@ -85,6 +93,10 @@ fn what_a_blit_cannot_supply_is_refused_by_name() {
     let nothing = Bindings::new();
     let error = load(include_bytes!("shaders/normal.spv"), &nothing).unwrap_err();
     assert!(error.to_string().contains("location: 1"), "{error}");
+    for spirv in [&include_bytes!("shaders/integer_in.spv")[..], include_bytes!("shaders/integer_out.spv")] {
+        let error = load(spirv, &nothing).unwrap_err();
+        assert!(error.to_string().contains("location 0 must be 16- or 32-bit floats"), "{error}");
+    }
     let shader = load(include_bytes!("shaders/holes.spv"), &nothing).unwrap();
     assert!(matches!(Source::fragment(&shader, &nothing), Err(Error::Bindings(_))));
     let mut pixel = [0u32];

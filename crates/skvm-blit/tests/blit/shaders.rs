@@ -67,6 +67,12 @@ fn arguments_that_do_not_fit_are_an_error_and_draw_nothing() {
 }
 
 #[test]
+fn a_closure_cannot_declare_a_varying() {
+    let error = Shader::new(|b, _, _| RGBA.load_color(b.varying(4))).unwrap_err();
+    assert!(error.to_string().contains("declares a varying"), "{error}");
+}
+
+#[test]
 fn a_shader_that_never_ends_can_be_cancelled() {
     // Halving never gets under a negative limit.
     let paint = Paint::new(Source::shader(&Shader::new(halvings).unwrap(), &[Arg::read(&[-1.0f32])]));
