@@ -154,3 +154,28 @@ fn compile(options: &Options, record: impl FnOnce(&Builder) -> Result<(), Error>
     record(&b)?;
     Ok(b.compile(options)?)
 }
+
+#[cfg(test)]
+mod tests {
+    use skvm::pixel::Format;
+    use skvm::spirv::Module;
+
+    use super::*;
+
+    #[test]
+    fn a_pipeline_keeps_only_the_variants_that_it_used_last() {
+        let module = Module::parse(include_bytes!("../tests/raster/shaders/plain.vert.spv")).unwrap();
+        let pipeline = Pipeline::without_fragment_shader(&Shader::new(&module).unwrap()).unwrap();
+        let attribute = Attribute::new(Format::R8_UNORM);
+        let pipeline = pipeline.attribute(0, attribute).attribute(1, attribute);
+        let variant = |number: usize| {
+            let colors = vec![(number as u32, Format::R8_UNORM)];
+            let formats = Formats { samples: Samples::One, colors, depth_stencil: None };
+            let programs = Compiler::new(Options::new()).programs(0, &pipeline, &Bindings::new(), &formats);
+            Arc::downgrade(&programs.unwrap())
+        };
+        let [first, second] = [0, 1].map(variant);
+        (2..MAX_VARIANTS.get()).chain([0, MAX_VARIANTS.get()]).for_each(|number| _ = variant(number));
+        assert_eq!([first.strong_count(), second.strong_count()], [1, 0]);
+    }
+}
