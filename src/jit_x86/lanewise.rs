@@ -1,7 +1,7 @@
 //! Memory accesses that go one lane at a time, through the staging area: atomics, and the slow path of the rest.
 
 use super::address::Site;
-use super::assembler::{Condition, Mem};
+use super::assembler::{Condition, Mem, Ymm};
 use super::forms::*;
 use super::{R11, RAX, RCX, SlowPath, T0, X86, scalar, vector};
 use crate::ir::{Access, AtomicOp, LANES, LaneOp, MemoryKind, Spread, Width};
@@ -21,14 +21,14 @@ enum Lane {
 }
 
 impl X86<'_> {
-    /// Reads words whose indices are staged.
-    pub(super) fn read_each_lane(&mut self, access: Access, result: Loc) {
+    /// Reads elements whose indices are staged.
+    pub(super) fn read_each_lane(&mut self, access: Access, result: Ymm) {
         self.clear_results();
         self.for_each_lane(access, Loc::Absent, false, |this, lane, address| {
             emit!(this, load_form(access.width), RAX, address);
             emit!(this, MOV_STORE, this.word(RESULTS, lane), RAX);
         });
-        emit!(self, VMOVUPS, vector::register(result), self.staged(RESULTS));
+        emit!(self, VMOVUPS, result, self.staged(RESULTS));
     }
 
     /// Writes words whose indices are staged.

@@ -1,4 +1,4 @@
-//! Loads. Each has a fast path for when every lane is in bounds; otherwise it starts over, lane by lane.
+//! Loads. Each has a fast path for when every lane is in bounds; otherwise it starts over, checking each.
 
 use smallvec::SmallVec;
 
@@ -38,7 +38,10 @@ impl X86<'_> {
                     let site = this.confirm_step(site, step, slow);
                     this.read_in_bounds(site, &fields, slow);
                 },
-                move |this| this.read_unevenly(site, all_fields),
+                move |this| match (all_fields.len(), access.width) {
+                    (1, Width::Word) => this.read_anywhere(site, &all_fields),
+                    _ => this.read_or_start_over(site, all_fields),
+                },
             );
         }
         match (self.pitch(site), &fields[..]) {
@@ -69,28 +72,26 @@ impl X86<'_> {
         }
     }
 
-    /// For when a likely step turns out wrong.
-    fn read_unevenly(&mut self, site: Site, fields: Fields) {
-        let (&[(_, dst)], Width::Word) = (&fields[..], site.access.width) else {
-            return self.read_or_start_over(site, fields);
-        };
-        self.byte_offsets(site);
-        self.lanes_inside(site.access, 4);
-        self.gather_under_t1(Access { stride: 1, ..site.access }, T0, dst);
-    }
-
     fn read_or_start_over(&mut self, site: Site, fields: Fields) {
         let all_fields = fields.clone();
-        let fast = |this: &mut Self, slow: &mut SlowPath| this.read_in_bounds(site, &fields, slow);
-        self.with_slow_path(fast, move |this| {
-            this.stage_indices(site);
-            for (word, dst) in all_fields {
-                this.read_each_lane(
-                    Access { offset: site.access.offset + 4 * word, ..site.access },
-                    Loc::Vector(dst.0),
-                );
-            }
-        });
+        self.with_slow_path(
+            |this, slow| this.read_in_bounds(site, &fields, slow),
+            move |this| this.read_anywhere(site, &all_fields),
+        );
+    }
+
+    /// Checks each word of each lane.
+    fn read_anywhere(&mut self, site: Site, fields: &Fields) {
+        if let (&[(_, dst)], Width::Byte | Width::Half) = (&fields[..], site.access.width) {
+            self.stage_indices(site);
+            return self.read_each_lane(site.access, dst);
+        }
+        self.byte_offsets(site);
+        for &(word, dst) in fields {
+            let access = Access { stride: 1, offset: site.access.offset + 4 * word, ..site.access };
+            self.lanes_inside(access, 4);
+            self.gather_under_t1(access, T0, dst);
+        }
     }
 
     fn broadcast(&mut self, site: Site, fields: &Fields, slow: &mut SlowPath) {
