@@ -112,7 +112,7 @@ impl Loaded {
     pub fn describe(&self, location: &SourceLocation, what: impl Display) -> String {
         let in_listing = self.listing.as_ref().and_then(|listing| {
             let line = match location.file_and_line() {
-                Some((file, line)) if file == listing.name || file == skvm_source::MAIN_FILE => {
+                Some((file, line)) if file == listing.name || file == listing.alias => {
                     (line as usize).checked_sub(self.added_lines)
                 }
                 Some(_) => None,

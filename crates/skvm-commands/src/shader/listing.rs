@@ -3,6 +3,8 @@
 /// The text that a module was made from.
 pub struct Listing {
     pub name: String,
+    /// What glslang calls it.
+    pub alias: &'static str,
     pub text: String,
     pub is_assembly: bool,
 }

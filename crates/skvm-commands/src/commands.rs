@@ -1,5 +1,6 @@
 //! A module for each subcommand, with its arguments.
 
+#[cfg(feature = "source")]
 pub mod amber;
 pub mod check;
 pub mod dump;

@@ -69,7 +69,7 @@ impl SourceFile<'_> {
 
     fn listing(&self) -> Listing {
         let (name, is_assembly) = (self.path.display().to_string(), extension(self.path) == "spvasm");
-        Listing { name, text: self.text.to_owned(), is_assembly }
+        Listing { name, alias: skvm_source::MAIN_FILE, text: self.text.to_owned(), is_assembly }
     }
 
     fn loaded(&self, spirv: Vec<u8>) -> Loaded {
