@@ -20,7 +20,7 @@ mod widen;
 use std::borrow::{Borrow, Cow};
 use std::fmt;
 
-use crate::builder::{BuildError, Builder};
+use crate::builder::{BuildError, Builder, Mistake};
 use crate::ir::{Code, Instruction, Printed, Signature, Val};
 use verify::verify;
 pub(crate) use widen::MAX_SUBGROUPS_PER_TRIP;
@@ -48,8 +48,8 @@ impl Builder {
         let recorded_len = recorded.code.len();
 
         let (code, mut signature) = match simplify::run(&recorded.code, &recorded.signature)? {
-            Some((code, signature)) => linearize(Cow::Owned(code), Cow::Owned(signature), target),
-            None => linearize(Cow::Borrowed(&recorded.code), Cow::Borrowed(&recorded.signature), target),
+            Some((code, signature)) => linearize(Cow::Owned(code), Cow::Owned(signature), target)?,
+            None => linearize(Cow::Borrowed(&recorded.code), Cow::Borrowed(&recorded.signature), target)?,
         };
 
         let (mut code, mut loop_start) = schedule::run(code, &signature);
@@ -68,20 +68,31 @@ fn linearize(
     mut logical: Cow<'_, Code>,
     mut signature: Cow<'_, Signature>,
     target: Target,
-) -> (Code, Signature) {
+) -> Result<(Code, Signature), BuildError> {
     verify("simplify", &logical, &signature);
 
-    let shapes = shapes::analyze(&logical, &signature);
+    let shapes = shapes::analyze(&logical, &signature)?;
     planes::run(&mut logical, &mut signature, &shapes);
     verify("planes", &logical, &signature);
 
     let demand = demand::analyze(&logical, &signature, &shapes);
-    let (mut code, signature) = lower::run(&logical, &signature, &shapes, &demand, target);
+    let (mut code, signature) = lower::run(&logical, &signature, &shapes, &demand, target)?;
     verify("lower", &code, &signature);
 
     specialize::run(&mut code, target);
     verify("specialize", &code, &signature);
-    (code, signature)
+    Ok((code, signature))
+}
+
+/// The values that edges carry can grow as the square of the code, so every pass that adds some counts them.
+fn check_edge_values(count: usize, position: Val) -> Result<(), BuildError> {
+    // Each costs a blend or a move later, so this many already take about a second.
+    const LIMIT: usize = 1 << 20;
+    if count <= LIMIT {
+        Ok(())
+    } else {
+        Err(BuildError::new(position, Mistake::TooManyJoins { limit: LIMIT }))
+    }
 }
 
 /// A program after optimization. It prints as a listing.

@@ -79,8 +79,8 @@ pub enum Mistake {
     /// A barrier was recorded inside [`BufferTable::with`](crate::BufferTable::with).
     #[error("a barrier while a buffer of a table is selected")]
     BarrierInTable,
-    /// So many variables differ along so many breaks that compiling would take too long.
-    #[error("variables × breaks exceed the limit of {limit}")]
+    /// So many breaks leave so many loops, or carry so many variables, that compiling would take too long.
+    #[error("breaks carry more than {limit} values in all")]
     #[non_exhaustive]
     TooManyJoins {
         /// The most values that all breaks together can carry.

@@ -15,6 +15,7 @@ use super::Target;
 use super::demand::Demand;
 use super::shapes::Shapes;
 use super::ssa::Ssa;
+use crate::builder::BuildError;
 use crate::ir::LaneOp::*;
 use crate::ir::{
     Class, Code, Graph, Half, Instruction, LaneCount, LaneOp, Logical, Machine, Op, SUBGROUP_SIZE, Signature,
@@ -27,7 +28,7 @@ pub(super) fn run(
     shapes: &Shapes,
     demand: &Table<Val, Demand>,
     target: Target,
-) -> (Code, Signature) {
+) -> Result<(Code, Signature), BuildError> {
     let mut graph = Graph::new(signature.clone(), source.len() + source.len() / 2 + 16);
     graph.floats_fixed_values = true;
     let entry_mask = entry_mask(&mut graph);
@@ -45,9 +46,9 @@ pub(super) fn run(
         pending_write: None,
     };
     lowering.zero_private_memory();
-    lowering.walk();
+    lowering.walk()?;
     let Graph { code, signature, .. } = lowering.ssa.graph;
-    (code, signature)
+    Ok((code, signature))
 }
 
 /// The lanes that are part of the run.
@@ -77,11 +78,14 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
-    fn walk(&mut self) {
+    fn walk(&mut self) -> Result<(), BuildError> {
         let mut position = Val(0);
         while let Some(instruction) = self.source.instructions.get(position) {
             match instruction.op {
-                Op::Flow(flow) => position = self.flow(position, flow, instruction.args[0]),
+                Op::Flow(flow) => {
+                    self.ssa.check_edge_values(position)?;
+                    position = self.flow(position, flow, instruction.args[0]);
+                }
                 _ if self.demand[position] == Demand::Dead || !self.ssa.is_reachable() => {}
                 Op::Lane(_, op) => self.values[position][0] = self.lane_op(position, op, instruction),
                 Op::Logical(op) => self.values[position] = self.logical(position, op, instruction),
@@ -92,6 +96,7 @@ impl Lowering<'_> {
             position.0 += 1;
         }
         self.flush_write();
+        Ok(())
     }
 
     fn lane_op(&mut self, position: Val, op: LaneOp, instruction: &Instruction) -> Val {

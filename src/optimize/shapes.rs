@@ -10,10 +10,12 @@
 
 mod guess;
 
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, HashSet};
 
 use smallvec::SmallVec;
 
+use super::check_edge_values;
+use crate::builder::BuildError;
 use crate::ir::{
     Code, Flow, Instruction, Label, LaneOp, Logical, MemoryKind, Op, SUBGROUP_SIZE, Signature, Span, Table,
     Test, Val,
@@ -116,18 +118,18 @@ pub(super) struct Shapes {
     pub edges: Table<Val, Edge>,
 }
 
-pub(super) fn analyze(code: &Code, signature: &Signature) -> Shapes {
+pub(super) fn analyze(code: &Code, signature: &Signature) -> Result<Shapes, BuildError> {
     let shapes = Shapes {
         values: Table::filled(code.len(), Shape::UNIFORM),
         regions: Table::filled(code.label_count, Region::default()),
         edges: Table::filled(if code.label_count > 0 { code.len() } else { 0 }, Edge::default()),
     };
-    let (blocks, loops, parked) = Default::default();
-    let mut sweep = Sweep { code, signature, shapes, blocks, loops, parked, count: 0, changed: true };
+    let (blocks, loops, parked, exits) = Default::default();
+    let mut sweep = Sweep { code, signature, shapes, blocks, loops, parked, exits, count: 0, changed: true };
     while sweep.changed {
-        sweep.run();
+        sweep.run()?;
     }
-    sweep.shapes
+    Ok(sweep.shapes)
 }
 
 struct Sweep<'a> {
@@ -139,21 +141,28 @@ struct Sweep<'a> {
     loops: Vec<Label>,
     /// The depths of the open blocks with parked lanes.
     parked: BinaryHeap<usize>,
+    /// Each loop, paired with each block of its `parks_at`.
+    exits: HashSet<(Label, Label), ahash::RandomState>,
     count: usize,
     /// Whether something changed that an earlier instruction depends on.
     changed: bool,
 }
 
 impl Sweep<'_> {
-    fn run(&mut self) {
+    fn run(&mut self) -> Result<(), BuildError> {
         self.changed = false;
         self.count += 1;
         for (val, instruction) in self.code.iter() {
             match instruction.op {
-                Op::Flow(flow) => self.flow(val, flow, instruction.args[0]),
+                Op::Flow(flow) => {
+                    self.flow(val, flow, instruction.args[0]);
+                    // Each exit's parked lanes will go into its loop and round it.
+                    check_edge_values(2 * self.exits.len(), val)?;
+                }
                 _ => self.shapes.values[val] = self.shape(instruction),
             }
         }
+        Ok(())
     }
 
     fn has_given_up(&self) -> bool {
@@ -216,9 +225,9 @@ impl Sweep<'_> {
             if let Some((_, lowest)) = self.blocks.last_mut() {
                 *lowest = depth.min(*lowest);
             }
-            for &outer in self.loops.iter().rev() {
-                let outer = &mut self.shapes.regions[outer];
-                if outer.start < start || outer.parks_at.contains(&label) {
+            for &left in self.loops.iter().rev() {
+                let outer = &mut self.shapes.regions[left];
+                if outer.start < start || !self.exits.insert((left, label)) {
                     break;
                 }
                 outer.parks_at.push(label);

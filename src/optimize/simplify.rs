@@ -9,7 +9,7 @@
 
 use super::ssa::{Depth, Ssa};
 use super::unroll::Unroller;
-use crate::builder::{BuildError, Mistake};
+use crate::builder::BuildError;
 use crate::ir::{
     Access, Class, Code, Flow, Graph, Instruction, Label, Logical, MemoryId, MemoryKind, Op, Signature,
     Table, Test, Val, Variable,
@@ -20,9 +20,6 @@ const MAX_PROMOTED_WORDS: u32 = 128;
 
 /// After this many walks no array is promoted, so that a chain of arrays indexing each other stays linear.
 const MAX_WALKS: usize = 3;
-
-/// Each costs a blend or a move later, so this many already take about a second.
-const MAX_EDGE_VALUES: usize = 1 << 20;
 
 /// Returns nothing if there is nothing to simplify.
 pub(super) fn run(source: &Code, signature: &Signature) -> Result<Option<(Code, Signature)>, BuildError> {
@@ -184,10 +181,10 @@ impl<'a> Simplifier<'a> {
         let mut position = Val(0);
         while let Some(instruction) = self.source.instructions.get(position) {
             match instruction.op {
-                Op::Flow(_) if self.ssa.edge_values() > MAX_EDGE_VALUES => {
-                    return Err(BuildError::new(position, Mistake::TooManyJoins { limit: MAX_EDGE_VALUES }));
+                Op::Flow(flow) => {
+                    self.ssa.check_edge_values(position)?;
+                    position = self.flow(position, flow, instruction.args[0]);
                 }
-                Op::Flow(flow) => position = self.flow(position, flow, instruction.args[0]),
                 Op::Const(..) => {}
                 _ if self.ssa.is_reachable() => self.values[position] = self.compute(position, instruction),
                 _ => {}

@@ -6,6 +6,8 @@
 //! A value defined before a block's first break dominates its end, and stays visible. If that break is in a
 //! loop, the whole loop is hidden, so a value leaves a loop only through a phi.
 
+use super::check_edge_values;
+use crate::builder::BuildError;
 use crate::ir::{Class, Flow, Graph, Label, Op, Table, Test, Val, Variable};
 
 /// An open block, by how many others enclose it.
@@ -79,12 +81,12 @@ impl Ssa {
         self.flow == Reach::Reachable
     }
 
-    /// The values carried along edges so far, and by ending the innermost block. It can grow as the square of the code.
-    pub fn edge_values(&self) -> usize {
+    /// Fails if too many values are carried along edges so far, and by ending the innermost block.
+    pub fn check_edge_values(&self, position: Val) -> Result<(), BuildError> {
         let pending =
             |block: &OpenBlock| (self.log.len() - block.log_start).saturating_mul(block.break_count as usize);
-        self.noted_count
-            .max(self.graph.code.phi_inputs.len().saturating_add(self.blocks.last().map_or(0, pending)))
+        let joined = self.graph.code.phi_inputs.len().saturating_add(self.blocks.last().map_or(0, pending));
+        check_edge_values(self.noted_count.max(joined), position)
     }
 
     pub fn declare(&mut self, class: Class, value: Val, live_until: Val) -> Variable {

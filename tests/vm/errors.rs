@@ -1,6 +1,6 @@
 //! Each way to misuse a Builder or a Program gets an error that says what and where.
 
-use skvm::{Arg, AtomicOp, Builder, CompileError, Mistake, Reduction, Scope, Target};
+use skvm::{Arg, AtomicOp, Block, Builder, CompileError, Mistake, Reduction, Scope, Target, U32};
 
 use crate::support::programs;
 
@@ -290,5 +290,19 @@ fn too_many_variables_along_too_many_breaks() {
         });
         io.store32(variables.iter().fold(x, |sum, variable| sum ^ variable.get()));
     });
+    assert!(matches!(mistake, Mistake::TooManyJoins { .. }), "{mistake}");
+}
+
+/// Each loop would carry a mask for every loop around it.
+#[test]
+fn breaks_from_the_innermost_of_many_loops_to_each_of_them() {
+    fn nest<'b>(x: U32<'b>, exits: &[Block<'b>], depth: u32) {
+        if depth == 0 {
+            return (0..).zip(exits).for_each(|(i, exit)| exit.break_if(x.eq(i)));
+        }
+        x.builder().loop_(|exit| nest(x, &[exits, &[exit]].concat(), depth - 1));
+    }
+    let record = || mistake_of(|b| nest(b.varying(4).load32(), &[], 1500));
+    let mistake = std::thread::Builder::new().stack_size(64 << 20).spawn(record).unwrap().join().unwrap();
     assert!(matches!(mistake, Mistake::TooManyJoins { .. }), "{mistake}");
 }
