@@ -137,7 +137,8 @@ impl Builder {
         (self.lane_count() - self.lane_id()).as_i32()
     }
 
-    /// One of the [`PARAM_COUNT`] words given to [`Runner::run`](crate::Runner::run). They are zero under `eval`.
+    /// One of the [`PARAM_COUNT`] words given to [`Runner::run`](crate::Runner::run) or
+    /// [`Program::eval_with_params`](crate::Program::eval_with_params). They are zero under `eval`.
     pub fn param(&self, index: usize) -> U32<'_> {
         if index >= PARAM_COUNT {
             self.fail(Mistake::NoSuchParam { index });

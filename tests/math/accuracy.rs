@@ -1,4 +1,4 @@
-//! Each elementary function's error against double precision, and its exact bits.
+//! Each elementary function's error against double precision.
 //!
 //! `cargo test --test math errors -- --nocapture` prints the figures in `docs/math.md`.
 

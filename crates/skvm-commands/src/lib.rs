@@ -1,5 +1,12 @@
 //! The code of the `skvm` command, which `skvm-cli` installs. This crate promises no API.
 
+#![allow(
+    missing_docs,
+    unnameable_types,
+    clippy::missing_errors_doc,
+    reason = "only its tests use it as a library"
+)]
+
 mod commands;
 mod console;
 mod data;
@@ -16,6 +23,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 
 use commands::{check, dump, render, run};
+#[doc(hidden)]
+pub use data::npy;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -13,7 +13,7 @@ impl<'b> U64<'b> {
         self.high.to_f64().mul_add(TWO_TO_THE_32, self.low.to_f64())
     }
 
-    /// The nearest float.
+    /// The nearest float, if it is read as signed.
     pub fn to_f64_signed(self) -> F64<'b> {
         self.high.as_i32().to_f64().mul_add(TWO_TO_THE_32, self.low.to_f64())
     }
@@ -27,7 +27,7 @@ impl<'b> U64<'b> {
         U64 { low, ..self }.to_f64().to_f32()
     }
 
-    /// The nearest float.
+    /// The nearest float, if it is read as signed.
     pub fn to_f32_signed(self) -> F32<'b> {
         (self.abs_signed().to_f32().as_u32() | self.high & SIGN_BIT).as_f32()
     }
