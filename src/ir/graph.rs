@@ -45,7 +45,7 @@ pub(crate) struct Graph {
     occupied: usize,
     /// For each alias class, the position before which its loads are stale.
     fresh_from: Vec<Val>,
-    /// Likewise for all shared memory, and for all mutable memory.
+    /// Likewise for all but private memory, and for all mutable memory.
     shared_fresh_from: Val,
     mutable_fresh_from: Val,
 }
@@ -158,7 +158,8 @@ impl Graph {
             return Val(0);
         }
         let own = self.fresh_from.get(memory.alias_class.index()).copied().unwrap_or_default();
-        let shared = if memory.is_shared() { self.shared_fresh_from } else { Val(0) };
+        // A varying isn't shared itself, but the caller may bind the same bytes as a buffer.
+        let shared = if memory.is_private() { Val(0) } else { self.shared_fresh_from };
         own.max(shared).max(self.mutable_fresh_from)
     }
 

@@ -263,3 +263,18 @@ fn lanes_that_update_one_word_take_one_lock_and_see_each_other_in_order() {
         }
     }
 }
+
+#[test]
+fn an_atomic_on_a_buffer_is_seen_through_a_varying_over_the_same_bytes() {
+    let b = Builder::new();
+    let (io, buffer) = (b.varying(4), b.buffer());
+    let before = io.load32();
+    _ = buffer.index(b.lane_id(), 4).atomic(AtomicOp::Add, 5);
+    io.store32(io.load32() - before);
+    for program in programs(&b) {
+        let mut data = [100u32; 11];
+        let both = Arg::write(&mut data);
+        program.eval(11, &[both, both]).unwrap();
+        assert_eq!(data, [5; 11], "on {:?}", program.backend());
+    }
+}
