@@ -122,7 +122,7 @@ impl Graph {
 
             (ShlI32 | ShrI32 | SraI32, 32..) => (op, x, c % 32),
             (SraI32, _) if is_positive => (ShrI32, x, c),
-            // The sign of a quotient, whose divisor is a positive constant.
+            // Xor with a constant that isn't negative keeps the sign.
             (SraI32, 31) => (op, self.code.with_constant(x, BitXor).filter(|&(_, c)| c < SIGN_BIT)?.0, c),
             (SubI32, _) => (AddI32, x, c.wrapping_neg()),
             (BitClear, _) => (BitAnd, x, !c),

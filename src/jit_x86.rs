@@ -154,6 +154,12 @@ impl<'a> X86<'a> {
         }));
     }
 
+    fn unless_all_lanes(&mut self, mask: Ymm, slow: &mut SlowPath) {
+        emit!(self, VMOVMSKPS, RAX, mask);
+        emit!(self, CMP_IMM, RAX, (1 << LANES) - 1);
+        slow.take_if(&mut self.asm, Condition::NotEqual);
+    }
+
     /// Resumes the next subgroup, wherever it stopped.
     fn switch_subgroup(&mut self) {
         emit!(self, ADD_64_IMM, FRAME, self.plan.layout.frame_size);

@@ -47,10 +47,9 @@ impl Builder {
         let recorded = self.finished()?;
         let recorded_len = recorded.code.len();
 
-        let (code, mut signature) = match simplify::run(&recorded.code, &recorded.signature)? {
-            Some((code, signature)) => linearize(Cow::Owned(code), Cow::Owned(signature), target)?,
-            None => linearize(Cow::Borrowed(&recorded.code), Cow::Borrowed(&recorded.signature), target)?,
-        };
+        let at_the_end = |mistake| BuildError::new(Val::new(recorded_len - 1), mistake);
+        let (code, mut signature) =
+            linearize(&recorded.code, &recorded.signature, target).map_err(at_the_end)?;
 
         let (mut code, mut loop_start) = schedule::run(code, &signature);
         verify("schedule", &code, &signature);
@@ -64,11 +63,11 @@ impl Builder {
 }
 
 /// From what one lane does to what a subgroup does.
-fn linearize(
-    mut logical: Cow<'_, Code>,
-    mut signature: Cow<'_, Signature>,
-    target: Target,
-) -> Result<(Code, Signature), BuildError> {
+fn linearize(recorded: &Code, signature: &Signature, target: Target) -> Result<(Code, Signature), Mistake> {
+    let (mut logical, mut signature) = match simplify::run(recorded, signature)? {
+        Some((code, signature)) => (Cow::Owned(code), Cow::Owned(signature)),
+        None => (Cow::Borrowed(recorded), Cow::Borrowed(signature)),
+    };
     verify("simplify", &logical, &signature);
 
     let shapes = shapes::analyze(&logical, &signature)?;
@@ -85,14 +84,10 @@ fn linearize(
 }
 
 /// The values that edges carry can grow as the square of the code, so every pass that adds some counts them.
-fn check_edge_values(count: usize, position: Val) -> Result<(), BuildError> {
+fn check_edge_values(count: usize) -> Result<(), Mistake> {
     // Each costs a blend or a move later, so this many already take about a second.
     const LIMIT: usize = 1 << 20;
-    if count <= LIMIT {
-        Ok(())
-    } else {
-        Err(BuildError::new(position, Mistake::TooManyJoins { limit: LIMIT }))
-    }
+    if count <= LIMIT { Ok(()) } else { Err(Mistake::TooManyJoins { limit: LIMIT }) }
 }
 
 /// A program after optimization. It prints as a listing.

@@ -15,7 +15,7 @@ impl BuildError {
         BuildError { position: position.index(), mistake }
     }
 
-    /// Where it was made, as an index into the Builder's listing.
+    /// Where it was made, as an index into the Builder's listing. A limit on the whole program is at its end.
     pub fn position(&self) -> usize {
         self.position
     }

@@ -87,7 +87,7 @@ impl<'a> Run<'a> {
 
     #[inline(always)]
     fn site(&self, access: Access, spread: Spread, step: &Decoded) -> Site {
-        let is_private = matches!(self.plan.signature.memories[access.memory].kind, MemoryKind::Private);
+        let is_private = self.plan.signature.memories[access.memory].is_private();
         let (operand, interleave) = (self.operand(step, 0), if is_private { 4 } else { 0 });
         let (first, step) = match spread {
             Spread::Own => (self.first_lane(), 1),

@@ -152,6 +152,15 @@ impl MemoryDecl {
         matches!(self.kind, MemoryKind::Buffer | MemoryKind::Window { .. } | MemoryKind::Workgroup)
     }
 
+    pub fn is_private(&self) -> bool {
+        self.kind == MemoryKind::Private
+    }
+
+    /// Whether it lives in the run's scratch memory, which no other thread sees. Its atomics need no lock.
+    pub fn is_scratch(&self) -> bool {
+        matches!(self.kind, MemoryKind::Private | MemoryKind::Workgroup)
+    }
+
     /// The size in bytes that a machine access sees, if it is known now.
     pub fn fixed_size(&self) -> Option<u32> {
         match self.kind {

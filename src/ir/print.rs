@@ -81,9 +81,7 @@ impl<'a> Printed<'a> {
 
     fn machine(&self, op: Machine) -> (String, String) {
         let read = |access: Access, spread| match spread {
-            Spread::Step(0) if self.signature.memories[access.memory].kind != MemoryKind::Private => {
-                "uniform"
-            }
+            Spread::Step(0) if !self.signature.memories[access.memory].is_private() => "uniform",
             Spread::Own | Spread::Step(_) => "load",
             Spread::Any | Spread::Likely(_) => "gather",
         };

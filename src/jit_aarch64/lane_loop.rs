@@ -11,7 +11,7 @@ use super::memory::Transfer;
 use super::operands::{Address, Cond, Direction, X, imm};
 use super::registers::{FIRST_LANE, Pair, SCRATCH, SPARE, TEMP_PAIR, TEMPS, WORK, pair};
 use super::scalar::with_registers;
-use crate::ir::{Access, AtomicOp, MemoryKind, SUBGROUP_SIZE, Spread};
+use crate::ir::{Access, AtomicOp, SUBGROUP_SIZE, Spread};
 use crate::program::{CELL, Loc, Step};
 
 /// A bit for each lane that is still to do.
@@ -68,7 +68,7 @@ impl Neon<'_> {
             self.clear_cells([OLD].into_iter());
         }
         // All of a workgroup's subgroups run on one thread.
-        let is_contended = *self.kind_of(access.memory) != MemoryKind::Workgroup;
+        let is_contended = !self.plan.signature.memories[access.memory].is_scratch();
         self.for_each_lane(access, mask, |neon, lane| {
             lane.require(&mut neon.asm, 4);
             neon.asm.point_at(ADDRESS, lane.address);

@@ -11,7 +11,7 @@ use super::operands::{Cond, Direction, Element, X};
 use super::pins::Field;
 use super::records::{FIRST_ELEMENT, PITCH, Walk};
 use super::registers::{FIRST_LANE, Pair, TEMP_PAIR, VECTOR_TEMPS, WORK, pair};
-use crate::ir::{Access, MemoryKind, RECORD_WORDS, SUBGROUP_SIZE, Spread, Width};
+use crate::ir::{Access, RECORD_WORDS, SUBGROUP_SIZE, Spread, Width};
 use crate::program::{Loc, Step};
 
 const LAST_LANE: u32 = SUBGROUP_SIZE - 1;
@@ -122,7 +122,7 @@ impl Neon<'_> {
 
     /// The bytes between lanes that have the same index.
     pub(super) fn interleave(&self, access: Access) -> u32 {
-        if *self.kind_of(access.memory) == MemoryKind::Private { 4 } else { 0 }
+        if self.plan.signature.memories[access.memory].is_private() { 4 } else { 0 }
     }
 
     fn transfer(&mut self, transfer: Transfer) {

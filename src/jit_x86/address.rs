@@ -30,7 +30,7 @@ pub(super) enum LaneAddresses {
 
 impl X86<'_> {
     pub(super) fn is_private(&self, memory: MemoryId) -> bool {
-        self.plan.signature.memories[memory].kind == MemoryKind::Private
+        self.plan.signature.memories[memory].is_private()
     }
 
     /// The bytes from each lane to the next, if they go evenly upward.
@@ -190,11 +190,11 @@ impl X86<'_> {
 
     /// Like [`Self::lane_addresses`] for one store to scratch memory, but with no branch: a lane that is inactive
     /// or out of bounds gets the address of the sink.
-    pub(super) fn addresses_or_sink(&mut self, site: Site, mask: Loc) -> LaneAddresses {
+    pub(super) fn addresses_or_sink(&mut self, site: Site, mask: Ymm) -> LaneAddresses {
         let Access { memory, offset, width, .. } = site.access;
         self.byte_offsets(site);
         self.lanes_inside(site.access, width.bytes());
-        emit!(self, VPAND, T1, T1, super::vector::register(mask));
+        emit!(self, VPAND, T1, T1, mask);
         emit!(self, VPSRAD, T1, T1, 31);
         let start = self.base(memory);
         let layout = &self.plan.layout;
@@ -226,6 +226,8 @@ impl X86<'_> {
     }
 
     /// Given the byte offsets in `T0`, sets the sign in `T1` of each lane that has `size` bytes in bounds.
+    ///
+    /// A `Gather` comes with this mask already made, so that the optimizer can hoist and share its parts.
     pub(super) fn lanes_inside(&mut self, access: Access, size: u32) {
         self.room_after(access.memory, (access.offset + size - 1).min(SIGN_BIT));
         emit!(self, VPCMPGTD, T1, T1, T0);

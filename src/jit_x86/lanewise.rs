@@ -1,10 +1,11 @@
-//! Memory accesses that go one lane at a time, through the staging area: atomics, and the slow path of the rest.
+//! Memory accesses that go one lane at a time, through the staging area: atomics, and the slow paths of
+//! stores and narrow loads.
 
 use super::address::Site;
 use super::assembler::{Condition, Mem, Ymm};
 use super::forms::*;
 use super::{R11, RAX, RCX, SlowPath, T0, X86, scalar, vector};
-use crate::ir::{Access, AtomicOp, LANES, LaneOp, MemoryKind, Spread, Width};
+use crate::ir::{Access, AtomicOp, LANES, LaneOp, Spread, Width};
 use crate::program::{Loc, Step};
 
 /// The staging cells after the indices.
@@ -53,7 +54,7 @@ impl X86<'_> {
             self.clear_results();
         }
         // One thread runs a whole workgroup, so nothing can come between a load and a store there.
-        let is_contended = self.plan.signature.memories[access.memory].kind != MemoryKind::Workgroup;
+        let is_contended = !self.plan.signature.memories[access.memory].is_scratch();
         self.for_each_lane(access, mask, true, |this, lane, address| {
             if op == AtomicOp::Add && !is_contended && !wants_result {
                 emit!(this, MOV, RCX, this.word(VALUES, lane));

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::address::{LaneAddresses, Site};
-use super::assembler::{Condition, Gpr, Mem, Ymm};
+use super::assembler::{Gpr, Mem, Ymm};
 use super::forms::*;
 use super::lanewise::load_form;
 use super::vector::{UNZIP, register};
@@ -111,12 +111,6 @@ impl X86<'_> {
     fn read_consecutive(&mut self, site: Site, dst: Ymm, slow: &mut SlowPath) {
         let width = site.access.width;
         emit!(self, widening_form(width), dst, self.first_address(site, LANES as u32 * width.bytes(), slow));
-    }
-
-    pub(super) fn unless_all_lanes(&mut self, mask: Ymm, slow: &mut SlowPath) {
-        emit!(self, VMOVMSKPS, RAX, mask);
-        emit!(self, CMP_IMM, RAX, (1 << LANES) - 1);
-        slow.take_if(&mut self.asm, Condition::NotEqual);
     }
 
     /// Packed records of two words.

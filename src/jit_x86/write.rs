@@ -1,4 +1,4 @@
-//! Stores. Each has a fast path for when every lane is active and in bounds; otherwise it starts over, lane by
+//! Stores. Most have a fast path for when every lane is active and in bounds, and otherwise start over lane by
 //! lane. No path touches an inactive lane's bytes in an argument, where another thread may own them.
 
 use smallvec::SmallVec;
@@ -10,7 +10,7 @@ use super::lanewise::store_form;
 use super::read::PAIRS;
 use super::vector::register;
 use super::{FIRST_LANE, R11, SlowPath, T0, T1, X86};
-use crate::ir::{Access, LANES, MemoryKind, RECORD_WORDS, Spread, Width};
+use crate::ir::{Access, LANES, RECORD_WORDS, Spread, Width};
 use crate::program::{Loc, Step};
 
 type Words = SmallVec<[Ymm; RECORD_WORDS]>;
@@ -20,6 +20,10 @@ impl X86<'_> {
         let (site, mask) = (Site { access, spread, index: step.args[0] }, step.args[1]);
         let words: Words =
             step.record().into_iter().take_while(|&word| word != Loc::Absent).map(register).collect();
+        if self.plan.signature.memories[access.memory].is_scratch() && mask != Loc::Absent && words.len() == 1
+        {
+            return self.write_whatever_the_mask(site, register(mask), words);
+        }
         let Spread::Likely(likely_step @ 1..) = spread else {
             return self.write_or_start_over(site, mask, words);
         };
@@ -33,23 +37,33 @@ impl X86<'_> {
         );
     }
 
+    /// Only this thread sees scratch memory, so there an inactive lane's store can be made harmless, which
+    /// saves a branch that divergent code would mispredict.
+    fn write_whatever_the_mask(&mut self, site: Site, mask: Ymm, words: Words) {
+        let (width, x) = (site.access.width, words[0]);
+        let scatter = move |this: &mut Self| {
+            let addresses = this.addresses_or_sink(site, mask);
+            this.write_scattered(addresses, width, &words);
+        };
+        let guess = if let Spread::Likely(step) = site.spread { Some(step) } else { None };
+        let hoped = Site { spread: guess.map_or(site.spread, |step| Spread::Step(step.into())), ..site };
+        if self.pitch(hoped) != Some(4) || width != Width::Word {
+            return scatter(self);
+        }
+        let blend = |this: &mut Self, slow: &mut SlowPath| {
+            let site = guess.map_or(site, |step| this.confirm_step(site, step, slow));
+            let address = this.first_address(site, 4 * LANES as u32, slow);
+            emit!(this, VMOVUPS, T0, address);
+            emit!(this, VBLENDVPS, T0, T0, x, mask);
+            emit!(this, VMOVUPS_STORE, address, T0);
+        };
+        self.with_slow_path(blend, scatter);
+    }
+
     fn write_or_start_over(&mut self, site @ Site { access, spread, .. }: Site, mask: Loc, words: Words) {
         let pitch = self.pitch(site);
         let is_one_vector = pitch == Some(4) && access.width == Width::Word && words.len() == 1;
-        // Only this thread sees scratch memory, so there an inactive lane's store can be made harmless.
-        let is_scratch = matches!(
-            self.plan.signature.memories[access.memory].kind,
-            MemoryKind::Private | MemoryKind::Workgroup
-        );
-        let skips_the_mask_test = is_scratch && mask != Loc::Absent && words.len() == 1;
-        if skips_the_mask_test && !is_one_vector {
-            let addresses = self.addresses_or_sink(site, mask);
-            return self.write_scattered(addresses, access.width, &words);
-        }
         let fast = |this: &mut Self, slow: &mut SlowPath| {
-            if skips_the_mask_test {
-                return this.blend_consecutive(site, register(mask), words[0], slow);
-            }
             if mask != Loc::Absent {
                 this.unless_all_lanes(register(mask), slow);
             }
@@ -67,7 +81,7 @@ impl X86<'_> {
         let all_words = words.clone();
         self.with_slow_path(fast, move |this| match all_words[..] {
             [x] if is_one_vector && spread == Spread::Own => this.write_own_masked(access, mask, x),
-            [x] if is_one_vector && mask != Loc::Absent && !is_scratch => this.with_slow_path(
+            [x] if is_one_vector && mask != Loc::Absent => this.with_slow_path(
                 |this, slow| {
                     emit!(this, VPMASKMOVD_STORE, this.first_address(site, 32, slow), register(mask), x)
                 },
@@ -104,13 +118,6 @@ impl X86<'_> {
         }
         self.narrow_into_t0(x, width);
         emit!(self, if width == Width::Byte { VMOVQ_STORE } else { VMOVUPS_128_STORE }, address, T0);
-    }
-
-    fn blend_consecutive(&mut self, site: Site, mask: Ymm, x: Ymm, slow: &mut SlowPath) {
-        let address = self.first_address(site, 4 * LANES as u32, slow);
-        emit!(self, VMOVUPS, T0, address);
-        emit!(self, VBLENDVPS, T0, T0, x, mask);
-        emit!(self, VMOVUPS_STORE, address, T0);
     }
 
     /// Packed records of two words.

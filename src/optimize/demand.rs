@@ -2,12 +2,11 @@
 //!
 //! An address or a branch condition must end up in a general register, so the integer arithmetic behind one
 //! is done there, on lane 0's values. Everything else stays in vectors, uniform or not, and never has to cross.
+//!
+//! Requires: what `simplify` leaves, with its shapes. It changes nothing.
 
-use super::shapes::{Shape, Shapes};
-use crate::ir::{Access, Code, Flow, Logical, MemoryKind, Op, Signature, Spread, Table, Val};
-
-/// Lanes that are further apart, in bytes, gain too little from being evenly spaced to pay for the test.
-const MAX_LIKELY_PITCH: u64 = 64;
+use super::shapes::{Shapes, spread};
+use crate::ir::{Code, Flow, Logical, Op, Signature, Spread, Table, Val};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Demand {
@@ -66,22 +65,5 @@ fn wants_scalar_first(code: &Code, signature: &Signature, shapes: &Shapes, user:
         Op::Logical(Logical::Aim(_)) => true,
         Op::Flow(Flow::Break(..)) => !shapes.edges[user].is_partial,
         _ => false,
-    }
-}
-
-/// How an access finds its lanes' indices, given their shape.
-pub(super) fn spread(access: Access, index: Shape, signature: &Signature) -> Spread {
-    let step = index.step().and_then(|step| i16::try_from(step.cast_signed()).ok());
-    let is_dense = |&step: &u8| u64::from(step) * u64::from(access.stride) <= MAX_LIKELY_PITCH;
-    match (&signature.memories[access.memory].kind, step) {
-        (MemoryKind::Varying { .. }, _) => Spread::Own,
-        (_, Some(0)) => Spread::Step(0),
-        (MemoryKind::Private, _) => Spread::Any,
-        (_, Some(step)) => Spread::Step(step),
-        _ => index
-            .likely_step()
-            .and_then(|step| step.try_into().ok())
-            .filter(is_dense)
-            .map_or(Spread::Any, Spread::Likely),
     }
 }

@@ -15,7 +15,7 @@ use super::Target;
 use super::demand::Demand;
 use super::shapes::Shapes;
 use super::ssa::Ssa;
-use crate::builder::BuildError;
+use crate::builder::Mistake;
 use crate::ir::LaneOp::*;
 use crate::ir::{
     Class, Code, Graph, Half, Instruction, LaneCount, LaneOp, Logical, Machine, Op, SUBGROUP_SIZE, Signature,
@@ -28,7 +28,7 @@ pub(super) fn run(
     shapes: &Shapes,
     demand: &Table<Val, Demand>,
     target: Target,
-) -> Result<(Code, Signature), BuildError> {
+) -> Result<(Code, Signature), Mistake> {
     let mut graph = Graph::new(signature.clone(), source.len() + source.len() / 2 + 16);
     graph.floats_fixed_values = true;
     let entry_mask = entry_mask(&mut graph);
@@ -78,12 +78,12 @@ struct Lowering<'a> {
 }
 
 impl Lowering<'_> {
-    fn walk(&mut self) -> Result<(), BuildError> {
+    fn walk(&mut self) -> Result<(), Mistake> {
         let mut position = Val(0);
         while let Some(instruction) = self.source.instructions.get(position) {
             match instruction.op {
                 Op::Flow(flow) => {
-                    self.ssa.check_edge_values(position)?;
+                    self.ssa.check_edge_values()?;
                     position = self.flow(position, flow, instruction.args[0]);
                 }
                 _ if self.demand[position] == Demand::Dead || !self.ssa.is_reachable() => {}

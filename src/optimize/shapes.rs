@@ -9,16 +9,17 @@
 //! uniform inside it even when lanes leave on different trips.
 
 mod guess;
+mod spread;
 
 use std::collections::{BinaryHeap, HashSet};
 
 use smallvec::SmallVec;
 
+pub(super) use self::spread::spread;
 use super::check_edge_values;
-use crate::builder::BuildError;
+use crate::builder::Mistake;
 use crate::ir::{
-    Code, Flow, Instruction, Label, LaneOp, Logical, MemoryKind, Op, SUBGROUP_SIZE, Signature, Span, Table,
-    Test, Val,
+    Code, Flow, Instruction, Label, LaneOp, Logical, Op, SUBGROUP_SIZE, Signature, Span, Table, Test, Val,
 };
 
 /// Sweeps before giving up on what loops carry. Each sweep follows every chain round its loop once more.
@@ -118,7 +119,7 @@ pub(super) struct Shapes {
     pub edges: Table<Val, Edge>,
 }
 
-pub(super) fn analyze(code: &Code, signature: &Signature) -> Result<Shapes, BuildError> {
+pub(super) fn analyze(code: &Code, signature: &Signature) -> Result<Shapes, Mistake> {
     let shapes = Shapes {
         values: Table::filled(code.len(), Shape::UNIFORM),
         regions: Table::filled(code.label_count, Region::default()),
@@ -149,7 +150,7 @@ struct Sweep<'a> {
 }
 
 impl Sweep<'_> {
-    fn run(&mut self) -> Result<(), BuildError> {
+    fn run(&mut self) -> Result<(), Mistake> {
         self.changed = false;
         self.count += 1;
         for (val, instruction) in self.code.iter() {
@@ -157,7 +158,7 @@ impl Sweep<'_> {
                 Op::Flow(flow) => {
                     self.flow(val, flow, instruction.args[0]);
                     // Each exit's parked lanes will go into its loop and round it.
-                    check_edge_values(2 * self.exits.len(), val)?;
+                    check_edge_values(2 * self.exits.len())?;
                 }
                 _ => self.shapes.values[val] = self.shape(instruction),
             }
@@ -284,9 +285,9 @@ impl Sweep<'_> {
                 integer(op, of(0), of(1), self.code.constant_bits(instruction.args[1]))
             }
             Op::Logical(Logical::LaneId) => Shape::Affine { step: 1, alignment: SUBGROUP_SIZE.ilog2() as u8 },
-            Op::Logical(Logical::Load(access)) => Shape::uniform_if(
-                all_uniform() && self.signature.memories[access.memory].kind != MemoryKind::Private,
-            ),
+            Op::Logical(Logical::Load(access)) => {
+                Shape::uniform_if(all_uniform() && !self.signature.memories[access.memory].is_private())
+            }
             Op::Logical(Logical::Atomic(..)) => Shape::Varying,
             Op::Logical(Logical::Ballot) => Shape::UNIFORM,
             Op::Logical(Logical::Shuffle) => Shape::uniform_if(of(1).is_uniform()),

@@ -9,10 +9,10 @@
 
 use super::ssa::{Depth, Ssa};
 use super::unroll::Unroller;
-use crate::builder::BuildError;
+use crate::builder::Mistake;
 use crate::ir::{
-    Access, Class, Code, Flow, Graph, Instruction, Label, Logical, MemoryId, MemoryKind, Op, Signature,
-    Table, Test, Val, Variable,
+    Access, Class, Code, Flow, Graph, Instruction, Label, Logical, MemoryId, Op, Signature, Table, Test, Val,
+    Variable,
 };
 
 /// A larger array would spill anyway, and cost a phi for each word at each join.
@@ -22,8 +22,8 @@ const MAX_PROMOTED_WORDS: u32 = 128;
 const MAX_WALKS: usize = 3;
 
 /// Returns nothing if there is nothing to simplify.
-pub(super) fn run(source: &Code, signature: &Signature) -> Result<Option<(Code, Signature)>, BuildError> {
-    let is_private = |id: MemoryId| signature.memories[id].kind == MemoryKind::Private;
+pub(super) fn run(source: &Code, signature: &Signature) -> Result<Option<(Code, Signature)>, Mistake> {
+    let is_private = |id: MemoryId| signature.memories[id].is_private();
     let has_variables = || source.iter().any(|(_, instruction)| variable_of(instruction.op).is_some());
     if source.label_count == 0 && !signature.memories.ids().any(is_private) && !has_variables() {
         return Ok(None);
@@ -177,12 +177,12 @@ impl<'a> Simplifier<'a> {
         }
     }
 
-    fn walk(&mut self) -> Result<(), BuildError> {
+    fn walk(&mut self) -> Result<(), Mistake> {
         let mut position = Val(0);
         while let Some(instruction) = self.source.instructions.get(position) {
             match instruction.op {
                 Op::Flow(flow) => {
-                    self.ssa.check_edge_values(position)?;
+                    self.ssa.check_edge_values()?;
                     position = self.flow(position, flow, instruction.args[0]);
                 }
                 Op::Const(..) => {}

@@ -7,7 +7,7 @@
 //! loop, the whole loop is hidden, so a value leaves a loop only through a phi.
 
 use super::check_edge_values;
-use crate::builder::BuildError;
+use crate::builder::Mistake;
 use crate::ir::{Class, Flow, Graph, Label, Op, Table, Test, Val, Variable};
 
 /// An open block, by how many others enclose it.
@@ -82,11 +82,11 @@ impl Ssa {
     }
 
     /// Fails if too many values are carried along edges so far, and by ending the innermost block.
-    pub fn check_edge_values(&self, position: Val) -> Result<(), BuildError> {
+    pub fn check_edge_values(&self) -> Result<(), Mistake> {
         let pending =
             |block: &OpenBlock| (self.log.len() - block.log_start).saturating_mul(block.break_count as usize);
         let joined = self.graph.code.phi_inputs.len().saturating_add(self.blocks.last().map_or(0, pending));
-        check_edge_values(self.noted_count.max(joined), position)
+        check_edge_values(self.noted_count.max(joined))
     }
 
     pub fn declare(&mut self, class: Class, value: Val, live_until: Val) -> Variable {

@@ -1,8 +1,8 @@
 //! Estimates how much of a program's time goes to waiting for results, to decide how far to widen it.
 //!
 //! A straight stretch of code takes as long as its longest chain of dependent instructions, or as long as
-//! issuing them all, whichever is more. Interleaved copies are free until the second catches up with the first.
-//! The costs are rough figures for recent x86 cores.
+//! issuing them all, whichever is more. Interleaved copies are free until the second catches up with the first,
+//! and what they share is done only once. The costs are rough figures for recent x86 cores.
 
 use crate::ir::{Class, Code, Flow, LaneOp, Machine, Op, Spread, Table, Val, WideOp};
 
@@ -18,7 +18,7 @@ const MAX_WIDENED_LEN: usize = 5000;
 /// One, two or four. `differs` marks the instructions that each copy would repeat.
 pub(super) fn best_copies(code: &Code, loop_start: Val, differs: &Table<Val, bool>) -> u32 {
     let mut ready_at = Table::filled(code.len(), 0);
-    let (mut waiting, mut issuing) = (0, 0);
+    let (mut spare, mut issuing) = (0, 0);
     let (mut depth, mut stretch_start, mut stretch_end) = (0, 0, 0);
     for (val, instruction) in code.iter().skip(loop_start.index()) {
         match instruction.op {
@@ -34,18 +34,18 @@ pub(super) fn best_copies(code: &Code, loop_start: Val, differs: &Table<Val, boo
             (slots, cycles)
         } else {
             // The copies share this, so for all but one it is time saved.
-            waiting += weight * slots;
+            spare += weight * slots;
             (0, 0)
         };
         ready_at[val] = instruction.operands().map(|operand| ready_at[operand]).fold(stretch_start, u64::max)
             + CYCLE * cycles;
-        waiting += weight * ready_at[val].saturating_sub(stretch_end);
+        spare += weight * ready_at[val].saturating_sub(stretch_end);
         issuing += weight * slots;
         stretch_end = stretch_end.max(ready_at[val]);
     }
     // Copies pay until they would fill a third more time than there is to fill.
     let is_worthwhile = |&copies: &u32| {
-        4 * waiting > 3 * u64::from(copies) * issuing && code.len() * copies as usize <= MAX_WIDENED_LEN
+        4 * spare > 3 * u64::from(copies) * issuing && code.len() * copies as usize <= MAX_WIDENED_LEN
     };
     [4, 2].into_iter().find(is_worthwhile).unwrap_or(1)
 }

@@ -10,7 +10,7 @@
 use std::ops::Range;
 
 use super::CompileError;
-use crate::ir::{LANES, MAX_OPERANDS, MemoryId, MemoryKind, SUBGROUP_SIZE, Signature, Table};
+use crate::ir::{LANES, MAX_OPERANDS, MemoryId, SUBGROUP_SIZE, Signature, Table};
 
 /// The size of a vector, and the alignment of everything in scratch memory.
 pub(crate) const CELL: u32 = 4 * LANES as u32;
@@ -52,7 +52,7 @@ impl Layout {
         let staging = scratch.take(cells(MAX_OPERANDS as u32)).start;
         let (shared_slots, frame_slots) = (scratch.take(cells(shared_slots)), frame.take(cells(frame_slots)));
         let offsets = signature.memories.values().map(|memory| {
-            let area = if memory.kind == MemoryKind::Private { &mut frame } else { &mut scratch };
+            let area = if memory.is_private() { &mut frame } else { &mut scratch };
             let size = memory.fixed_size().filter(|_| memory.is_mutable());
             area.take(size.unwrap_or(0).into()).start
         });

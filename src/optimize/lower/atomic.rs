@@ -3,7 +3,7 @@
 
 use super::Lowering;
 use crate::ir::LaneOp::{self, *};
-use crate::ir::{Access, AtomicOp, Class, Machine, MemoryKind, SIGN_BIT, SUBGROUP_SIZE, Span, Spread, Val};
+use crate::ir::{Access, AtomicOp, Class, Machine, SIGN_BIT, SUBGROUP_SIZE, Span, Spread, Val};
 
 impl Lowering<'_> {
     /// The operands are source values: the index, the value, and what a compare-exchange expects.
@@ -12,7 +12,7 @@ impl Lowering<'_> {
         let expected = if op == AtomicOp::CompareExchange { expected } else { Val::NONE };
         access.in_bounds = self.is_in_bounds(access, Spread::Any, index);
         // Workgroup memory needs no lock, so there combining would cost more than it saves.
-        let is_locked = self.graph().signature.memories[access.memory].kind != MemoryKind::Workgroup;
+        let is_locked = !self.graph().signature.memories[access.memory].is_scratch();
         let is_one_word = self.shapes.values[operands[0]].is_uniform();
         let Some(arithmetic) = op.arithmetic().filter(|_| is_locked && is_one_word) else {
             let mask = self.write_mask(Spread::Any);

@@ -8,11 +8,12 @@
 use super::Lowering;
 use crate::ir::LaneOp::*;
 use crate::ir::{
-    Access, Class, Instruction, Logical, Machine, MemoryId, MemoryKind, Op, RECORD_WORDS, SIGN_BIT,
-    SUBGROUP_SIZE, Spread, TRUE, Test, Val, Width,
+    Access, Class, Instruction, Logical, Machine, MemoryId, Op, RECORD_WORDS, SIGN_BIT, SUBGROUP_SIZE,
+    Spread, TRUE, Test, Val, Width,
 };
 use crate::optimize::Target;
-use crate::optimize::demand::{Demand, spread};
+use crate::optimize::demand::Demand;
+use crate::optimize::shapes::spread;
 
 const RECORD_BYTES: u32 = 4 * RECORD_WORDS as u32;
 
@@ -49,7 +50,7 @@ impl Address {
 
 impl Lowering<'_> {
     fn is_private(&self, memory: MemoryId) -> bool {
-        self.ssa.graph.signature.memories[memory].kind == MemoryKind::Private
+        self.ssa.graph.signature.memories[memory].is_private()
     }
 
     fn address(&mut self, mut access: Access, index: Val) -> Address {
