@@ -105,12 +105,15 @@ impl Action {
     }
 }
 
-/// Stands for a temporary, or for what a pointer that was chosen at run time points into.
+/// Stands for a temporary.
 const UNNAMED: &str = "(unnamed)";
 
 impl Subject {
     /// Names the scalar, or else the `stop`, at byte `offset` of descriptor `element`: `lights[2].color`.
     pub fn path(self, shader: &Analyzed, element: u32, offset: u32, stop: Option<TypeId>) -> String {
+        if self.variable == Id::NONE {
+            return "(a pointer's target)".into();
+        }
         let (globals, module) = (&shader.globals, &shader.globals.module);
         let definition = module.definition(self.variable).filter(|definition| definition.op == Op::Variable);
         let Some(variable) = definition.and_then(|definition| globals.variable(definition).ok()) else {

@@ -48,6 +48,15 @@ fn every_kind_of_png_loads() {
 }
 
 #[test]
+fn the_readmes_picture_needs_nothing_installed() {
+    let folder = Folder::with("lake.wgsl", include_str!("../../../../examples/shaders/lake.wgsl"));
+    folder.succeeds("render lake.wgsl -o lake.png --size 32x18");
+    let rgba = decode(folder.read("lake.png"));
+    let colors = std::collections::HashSet::<&[u8]>::from_iter(rgba.chunks(4));
+    assert!(rgba.len() == 4 * 32 * 18 && colors.len() > 100, "{} colours", colors.len());
+}
+
+#[test]
 fn a_fragment_shader_covers_an_odd_size() {
     let text = "@group(0) @binding(0) var<uniform> resolution: vec2f;
         @fragment fn main(@builtin(position) at: vec4f) -> @location(0) vec4f {

@@ -20,6 +20,13 @@ fn line_ends_marks_tabs_and_names_change_nothing() {
 }
 
 #[test]
+fn a_folder_of_scripts_may_be_untidy_too() {
+    let script = "\u{feff}#!amber\r\nBUFFER\tb DATA_TYPE uint32 DATA 7 END\r\nEXPECT b IDX 0 EQ 7\r\n";
+    let folder = Folder::with("my a=b.AMBER", script);
+    assert!(folder.succeeds("amber .").ends_with("my a=b.AMBER\n1 passed, 0 failed, 0 skipped\n"));
+}
+
+#[test]
 fn an_error_shows_its_line_with_a_caret() {
     let folder = Folder::with("s.wgsl", DOUBLE.replace("*= 2", "*= two"));
     for part in ["s.wgsl:3: ", "v[id.x] *= two;", "^^^"] {
