@@ -54,6 +54,7 @@ pub mod math;
 mod optimize;
 pub mod pixel;
 mod program;
+mod sort;
 #[cfg(feature = "spirv")]
 pub mod spirv;
 

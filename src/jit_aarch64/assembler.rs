@@ -2,7 +2,7 @@
 
 #![allow(clippy::useless_conversion, reason = "`dynasm!` converts register numbers")]
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
 use dynasm::dynasm;
 use dynasmrt::aarch64::Aarch64Relocation;
@@ -72,16 +72,26 @@ impl Assembler {
         Some(Generated { bytes: self.code.finalize().ok()?, listing: self.listing.unwrap_or_default() })
     }
 
-    #[inline(always)]
-    pub fn put(&mut self, word: u32, syntax: impl FnOnce() -> String) {
+    pub fn put(&mut self, word: u32) {
         self.code.extend(&word.to_le_bytes());
-        self.list(syntax);
     }
 
-    #[inline(always)]
-    pub fn list(&mut self, line: impl FnOnce() -> String) {
+    pub fn wants_listing(&self) -> bool {
+        self.listing.is_some()
+    }
+
+    /// Inlined, it would be most of the code of every form.
+    #[cold]
+    #[inline(never)]
+    pub fn list_line(&mut self, line: fmt::Arguments<'_>) {
         if let Some(listing) = &mut self.listing {
-            let _ = writeln!(listing, "    {}", line());
+            let _ = writeln!(listing, "    {line}");
+        }
+    }
+
+    pub fn list(&mut self, line: impl FnOnce() -> String) {
+        if self.wants_listing() {
+            self.list_line(format_args!("{}", line()));
         }
     }
 

@@ -23,7 +23,10 @@ macro_rules! forms {
     };
     (@method $name:ident ($($operand:ident: $type:ty),*) $word:expr, ($($syntax:tt)*)) => {
         pub fn $name(&mut self, $($operand: $type),*) {
-            self.put($word, || format!($($syntax)*));
+            self.put($word);
+            if self.wants_listing() {
+                self.list_line(format_args!($($syntax)*));
+            }
         }
     };
     (@call $asm:ident.$name:ident ($($operand:ident: $type:ty),*) $samples:ident) => {

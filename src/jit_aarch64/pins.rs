@@ -3,8 +3,6 @@
 //! General registers hold pointers and lengths. NEON registers hold constants, which need only one register
 //! where a value needs a pair; and constant factors only one lane, since a multiply can take an element.
 
-use std::cmp::Reverse;
-
 use super::Neon;
 use super::assembler::Assembler;
 use super::constants::{Quad, byte_picks};
@@ -14,6 +12,7 @@ use super::vector::{BEYOND_I32, LANE_BITS, OUT_OF_RANGE};
 use crate::ir::{Class, LaneCount, LaneOp, Machine, MemoryId, MemoryKind, Spread};
 use crate::program::jit::offsets;
 use crate::program::{Action, Loc, Plan, Step};
+use crate::sort::sort_by_key;
 
 /// A word or a pointer in scratch memory that stays the same for a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -150,7 +149,7 @@ fn ranked_wishes(plan: &Plan) -> Vec<Wish> {
         first.1 += if next.0 == first.0 { next.1 } else { 0 };
         next.0 == first.0
     });
-    wishes.sort_by_key(|&(_, weight)| Reverse(weight));
+    sort_by_key(&mut wishes, |&(_, weight)| u64::MAX - weight);
     wishes.into_iter().map(|(wish, _)| wish).collect()
 }
 

@@ -2,6 +2,7 @@
 
 use super::codec::{encode_shared_exponent, shared_exponent_unit};
 use super::{Channel, Color, Component, Format, Numeric};
+use crate::sort::sort_by_key;
 use crate::{Memory, Place, U32};
 
 /// A pixel as a shader sees it: red, green, blue and alpha, as the bits of floats, or as integers if the format
@@ -89,7 +90,7 @@ impl Format {
         let mut words = [texel[0].builder().u32(0); 4];
         // The lowest field of a word needs no shift, so each of the others can be packed onto it.
         let mut channels: smallvec::SmallVec<[Channel; 4]> = self.channels().into();
-        channels.sort_unstable_by_key(|channel| channel.offset());
+        sort_by_key(&mut channels, |channel| channel.offset().into());
         for channel in channels {
             let field = match (self.slot(channel), shared) {
                 (Some(slot), Some((mantissas, _))) => mantissas[slot],

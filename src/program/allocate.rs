@@ -16,6 +16,7 @@ use super::slots::{self, Draft};
 use super::{Action, CompileError, Plan, RegisterFile, Step};
 use crate::ir::{Class, Code, Flow, Instruction, Label, MAX_OPERANDS, Machine, Op, Table, Test, Val};
 use crate::optimize::{Optimized, OptimizedInstruction};
+use crate::sort::sort_by_key;
 use foresight::{Foresight, LoopSummary};
 
 /// A loop's outside values are looked for in no more of it than this, so that deep nests stay linear.
@@ -422,7 +423,7 @@ impl Allocator<'_> {
         }
 
         let mut header = Registers::EMPTY;
-        residents.sort_by_key(|&val| self.register_of[val].is_none());
+        sort_by_key(&mut residents, |&val| self.register_of[val].is_none().into());
         for val in residents {
             let wishes = self.register_of[val].map_or(!self.registers.occupied, Reg::bit);
             if let Some(reg) = self.free_register(&header, self.class(val), wishes) {

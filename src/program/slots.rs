@@ -7,6 +7,7 @@ use super::moves::{Home, Move, Reg};
 use super::{Action, CELL, CompileError, Layout, Loc, Plan, RegisterFile, Step};
 use crate::ir::{Class, Code, Label, Machine, Table, Test, Val};
 use crate::optimize::{Optimized, OptimizedInstruction};
+use crate::sort::sort_by_key;
 
 /// The allocator's output. Only at the end of its walk is it known which values were ever evicted.
 pub(super) struct Draft {
@@ -144,7 +145,7 @@ fn place_edge_moves(draft: &mut Draft, insertions: &mut Vec<Insertion>, label_co
 
 /// Moves that go before the same step keep their order. Working backward, each step is copied once.
 fn insert_moves(steps: &mut Vec<Step<Home>>, mut insertions: Vec<Insertion>) {
-    insertions.sort_by_key(|&(before, _)| before);
+    sort_by_key(&mut insertions, |&(before, _)| before as u64);
     let mut unmoved = steps.len();
     steps.extend(insertions.iter().map(|(_, step)| step.step()));
     for (earlier, &(before, step)) in insertions.iter().enumerate().rev() {

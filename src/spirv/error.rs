@@ -10,10 +10,10 @@ use crate::{CompileError, EvalError};
 pub(super) type Result<T> = std::result::Result<T, Error>;
 
 /// Why a module can't be parsed or compiled, and the instruction at fault if there is one.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, PartialEq)]
 pub struct Error(Box<(ErrorKind, Option<Location>)>);
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, PartialEq)]
 struct Location {
     word: usize,
     op: Option<Op>,
@@ -124,6 +124,13 @@ impl From<ErrorKind> for Error {
 impl From<CompileError> for Error {
     fn from(error: CompileError) -> Self {
         ErrorKind::Compile(error).into()
+    }
+}
+
+/// As it displays, so that `unwrap` says what is wrong and where.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

@@ -15,6 +15,7 @@ use self::graph::{Graph, Node};
 use super::error::{Error, Result};
 use super::globals::Globals;
 use super::instruction::Id;
+use crate::sort::sort_by_key;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Step {
@@ -117,7 +118,7 @@ impl Plan {
             );
         }
         self.joins.sort_unstable();
-        offers.sort_by_key(|&(node, _)| node);
+        sort_by_key(&mut offers, |&(node, _)| node as u64);
         offers
     }
 
@@ -184,6 +185,6 @@ fn nest(graph: &Graph) -> std::result::Result<Vec<Region>, u32> {
     }
     // Of two that start together, the one that ends later was added later, and must open first.
     regions.reverse();
-    regions.sort_by_key(|region| region.points.start);
+    sort_by_key(&mut regions, |region| region.points.start as u64);
     Ok(regions)
 }

@@ -7,6 +7,7 @@ use super::globals::{Globals, Variable};
 use super::limits::within;
 use super::shader::Analyzed;
 use super::types::{Kind, TypeId};
+use crate::sort::sort_by_key;
 
 /// An array of up to this many descriptors is a switch, with an argument for each. A longer one is a table.
 const LONGEST_SWITCH: u32 = 8;
@@ -101,7 +102,7 @@ impl Resource {
             members_read += shader.globals.types.members(resource.element).len();
             within!(module.limits, expanded_size, members_read)?;
         }
-        resources.sort_by_key(|resource| (resource.set, resource.binding));
+        sort_by_key(&mut resources, |resource| u64::from(resource.set) << 32 | u64::from(resource.binding));
         for aliases in resources.chunk_by_mut(|x, y| (x.set, x.binding) == (y.set, y.binding)) {
             let is_invariant = aliases.iter().all(|alias| alias.is_invariant);
             aliases.iter_mut().for_each(|alias| alias.is_invariant = is_invariant);

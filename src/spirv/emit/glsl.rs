@@ -70,18 +70,22 @@ impl<'b> Emitter<'_, 'b> {
     fn glsl_integers(&mut self, op: GlslStd450Op, [x, y, z]: [Id; 3]) -> Result<Ints<'b>> {
         let sign = Sign::signed_if(matches!(op, SAbs | SSign | SMin | SMax | SClamp | FindSMsb));
         let x = self.ints(x, sign)?.into_iter();
-        Ok(match op {
-            SAbs => x.map(|x| x.map(|x| x.as_i32().abs().as_u32(), U64::abs_signed)).collect(),
-            SSign => x.map(|x| x.clamp(x.like(-1), x.like(1))).collect(),
-            FindILsb => x.map(Int::lowest_one).collect(),
-            FindUMsb => x.map(Int::highest_one).collect(),
-            FindSMsb => x.map(|x| x.max(!x).highest_one()).collect(),
-            UMin | SMin => x.zip(self.ints(y, sign)?).map(|(x, y)| x.min(y)).collect(),
-            UMax | SMax => x.zip(self.ints(y, sign)?).map(|(x, y)| x.max(y)).collect(),
-            _ => {
-                x.zip(self.ints(y, sign)?).zip(self.ints(z, sign)?).map(|((x, y), z)| x.clamp(y, z)).collect()
+        let unary: fn(Int<'b>) -> Int<'b> = match op {
+            SAbs => |x| x.map(|x| x.as_i32().abs().as_u32(), U64::abs_signed),
+            SSign => |x| x.clamp(x.like(-1), x.like(1)),
+            FindILsb => Int::lowest_one,
+            FindUMsb => Int::highest_one,
+            FindSMsb => |x| x.max(!x).highest_one(),
+            UMin | SMin | UMax | SMax => {
+                let pick = if matches!(op, UMin | SMin) { Int::min } else { Int::max };
+                return Ok(x.zip(self.ints(y, sign)?).map(|(x, y)| pick(x, y)).collect());
             }
-        })
+            _ => {
+                let triples = x.zip(self.ints(y, sign)?).zip(self.ints(z, sign)?);
+                return Ok(triples.map(|((x, y), z)| x.clamp(y, z)).collect());
+            }
+        };
+        Ok(x.map(unary).collect())
     }
 
     fn ldexp(&mut self, [x, exponent, _]: [Id; 3]) -> Result<Reals<'b>> {

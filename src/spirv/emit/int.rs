@@ -245,13 +245,17 @@ impl<'b> Emitter<'_, 'b> {
             invalid!("the result must be made of integers")
         };
         let mut words = Words::new();
-        for int in ints {
-            match bits {
-                32 => words.push(int.word()),
-                64 => words.extend(int.long().to_words()),
-                _ => words.push(int.word() & ((1 << bits) - 1)),
-            }
-        }
+        ints.into_iter().for_each(|int| push_int(&mut words, int, bits));
         Ok(words)
+    }
+}
+
+// Not inlined, since `int_words` is instantiated for each kind of op.
+#[inline(never)]
+fn push_int<'b>(words: &mut Words<'b>, int: Int<'b>, bits: u32) {
+    match bits {
+        32 => words.push(int.word()),
+        64 => words.extend(int.long().to_words()),
+        _ => words.push(int.word() & ((1 << bits) - 1)),
     }
 }

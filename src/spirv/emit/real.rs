@@ -221,13 +221,17 @@ impl<'b> Emitter<'_, 'b> {
             invalid!("the result must be made of floats")
         };
         let mut words = Words::new();
-        for real in reals {
-            match bits {
-                32 => words.push(real.single().as_u32()),
-                16 => words.push(real.to_f16_bits()),
-                _ => words.extend(real.double().to_words()),
-            }
-        }
+        reals.into_iter().for_each(|real| push_real(&mut words, real, bits));
         Ok(words)
+    }
+}
+
+// Not inlined, since `real_words` is instantiated for each kind of op.
+#[inline(never)]
+fn push_real<'b>(words: &mut Words<'b>, real: Real<'b>, bits: u32) {
+    match bits {
+        32 => words.push(real.single().as_u32()),
+        16 => words.push(real.to_f16_bits()),
+        _ => words.extend(real.double().to_words()),
     }
 }
