@@ -253,10 +253,10 @@ impl<'b> Emitter<'_, 'b> {
             Kind::Array { element, length, .. } if pointer.awaits_element => {
                 (pointer.element, pointer.layout.ty, pointer.awaits_element) = (Some(index), element, false);
                 // What is bound can be longer than the array.
-                match (pointer.storage, length.map(|length| index.le(length - 1))) {
-                    (Storage::Table(_), Some(is_inside)) => pointer.require(is_inside),
-                    (Storage::Opaque, Some(is_inside)) => {
-                        pointer.element = Some(is_inside.select(index, u32::MAX))
+                match (pointer.storage, length) {
+                    (Storage::Table(_), Some(length)) => pointer.require(index.le(length - 1)),
+                    (Storage::Opaque, Some(length)) => {
+                        pointer.element = Some(index.le(length - 1).select(index, u32::MAX))
                     }
                     _ => {}
                 }
