@@ -22,6 +22,7 @@ macro_rules! forms {
         forms!(@method $name ($($operand: $type),*) $word, ($syntax));
     };
     (@method $name:ident ($($operand:ident: $type:ty),*) $word:expr, ($($syntax:tt)*)) => {
+        #[inline(never)]
         pub fn $name(&mut self, $($operand: $type),*) {
             self.put($word);
             if self.wants_listing() {

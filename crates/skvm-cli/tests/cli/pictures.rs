@@ -48,6 +48,26 @@ fn every_kind_of_png_loads() {
 }
 
 #[test]
+fn a_picture_goes_through_a_buffer_of_any_pixel_type() {
+    let rgba = [10, 20, 30, 40, 50, 60, 70, 80];
+    for (ty, expected) in [
+        ("u32", rgba),
+        ("vec4f", rgba),
+        ("vec3f", [10, 20, 30, 255, 50, 60, 70, 255]),
+        ("f32", [10, 10, 10, 255, 50, 50, 50, 255]),
+    ] {
+        let text = format!(
+            "@group(0) @binding(0) var<storage, read_write> v: array<{ty}>;
+            @compute @workgroup_size(1) fn main() {{ v[0] = v[0]; }}"
+        );
+        let folder = Folder::with("s.wgsl", text);
+        folder.write("in.png", encode([1, 2], ColorType::Rgba, BitDepth::Eight, &rgba));
+        folder.succeeds("run s.wgsl --buffer v=in.png --out v=out.png");
+        assert_eq!(decode(folder.read("out.png")), expected, "{ty}");
+    }
+}
+
+#[test]
 fn the_readmes_picture_needs_nothing_installed() {
     let folder = Folder::with("lake.wgsl", include_str!("../../../../examples/shaders/lake.wgsl"));
     folder.succeeds("render lake.wgsl -o lake.png --size 32x18");

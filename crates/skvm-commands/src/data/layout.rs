@@ -123,11 +123,19 @@ fn for_each_run(
             .try_for_each(|field| for_each_run(field.ty(), offset + field.offset() as usize, size, visit));
     };
     let count = elements.count(offset, size);
-    match scalar_of(elements.ty) {
-        Some(scalar) if scalar.bytes == elements.stride => checked(Run { scalar, offset, count }),
+    match packed(elements.ty) {
+        Some((scalar, each)) if each * scalar.bytes == elements.stride => {
+            checked(Run { scalar, offset, count: count.saturating_mul(each) })
+        }
         _ => (0..count)
             .try_for_each(|index| for_each_run(elements.ty, offset + index * elements.stride, size, visit)),
     }
+}
+
+/// The type and the count of its numbers, if it is a scalar or a vector with no gaps.
+fn packed(ty: DataType<'_>) -> Option<(Scalar, usize)> {
+    let Some(elements) = Elements::of(ty) else { return Some((scalar_of(ty)?, 1)) };
+    scalar_of(elements.ty).filter(|scalar| scalar.bytes == elements.stride).zip(elements.length)
 }
 
 /// How many numbers it has, with a runtime array as empty.

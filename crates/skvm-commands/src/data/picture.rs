@@ -47,17 +47,21 @@ impl Picture {
 
     /// The pixels as elements of `channels` numbers each. One channel is red.
     pub fn to_array(&self, element: Option<(Scalar, usize)>) -> Result<Array> {
-        let samples =
-            |channels| self.pixels.iter().flat_map(move |pixel| pixel.iter().copied().take(channels));
         let (scalar, channels) = element.unwrap_or((Scalar::U32, 0));
-        let bytes = match (scalar, channels) {
-            (Scalar::U32, 1) => samples(4).map(to_byte).collect(),
-            (Scalar::U8, 1 | 3 | 4) => samples(channels).map(to_byte).collect(),
-            (Scalar::F32, 1 | 3 | 4) => {
-                samples(channels).flat_map(|x| (f32::from(x) / 65535.0).to_le_bytes()).collect()
-            }
+        let samples = match (scalar, channels) {
+            (Scalar::U32, 1) => 4,
+            (Scalar::U8 | Scalar::F32, 1 | 3 | 4) => channels,
             _ => bail!("a picture needs {PIXEL_TYPES}"),
         };
+        let mut bytes = Vec::with_capacity(self.pixels.len() * channels * scalar.bytes);
+        for pixel in &self.pixels {
+            for &sample in &pixel[..samples] {
+                match scalar {
+                    Scalar::F32 => bytes.extend_from_slice(&(f32::from(sample) / 65535.0).to_le_bytes()),
+                    _ => bytes.push(to_byte(sample)),
+                }
+            }
+        }
         Ok(Array { scalar, shape: vec![self.height, self.width, channels], bytes })
     }
 }
@@ -78,11 +82,8 @@ pub fn encode_array(array: &Array) -> Result<Vec<u8>> {
         (Scalar::F32, 1 | 3 | 4) => array.bytes.as_chunks().0.iter().map(to_byte).collect(),
         _ => bail!("a picture needs {PIXEL_TYPES}; this has {channels} {}", array.scalar),
     };
-    encode(
-        width,
-        height,
-        &samples.chunks_exact(channels).flat_map(|pixel| to_rgba(pixel, u8::MAX)).collect::<Vec<_>>(),
-    )
+    let pixels = Vec::from_iter(samples.chunks_exact(channels).map(|pixel| to_rgba(pixel, u8::MAX)));
+    encode(width, height, pixels.as_flattened())
 }
 
 /// Writes rows of 8-bit RGBA.
@@ -106,11 +107,11 @@ fn to_rgba<T: Copy>(samples: &[T], opaque: T) -> [T; 4] {
         [grey] => [grey, grey, grey, opaque],
         [grey, alpha] => [grey, grey, grey, alpha],
         [red, green, blue] => [red, green, blue, opaque],
-        _ => std::array::from_fn(|channel| samples[channel]),
+        _ => [samples[0], samples[1], samples[2], samples[3]],
     }
 }
 
 /// Reverses the order of the rows.
 pub fn flip(bytes: &mut Vec<u8>, row_bytes: usize) {
-    *bytes = bytes.rchunks(row_bytes).flatten().copied().collect();
+    *bytes = Vec::from_iter(bytes.rchunks(row_bytes)).concat();
 }
