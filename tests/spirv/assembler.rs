@@ -32,6 +32,11 @@ impl Assembler {
         module
     }
 
+    pub fn with_workgroup_width(mut self, width: u32) -> Self {
+        self.op(Op::ExecutionMode, &[MAIN, ExecutionMode::LocalSize as u32, width, 1, 1]);
+        self
+    }
+
     pub fn op(&mut self, op: Op, operands: &[u32]) -> &mut Self {
         self.words.push((operands.len() as u32 + 1) << 16 | op as u32);
         self.words.extend(operands);
@@ -67,8 +72,16 @@ impl Assembler {
 
     /// A function that returns at the end of `body`, which gets the label of the first block.
     pub fn function(&mut self, id: u32, body: impl FnOnce(&mut Self, u32)) -> &mut Self {
-        let label = self.op(Op::Function, &[VOID, id, 0, FUNCTION_TYPE]).ty(Op::Label, &[]);
+        let label = self.begin_function(id);
         body(self, label);
+        self.end_function()
+    }
+
+    pub fn begin_function(&mut self, id: u32) -> u32 {
+        self.op(Op::Function, &[VOID, id, 0, FUNCTION_TYPE]).ty(Op::Label, &[])
+    }
+
+    pub fn end_function(&mut self) -> &mut Self {
         self.op(Op::Return, &[]).op(Op::FunctionEnd, &[])
     }
 

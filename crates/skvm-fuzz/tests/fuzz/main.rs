@@ -1,7 +1,9 @@
 //! No bytes make a parser panic, and no module that compiles reaches outside the memory that it is lent.
 
 mod amber;
+mod cancel;
 mod memory;
+mod runaways;
 mod spirv;
 
 #[path = "../../../../tests/vm/random/guard_pages.rs"]
