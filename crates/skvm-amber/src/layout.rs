@@ -1,10 +1,8 @@
 //! Data types, and where std140 and std430 put their numbers.
 
 use crate::format::Format;
+use crate::limits::ELEMENT_BYTES;
 use crate::number::{Field, Kind};
-
-/// Far above any real struct, and low enough that nested ones can't exhaust memory.
-const MAX_ELEMENT_BYTES: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Packing {
@@ -37,6 +35,11 @@ impl Layout {
     /// The bytes from one element to the next.
     pub fn stride(&self) -> usize {
         self.size.next_multiple_of(self.alignment)
+    }
+
+    /// About how much memory a clone takes.
+    pub fn weight(&self) -> usize {
+        size_of_val(self.fields.as_slice())
     }
 
     /// Texels with nothing between them.
@@ -119,8 +122,8 @@ impl Layout {
 
 fn checked_size(size: usize) -> Result<usize, String> {
     match size {
-        1..=MAX_ELEMENT_BYTES => Ok(size),
-        _ => Err(format!("a type has 1 to {MAX_ELEMENT_BYTES} bytes, not {size}")),
+        1..=ELEMENT_BYTES => Ok(size),
+        _ => Err(format!("a type has 1 to {ELEMENT_BYTES} bytes, not {size}")),
     }
 }
 

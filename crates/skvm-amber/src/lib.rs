@@ -21,6 +21,7 @@
 mod error;
 mod format;
 mod layout;
+mod limits;
 mod number;
 mod options;
 mod parse;

@@ -1,10 +1,12 @@
 //! How to run a script.
 
 use std::path::Path;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use skvm::BackendChoice;
 use skvm_source::TargetEnv;
+
+use crate::error::{Line, Result};
 
 /// Settings for [`Script::run`](crate::Script::run).
 #[derive(Clone, Copy, Debug)]
@@ -55,6 +57,16 @@ impl<'a> Options<'a> {
     /// Fails the script soon after `flag` becomes true.
     pub fn cancel_on(self, flag: &'a AtomicBool) -> Self {
         Options { cancel: flag, ..self }
+    }
+
+    /// Ends `items` early on a cancel, after which [`check_cancel`](Self::check_cancel) must be called.
+    pub(crate) fn until_cancelled<I: Iterator>(&self, items: I) -> impl Iterator<Item = I::Item> + use<'a, I> {
+        let cancel = self.cancel;
+        items.take_while(move |_| !cancel.load(Ordering::Relaxed))
+    }
+
+    pub(crate) fn check_cancel(&self, line: Line) -> Result<()> {
+        if self.cancel.load(Ordering::Relaxed) { Err(line.error("cancelled")) } else { Ok(()) }
     }
 
     pub(crate) fn vm(&self) -> skvm::Options {

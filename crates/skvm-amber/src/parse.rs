@@ -5,12 +5,14 @@ mod buffer;
 mod command;
 mod graphics;
 mod pipeline;
+mod requirement;
 mod sampler;
 mod shader;
 mod tokens;
 mod types;
 
 use crate::error::{Line, Result};
+use crate::limits::COPIED_BYTES;
 use crate::number::Number;
 use crate::script::{Script, Table};
 use tokens::Tokens;
@@ -21,6 +23,7 @@ struct Parser<'a> {
     script: Script,
     structs: Table<Struct>,
     virtual_files: Table<&'a str>,
+    copied_bytes: usize,
 }
 
 impl Script {
@@ -34,7 +37,7 @@ impl Script {
             return Err(Line(1).error("an AmberScript file starts with `#!amber`"));
         }
         let (script, structs, virtual_files) = Default::default();
-        let mut parser = Parser { tokens: Tokens::new(&text), script, structs, virtual_files };
+        let mut parser = Parser { tokens: Tokens::new(&text), script, structs, virtual_files, copied_bytes: 0 };
         while let Some(word) = parser.tokens.next_on_any_line() {
             parser.statement(word)?;
             parser.tokens.end_statement()?;
@@ -47,9 +50,8 @@ impl Parser<'_> {
     fn statement(&mut self, word: &str) -> Result<()> {
         let line = self.tokens.line();
         match word {
-            "DEVICE_FEATURE" | "DEVICE_PROPERTY" | "DEVICE_EXTENSION" | "INSTANCE_EXTENSION" => {
-                self.script.requirements.push((line, self.tokens.name()?.to_owned()));
-            }
+            "DEVICE_FEATURE" | "DEVICE_PROPERTY" => self.feature(line)?,
+            "DEVICE_EXTENSION" | "INSTANCE_EXTENSION" => self.extension(line)?,
             // We wait on no fence.
             "SET" => _ = self.tokens.require("ENGINE_DATA")?.require("fence_timeout_ms")?.unsigned()?,
             "VIRTUAL_FILE" => self.virtual_file(line)?,
@@ -65,6 +67,16 @@ impl Parser<'_> {
                 let command = if word == "REPEAT" { self.repeat(line)? } else { self.command(word)? };
                 self.script.commands.push((line, command));
             }
+        }
+        Ok(())
+    }
+
+    /// Accounts for copying or searching something that was declared earlier.
+    fn spend(&mut self, bytes: usize) -> Result<()> {
+        self.copied_bytes += bytes;
+        if self.copied_bytes > COPIED_BYTES {
+            let what = format!("types, pipelines and virtual files that expand to over {COPIED_BYTES} bytes");
+            return Err(self.tokens.line().unsupported(what));
         }
         Ok(())
     }

@@ -4,11 +4,10 @@ mod bindings;
 mod buffers;
 mod compute;
 mod expect;
+mod files;
 mod graphics;
 mod images;
 mod shaders;
-
-use std::sync::atomic::Ordering;
 
 use crate::Options;
 use crate::error::{Error, Line, Result};
@@ -18,16 +17,6 @@ use buffers::Buffers;
 use compute::Compute;
 use graphics::Drawing;
 use shaders::Shaders;
-
-/// Most requirements only permit something, which is refused where it is used. Those with these in their names
-/// change results.
-const UNSUPPORTED_REQUIREMENTS: &[&str] = &[
-    "depthClampZeroOne",
-    "depth_clamp_zero_one",
-    "depth_range_unrestricted",
-    "DenormFlushToZero",
-    "RoundingModeRTZ",
-];
 
 /// How a run ended, and what it left in the buffers.
 #[derive(Debug)]
@@ -91,27 +80,22 @@ struct Runner<'a> {
 
 impl<'a> Runner<'a> {
     fn new(script: &'a Script, options: &'a Options<'a>, buffers: &'a mut Buffers) -> Result<Self> {
-        let mut requirements = script.requirements.iter();
-        if let Some((line, name)) =
-            requirements.find(|(_, name)| UNSUPPORTED_REQUIREMENTS.iter().any(|part| name.contains(part)))
-        {
-            return Err(line.unsupported(name));
-        }
-        *buffers = Buffers::new(script, options.directory)?;
+        *buffers = Buffers::new(script, options)?;
         let context = Context { script, options, shaders: Shaders::new(script, options)? };
         let compute = Compute::new(&context)?;
         Ok(Runner { context, buffers, compute, drawing: Drawing::new(&options.vm()) })
     }
 
     fn run(&mut self, commands: &[(Line, Command)]) -> Result<()> {
-        commands.iter().try_for_each(|(line, command)| self.command(*line, command))
+        commands.iter().try_for_each(|&(line, ref command)| {
+            let outcome = self.command(line, command);
+            // A command that was cut short has neither passed nor failed.
+            self.context.options.check_cancel(line).and(outcome)
+        })
     }
 
     fn command(&mut self, line: Line, command: &Command) -> Result<()> {
         let context = &self.context;
-        if context.options.cancel.load(Ordering::Relaxed) {
-            return Err(line.error("cancelled"));
-        }
         match *command {
             Command::Dispatch { pipeline, groups } => {
                 self.compute.dispatch(context, self.buffers, line, pipeline, groups)
@@ -121,7 +105,7 @@ impl<'a> Runner<'a> {
             }
             Command::Copy { from, to } => self.copy(line, from, to),
             Command::Expect { buffer, ref expectation } => {
-                expect::check(context.script, self.buffers, buffer, expectation)
+                expect::check(context, self.buffers, buffer, expectation)
                     .map_err(|found| line.error(found))
             }
             Command::Repeat { ref body, .. } if body.is_empty() => Ok(()),
@@ -134,8 +118,7 @@ impl<'a> Runner<'a> {
         if sizes[0] != sizes[1] {
             return Err(line.error(format!("can't copy {} bytes to a buffer of {}", sizes[0], sizes[1])));
         }
-        let bytes = self.buffers[from].to_vec();
-        self.buffers[to].copy_from_slice(&bytes);
+        self.buffers.copy(from, to, self.context.options);
         Ok(())
     }
 }

@@ -38,8 +38,8 @@ pub(crate) use keywords;
 /// A parsed AmberScript file.
 #[derive(Clone, Debug, Default)]
 pub struct Script {
-    /// The device features, properties and extensions that it asks for.
-    pub(crate) requirements: Vec<(Line, String)>,
+    /// The oldest that has the features which it asks for.
+    pub(crate) target_env: TargetEnv,
     pub(crate) shaders: Table<Shader>,
     pub(crate) buffers: Table<Buffer>,
     pub(crate) samplers: Table<Sampler>,

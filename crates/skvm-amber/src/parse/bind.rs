@@ -1,5 +1,7 @@
 //! `BIND`.
 
+use skvm::spirv::BindingKind;
+
 use super::Parser;
 use super::tokens::{Tokens, integer};
 use crate::error::Result;
@@ -11,7 +13,7 @@ impl Parser<'_> {
     pub(super) fn bind(&mut self, pipeline: &mut Pipeline) -> Result<()> {
         let binding = if self.tokens.eat("SAMPLER") || self.tokens.eat("SAMPLER_ARRAY") {
             let samplers = names(&mut self.tokens, "sampler", &self.script.samplers)?;
-            Binding { descriptors: samplers.into_iter().map(Descriptor::Sampler).collect(), ..self.slot()? }
+            Binding { descriptors: samplers.into_iter().map(Descriptor::Sampler).collect(), ..self.slot(BindingKind::Sampler)? }
         } else {
             if !self.tokens.eat("BUFFER_ARRAY") {
                 self.tokens.require("BUFFER")?;
@@ -49,21 +51,20 @@ impl Parser<'_> {
     }
 
     fn descriptor_binding(&mut self, buffers: &[Id<Buffer>]) -> Result<Binding> {
-        let kind = self.tokens.keyword()?;
+        use DescriptorKind::*;
+        let kind: DescriptorKind = self.tokens.keyword()?;
         let sampler = match kind {
-            DescriptorKind::CombinedImageSampler => {
+            CombinedImageSampler => {
                 Some(self.tokens.require("SAMPLER")?.declared("sampler", &self.script.samplers)?)
             }
             _ => None,
         };
-        let slot = self.slot()?;
+        let slot = self.slot(kind.into())?;
         let descriptors = match kind {
-            DescriptorKind::Buffer => self.buffer_views(buffers, false)?,
-            DescriptorKind::DynamicBuffer => self.buffer_views(buffers, true)?,
-            DescriptorKind::TexelBuffer => buffers.iter().copied().map(Descriptor::TexelBuffer).collect(),
-            DescriptorKind::StorageImage
-            | DescriptorKind::SampledImage
-            | DescriptorKind::CombinedImageSampler => {
+            Uniform | Storage => self.buffer_views(buffers, false)?,
+            DynamicUniform | DynamicStorage => self.buffer_views(buffers, true)?,
+            UniformTexelBuffer | StorageTexelBuffer => buffers.iter().copied().map(Descriptor::TexelBuffer).collect(),
+            StorageImage | SampledImage | CombinedImageSampler => {
                 let base_mip_level = self.base_mip_level(buffers)?;
                 buffers.iter().map(|&image| Descriptor::Image { image, base_mip_level, sampler }).collect()
             }
@@ -72,10 +73,10 @@ impl Parser<'_> {
     }
 
     /// A binding with nothing in it yet.
-    fn slot(&mut self) -> Result<Binding> {
+    fn slot(&mut self, kind: BindingKind) -> Result<Binding> {
         let set = self.tokens.require("DESCRIPTOR_SET")?.unsigned()?;
         let binding = self.tokens.require("BINDING")?.unsigned()?;
-        Ok(Binding { line: self.tokens.line(), set, binding, descriptors: Vec::new() })
+        Ok(Binding { line: self.tokens.line(), set, binding, kind, descriptors: Vec::new() })
     }
 
     fn base_mip_level(&mut self, images: &[Id<Buffer>]) -> Result<u32> {

@@ -5,8 +5,8 @@ use super::tokens::{Tokens, integer};
 use crate::error::{Line, Result};
 use crate::number::Number;
 use crate::script::command::{Command, Comparator, Expectation, Pixels, Tolerance, Values};
-use crate::script::graphics::{DrawArray, Graphics, GraphicsCommand};
-use crate::script::pipeline::PipelineKind;
+use crate::script::graphics::{DrawArray, GraphicsCommand};
+use crate::script::pipeline::{Pipeline, PipelineKind};
 use crate::script::{Buffer, Id};
 
 /// About half a step of an 8-bit channel.
@@ -55,15 +55,15 @@ impl Parser<'_> {
                 cells: tokens.require("CELLS")?.several(Tokens::positive)?,
             }
         } else if tokens.eat("DRAW_ARRAY") {
-            GraphicsCommand::DrawArray(self.draw_array(&self.script.pipelines[pipeline].graphics.clone())?)
+            GraphicsCommand::DrawArray(self.draw_array(pipeline)?)
         } else {
             return Err(tokens.expected("DRAW_RECT, DRAW_GRID or DRAW_ARRAY"));
         };
         Ok(Command::Graphics { pipeline, command })
     }
 
-    fn draw_array(&mut self, graphics: &Graphics) -> Result<DrawArray> {
-        let tokens = &mut self.tokens;
+    fn draw_array(&mut self, pipeline: Id<Pipeline>) -> Result<DrawArray> {
+        let (tokens, graphics) = (&mut self.tokens, &self.script.pipelines[pipeline].graphics);
         let topology = tokens.require("AS")?.keyword()?;
         let mut draw =
             DrawArray { topology, indexed: false, first: 0, count: 0, first_instance: 0, instance_count: 1 };

@@ -38,6 +38,7 @@ impl Parser<'_> {
         let buffer = self.tokens.declared("buffer", &self.script.buffers)?;
         let location = self.tokens.require("LOCATION")?.unsigned()?;
         let mut layout = self.script.buffers[buffer].layout.clone();
+        self.spend(layout.weight())?;
         let (mut rate, mut offset, mut stride) = (InputRate::Vertex, 0, None);
         while let Some(word) = self.tokens.next() {
             match word {

@@ -25,6 +25,7 @@ impl Parser<'_> {
     fn pipeline_body(&mut self, opening: Line, name: &str, mut pipeline: Pipeline) -> Result<()> {
         self.tokens.end_statement()?;
         while let Some(word) = self.tokens.next_in_block(opening)? {
+            self.spend(pipeline.weight())?;
             match word {
                 "ATTACH" => self.attach(&mut pipeline)?,
                 "SHADER_OPTIMIZATION" => self.optimization(&mut pipeline)?,
@@ -41,6 +42,7 @@ impl Parser<'_> {
         if pipeline.kind == PipelineKind::Graphics {
             self.complete_framebuffer(opening, &mut pipeline.graphics)?;
         }
+        self.spend(pipeline.weight())?;
         self.script.pipelines.declare(name, opening, pipeline).map(drop)
     }
 
@@ -92,7 +94,7 @@ impl Parser<'_> {
                 "REQUIRED_SIZE" if self.tokens.eat("MIN") || self.tokens.eat("MAX") => {}
                 "REQUIRED_SIZE" => {
                     let size = self.tokens.positive()?;
-                    if size as usize != SUBGROUP_SIZE as usize {
+                    if size != SUBGROUP_SIZE {
                         let what = format!("subgroups of {size}; ours have {SUBGROUP_SIZE} invocations");
                         return Err(self.tokens.line().unsupported(what));
                     }

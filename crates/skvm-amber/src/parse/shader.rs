@@ -65,6 +65,7 @@ impl Parser<'_> {
         } else {
             (self.tokens.line(), self.tokens.verbatim_block()?)
         };
+        self.spend(text.len())?;
         Ok(Source::Inline { after, text: text.to_owned() })
     }
 }

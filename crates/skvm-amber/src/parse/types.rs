@@ -31,6 +31,7 @@ impl Parser<'_> {
             let placement = self.placement()?;
             for (layout, packing) in layouts.iter_mut().zip(packings) {
                 let member = self.named_type(type_name, packing, placement).map_err(|why| line.error(why))?;
+                self.spend(member.weight())?;
                 layout.add_member(&member, placement.offset).map_err(|why| line.error(why))?;
             }
         }
@@ -46,7 +47,9 @@ impl Parser<'_> {
         let name = self.tokens.take("a type", Some)?;
         let std140 = !self.tokens.eat("STD430") && self.tokens.eat("STD140");
         let packing = if std140 { Packing::Std140 } else { Packing::Std430 };
-        self.named_type(name, packing, Placement::default()).map_err(|why| self.tokens.line().error(why))
+        let layout = self.named_type(name, packing, Placement::default());
+        let layout = layout.map_err(|why| self.tokens.line().error(why))?;
+        self.spend(layout.weight()).map(|()| layout)
     }
 
     fn placement(&mut self) -> Result<Placement> {

@@ -2,38 +2,69 @@
 
 use skvm::Arg;
 use skvm::image::Sampler;
-use skvm::spirv::Bindings;
+use skvm::spirv::{self, BindingCount, BindingKind, Bindings};
 
+use super::Context;
 use super::buffers::Buffers;
 use super::images;
 use crate::error::{Line, Result};
+use crate::limits::PUSH_CONSTANT_BYTES;
 use crate::script::pipeline::{Binding, Descriptor, Pipeline};
-use crate::script::{Buffer, Id, Script};
+use crate::script::{Buffer, Id, Script, Stage};
 
 /// Every buffer, lent for one dispatch or draw. One can be bound any number of times.
 pub(super) struct Lent<'a> {
     script: &'a Script,
+    pipeline: &'a Pipeline,
+    shaders: &'a [(Stage, spirv::Shader)],
     args: Vec<Arg<'a>>,
     push_constants: Option<Vec<u8>>,
 }
 
 impl<'a> Lent<'a> {
-    pub fn new(script: &'a Script, buffers: &'a mut Buffers, pipeline: &Pipeline) -> Self {
-        let push_constants = pipeline.push_constants.map(|buffer| buffers[buffer].to_vec());
-        Lent { script, args: buffers.iter_mut().map(|bytes| Arg::write(bytes)).collect(), push_constants }
+    pub fn new(context: &'a Context<'_>, buffers: &'a mut Buffers, id: Id<Pipeline>, line: Line) -> Result<Self> {
+        let (script, pipeline) = (context.script, &context.script.pipelines[id]);
+        let push_constants = pipeline.push_constants.map(|buffer| &buffers[buffer]);
+        if push_constants.is_some_and(|bytes| bytes.len() > PUSH_CONSTANT_BYTES) {
+            return Err(line.unsupported(format!("more than {PUSH_CONSTANT_BYTES} bytes of push constants")));
+        }
+        let push_constants = push_constants.map(<[u8]>::to_vec);
+        let args = buffers.iter_mut().map(|bytes| Arg::write(bytes)).collect();
+        Ok(Lent { script, pipeline, shaders: context.shaders.of(id), args, push_constants })
     }
 
     pub fn arg(&self, buffer: Id<Buffer>) -> Arg<'a> {
         self.args[buffer.index()]
     }
 
-    pub fn bindings(&self, pipeline: &Pipeline) -> Result<Bindings<'_>> {
+    pub fn bindings(&self) -> Result<Bindings<'_>> {
+        let mut declared = self.shaders.iter().flat_map(|(_, shader)| shader.interface().bindings());
+        declared.try_for_each(|declared| self.check(declared))?;
         let mut bindings = Bindings::new();
         if let Some(bytes) = &self.push_constants {
             bindings.push_constants(bytes.as_slice());
         }
-        pipeline.bindings.iter().try_for_each(|binding| self.bind(binding, &mut bindings))?;
+        self.pipeline.bindings.iter().try_for_each(|binding| self.bind(binding, &mut bindings))?;
         Ok(bindings)
+    }
+
+    /// Holds a script to Vulkan's rules where skvm is more lenient.
+    fn check(&self, declared: spirv::Binding<'_>) -> Result<()> {
+        use BindingKind::{CombinedImageSampler, SampledImage, Sampler};
+        let slot = (declared.set(), declared.binding());
+        let Some(bound) = self.pipeline.bindings.iter().find(|bound| (bound.set, bound.binding) == slot) else {
+            return Ok(());
+        };
+        let (wanted, given, count) = (declared.kind(), bound.kind, bound.descriptors.len());
+        if wanted != given && !matches!((wanted, given), (SampledImage | Sampler, CombinedImageSampler)) {
+            return Err(bound.line.error(format!("the shader takes a {wanted:?}; this binds a {given:?}")));
+        }
+        match declared.count() {
+            BindingCount::Array(length) if count < length as usize => {
+                Err(bound.line.error(format!("the shader's array has {length}; this binds {count}")))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn bind<'l>(&'l self, slot: &Binding, bindings: &mut Bindings<'l>) -> Result<()> {

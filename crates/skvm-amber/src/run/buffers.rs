@@ -1,16 +1,18 @@
 //! The contents of a script's buffers.
 
-use std::ops::{Index, IndexMut};
-use std::path::Path;
+use std::ops::Index;
 
+use super::files::{read_bytes, read_text};
 use super::images::layout_of;
+use crate::Options;
 use crate::error::{Line, Result};
 use crate::layout::Layout;
+use crate::limits::BUFFER_BYTES;
 use crate::number::Number;
 use crate::script::{Buffer, Contents, Id, Script};
 
-/// For all of a script's buffers together.
-const MAX_BYTES: usize = 1 << 30;
+/// Long copies are made in pieces of about this size, so that they can be cancelled.
+pub(super) const CHUNK_BYTES: usize = 1 << 16;
 
 /// The bytes of each buffer. Indexing gives what a script sees of an image: one sample of its largest level.
 #[derive(Debug, Default)]
@@ -24,24 +26,24 @@ struct Stored {
 }
 
 impl Buffers {
-    pub fn new(script: &Script, directory: &Path) -> Result<Buffers> {
-        let mut room = MAX_BYTES;
-        let buffers = script.buffers.ids().map(|id| {
-            let (buffer, line) = (&script.buffers[id], script.buffers.line(id));
-            let size = buffer.shape.texels().saturating_mul(buffer.layout.stride());
-            let too_large = || line.unsupported(format!("buffers of more than {MAX_BYTES} bytes in all"));
-            let whole = if (buffer.shape.mip_levels, buffer.shape.samples) == (1, 1) || size == 0 {
-                size
-            } else {
-                layout_of(buffer, line)?.byte_size().map_err(|why| line.error(why))?
-            };
-            room = room.checked_sub(whole).ok_or_else(too_large)?;
-            let mut bytes = initial_bytes(buffer, size, directory, line)?;
-            let visible = bytes.len();
-            bytes.resize(whole.max(visible), 0);
-            Ok(Stored { bytes, visible })
+    pub fn new(script: &Script, options: &Options<'_>) -> Result<Buffers> {
+        let declared = || script.buffers.ids().map(|id| (&script.buffers[id], script.buffers.line(id)));
+        let mut room = Room(BUFFER_BYTES);
+        // All are measured first, so that a refusal is quick.
+        declared().try_for_each(|(buffer, line)| room.take(whole_size(buffer, line)?, line))?;
+        let stored = declared().map(|(buffer, line)| {
+            let stored = Stored::new(buffer, &mut room, options, line)?;
+            options.check_cancel(line).map(|()| stored)
         });
-        buffers.collect::<Result<_>>().map(Buffers)
+        stored.collect::<Result<_>>().map(Buffers)
+    }
+
+    /// They must be the same size.
+    pub fn copy(&mut self, from: Id<Buffer>, to: Id<Buffer>, options: &Options<'_>) {
+        if let Ok([from, to]) = self.0.get_disjoint_mut([from.index(), to.index()]) {
+            let chunks = from.bytes[..from.visible].chunks(CHUNK_BYTES).zip(to.bytes.chunks_mut(CHUNK_BYTES));
+            options.until_cancelled(chunks).for_each(|(from, to)| to[..from.len()].copy_from_slice(from));
+        }
     }
 
     pub fn get(&self, id: Id<Buffer>) -> Option<&[u8]> {
@@ -63,57 +65,78 @@ impl Index<Id<Buffer>> for Buffers {
     }
 }
 
-impl IndexMut<Id<Buffer>> for Buffers {
-    fn index_mut(&mut self, id: Id<Buffer>) -> &mut [u8] {
-        let stored = &mut self.0[id.index()];
-        &mut stored.bytes[..stored.visible]
+/// How many more bytes the buffers may have.
+struct Room(usize);
+
+impl Room {
+    fn take(&mut self, bytes: usize, line: Line) -> Result<()> {
+        let too_large = || line.unsupported(format!("buffers of more than {BUFFER_BYTES} bytes in all"));
+        self.0 = self.0.checked_sub(bytes).ok_or_else(too_large)?;
+        Ok(())
     }
 }
 
-fn initial_bytes(buffer: &Buffer, size: usize, directory: &Path, line: Line) -> Result<Vec<u8>> {
-    let layout = &buffer.layout;
-    let bytes = match &buffer.contents {
-        Contents::Zero => vec![0; size],
-        Contents::Data(values) => encode(layout, size, values.iter().copied()),
-        Contents::Fill(value) => {
-            encode(layout, layout.stride(), std::iter::repeat(*value)).repeat(size / layout.stride())
-        }
-        Contents::Series { start, step } => {
-            encode(layout, size, std::iter::successors(Some(*start), |value| Some(value.plus(*step))))
-        }
-        Contents::BinaryFile(name) => read_file(directory, name, line)?,
-        Contents::TextFile(name) => {
-            let text = read_file(directory, name, line)?;
-            let values = crate::parse::numbers(&skvm_source::decode_text(&text));
-            let values = values.map_err(|why| line.error(format!("{name}: {why}")))?;
-            let elements = values.len().div_ceil(layout.fields.len());
-            encode(layout, elements * layout.stride(), values.into_iter())
-        }
-    };
-    let from_file = matches!(buffer.contents, Contents::BinaryFile(_) | Contents::TextFile(_));
-    if from_file && size != 0 && bytes.len() != size {
-        return Err(line.error(format!("the file gives {} bytes, and the buffer has {size}", bytes.len())));
-    }
-    Ok(bytes)
+/// Zero if a file decides it.
+fn visible_size(buffer: &Buffer) -> usize {
+    buffer.shape.texels().saturating_mul(buffer.layout.stride())
 }
 
-/// `size` bytes, with as many of `values` as fit.
-fn encode(layout: &Layout, size: usize, values: impl Iterator<Item = Number>) -> Vec<u8> {
-    let mut bytes = vec![0; size];
-    for (field, value) in layout.fields_from(0).take_while(|field| field.byte_range().end <= size).zip(values)
-    {
-        field.write(&mut bytes, value);
+fn whole_size(buffer: &Buffer, line: Line) -> Result<usize> {
+    match visible_size(buffer) {
+        size if size == 0 || (buffer.shape.mip_levels, buffer.shape.samples) == (1, 1) => Ok(size),
+        _ => layout_of(buffer, line)?.byte_size().map_err(|why| line.error(why)),
     }
-    bytes
 }
 
-/// Reads a file that the script names on `line`.
-pub(super) fn read_file(directory: &Path, name: &str, line: Line) -> Result<Vec<u8>> {
-    let path = directory.join(name);
-    let failed = |why: &dyn std::fmt::Display| line.error(format!("can't read {}: {why}", path.display()));
-    let metadata = std::fs::metadata(&path).map_err(|why| failed(&why))?;
-    if !metadata.is_file() || metadata.len() > MAX_BYTES as u64 {
-        return Err(failed(&format!("it isn't a plain file of at most {MAX_BYTES} bytes")));
+impl Stored {
+    fn new(buffer: &Buffer, room: &mut Room, options: &Options<'_>, line: Line) -> Result<Stored> {
+        let (layout, declared) = (&buffer.layout, visible_size(buffer));
+        let mut stored = Stored { bytes: vec![0; whole_size(buffer, line)?], visible: declared };
+        match &buffer.contents {
+            Contents::Zero => {}
+            Contents::Data(values) => encode(layout, stored.visible_mut(), values.iter().copied()),
+            Contents::Fill(value) => {
+                let mut pattern = vec![0; CHUNK_BYTES.min(declared).max(1).next_multiple_of(layout.stride())];
+                encode(layout, &mut pattern, std::iter::repeat(*value));
+                let chunks = options.until_cancelled(stored.visible_mut().chunks_mut(pattern.len()));
+                chunks.for_each(|chunk| chunk.copy_from_slice(&pattern[..chunk.len()]));
+            }
+            Contents::Series { start, step } => {
+                let values = std::iter::successors(Some(*start), |value| Some(value.plus(*step)));
+                encode(layout, stored.visible_mut(), options.until_cancelled(values));
+            }
+            Contents::BinaryFile(name) => {
+                let bytes = read_bytes(options.directory, name, declared.max(room.0), line)?;
+                stored.sized_for_file(bytes.len(), room, line)?.copy_from_slice(&bytes);
+            }
+            Contents::TextFile(name) => {
+                let values = crate::parse::numbers(&read_text(options.directory, name, line)?);
+                let values = values.map_err(|why| line.error(format!("{name}: {why}")))?;
+                let size = values.len().div_ceil(layout.fields.len()).saturating_mul(layout.stride());
+                encode(layout, stored.sized_for_file(size, room, line)?, values.into_iter());
+            }
+        }
+        Ok(stored)
     }
-    std::fs::read(&path).map_err(|why| failed(&why))
+
+    fn visible_mut(&mut self) -> &mut [u8] {
+        &mut self.bytes[..self.visible]
+    }
+
+    fn sized_for_file(&mut self, size: usize, room: &mut Room, line: Line) -> Result<&mut [u8]> {
+        if self.visible == 0 {
+            room.take(size, line)?;
+            *self = Stored { bytes: vec![0; size], visible: size };
+        } else if self.visible != size {
+            return Err(line.error(format!("the file gives {size} bytes, and the buffer has {}", self.visible)));
+        }
+        Ok(self.visible_mut())
+    }
+}
+
+/// Writes as many of `values` as fit.
+fn encode(layout: &Layout, bytes: &mut [u8], values: impl Iterator<Item = Number>) {
+    let size = bytes.len();
+    let fields = layout.fields_from(0).take_while(|field| field.byte_range().end <= size);
+    fields.zip(values).for_each(|(field, value)| field.write(bytes, value));
 }

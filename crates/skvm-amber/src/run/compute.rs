@@ -1,6 +1,6 @@
 //! Dispatches.
 
-use skvm::spirv::{BindingCount, ComputePipeline};
+use skvm::spirv::ComputePipeline;
 
 use super::Context;
 use super::bindings::Lent;
@@ -18,6 +18,7 @@ impl Compute {
     pub fn new(context: &Context<'_>) -> Result<Compute> {
         let pipelines = &context.script.pipelines;
         let compile = |id| {
+            context.options.check_cancel(pipelines.line(id))?;
             let compiled =
                 ComputePipeline::with_options(context.shaders.get(id, Stage::Compute), &context.options.vm());
             compiled.map_err(|error| spirv_error(pipelines.line(id), &error))
@@ -35,28 +36,10 @@ impl Compute {
         id: Id<Pipeline>,
         groups: [u32; 3],
     ) -> Result<()> {
-        let pipeline = &context.script.pipelines[id];
         let compiled = self.0[id.index()].as_ref().expect("the parser lets only compute pipelines dispatch");
-        check_array_lengths(pipeline, compiled)?;
-        let lent = Lent::new(context.script, buffers, pipeline);
-        let bindings = lent.bindings(pipeline)?;
+        let lent = Lent::new(context, buffers, id, line)?;
+        let bindings = lent.bindings()?;
         let dispatch = compiled.bind(groups, &bindings).map_err(|why| line.error(why))?;
         dispatch.cancel_on(context.options.cancel).run().map_err(|why| line.error(why))
     }
-}
-
-/// skvm would take the missing descriptors as empty, where Vulkan requires them all.
-fn check_array_lengths(pipeline: &Pipeline, compiled: &ComputePipeline) -> Result<()> {
-    for declared in compiled.shader().interface().bindings() {
-        let slot = (declared.set(), declared.binding());
-        let bound = pipeline.bindings.iter().find(|bound| (bound.set, bound.binding) == slot);
-        if let (Some(bound), BindingCount::Array(length)) = (bound, declared.count())
-            && bound.descriptors.len() < length as usize
-        {
-            return Err(bound
-                .line
-                .error(format!("the shader's array has {length}; this binds {}", bound.descriptors.len())));
-        }
-    }
-    Ok(())
 }

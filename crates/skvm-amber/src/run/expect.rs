@@ -2,11 +2,13 @@
 
 use std::cmp::Ordering;
 
-use super::buffers::Buffers;
+use super::Context;
+use super::buffers::{Buffers, CHUNK_BYTES};
+use crate::Options;
 use crate::format::Channel;
 use crate::number::{Field, Number};
 use crate::script::command::{Comparator, Expectation, Pixels, Tolerance, Values};
-use crate::script::{Buffer, Id, Script};
+use crate::script::{Buffer, Id};
 
 type Check = Result<(), String>;
 
@@ -19,16 +21,17 @@ struct View<'a> {
     name: &'a str,
     declared: &'a Buffer,
     bytes: &'a [u8],
+    options: &'a Options<'a>,
 }
 
 pub(super) fn check(
-    script: &Script,
+    &Context { script, options, .. }: &Context<'_>,
     buffers: &Buffers,
     buffer: Id<Buffer>,
     expectation: &Expectation,
 ) -> Check {
     let view =
-        |id| View { name: script.buffers.name(id), declared: &script.buffers[id], bytes: &buffers[id] };
+        |id| View { name: script.buffers.name(id), declared: &script.buffers[id], bytes: &buffers[id], options };
     let actual = view(buffer);
     let checked = match *expectation {
         Expectation::Values(ref values) => check_values(actual, values),
@@ -44,7 +47,8 @@ pub(super) fn check(
 
 impl View<'_> {
     fn fields(&self) -> impl Iterator<Item = Field> {
-        self.declared.layout.fields_from(0).take_while(|field| field.byte_range().end <= self.bytes.len())
+        let fields = self.options.until_cancelled(self.declared.layout.fields_from(0));
+        fields.take_while(|field| field.byte_range().end <= self.bytes.len())
     }
 
     fn numbers(&self) -> impl Iterator<Item = f64> {
@@ -159,7 +163,7 @@ fn check_pixels(actual: View<'_>, expected: &Pixels) -> Check {
             .all(|&(i, channel)| expected.tolerances[i].allows(channel.value(texel), expected.color[i]))
     };
     let positions = rows.clone().flat_map(|y| columns.clone().map(move |x| (x, y)));
-    let mut wrong = positions.filter(|&position| !matches(texel(position)));
+    let mut wrong = actual.options.until_cancelled(positions).filter(|&position| !matches(texel(position)));
     let Some(first) = wrong.next() else { return Ok(()) };
     Err(format!(
         "has {} at pixel {first:?}; expected {} ({} of {} pixels differ)",
@@ -196,7 +200,9 @@ fn check_comparable(actual: View<'_>, other: View<'_>) -> Check {
 
 fn check_equal(actual: View<'_>, other: View<'_>) -> Check {
     check_comparable(actual, other)?;
-    let Some(byte) = actual.bytes.iter().zip(other.bytes).position(|(x, y)| x != y) else { return Ok(()) };
+    let chunks = actual.bytes.chunks(CHUNK_BYTES).zip(other.bytes.chunks(CHUNK_BYTES));
+    let Some(chunk) = actual.options.until_cancelled(chunks).position(|(x, y)| x != y) else { return Ok(()) };
+    let byte = (chunk * CHUNK_BYTES..).find(|&at| actual.bytes[at] != other.bytes[at]).expect("the chunks differ");
     let mut wrong =
         actual.fields().filter(|field| actual.bytes[field.byte_range()] != other.bytes[field.byte_range()]);
     Err(match wrong.next() {
@@ -236,7 +242,7 @@ fn histogram_distance(x: View<'_>, y: View<'_>) -> Result<f64, String> {
     let texels = (x.bytes.len() / 4).max(1) as f64;
     let distance = |channel: usize| {
         let mut surplus = [0i64; 256];
-        for (&x, &y) in x.bytes.iter().zip(y.bytes).skip(channel).step_by(4) {
+        for (&x, &y) in x.options.until_cancelled(x.bytes.iter().zip(y.bytes).skip(channel).step_by(4)) {
             surplus[usize::from(x)] += 1;
             surplus[usize::from(y)] -= 1;
         }

@@ -1,6 +1,7 @@
 //! Clears and draws. Each is a render pass of its own.
 
 mod state;
+mod vertices;
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -13,7 +14,7 @@ use super::bindings::Lent;
 use super::buffers::Buffers;
 use super::images::layout_of;
 use crate::error::{Error, Line, Result};
-use crate::script::graphics::{DrawArray, Graphics, GraphicsCommand, Topology};
+use crate::script::graphics::{DrawArray, Graphics, GraphicsCommand};
 use crate::script::pipeline::Pipeline;
 use crate::script::{Buffer, Id};
 
@@ -76,7 +77,7 @@ impl Drawing {
             GraphicsCommand::SetClearDepth(depth) => clear.depth = depth,
             GraphicsCommand::SetClearStencil(stencil) => clear.stencil = stencil,
             GraphicsCommand::Clear => {
-                let lent = Lent::new(context.script, buffers, pipeline);
+                let lent = step.lend(buffers)?;
                 step.render(&mut self.renderer, &step.pass(&lent, Some(*clear))?)?;
             }
             GraphicsCommand::DrawRect { origin, size } => {
@@ -105,7 +106,7 @@ impl Drawing {
         positions: &[[f32; 2]],
     ) -> Result<()> {
         let compiled = compiled(&mut self.compiled, step, Source::Generated(topology))?;
-        let lent = Lent::new(step.context.script, buffers, &step.context.script.pipelines[step.id]);
+        let lent = step.lend(buffers)?;
         let draw = Draw::new(compiled, 0..positions.len() as u32);
         step.draw(&mut self.renderer, &lent, draw, vec![Arg::read(positions)])
     }
@@ -128,7 +129,7 @@ impl Drawing {
         };
         let draw =
             draw.instances(array.first_instance..array.first_instance.saturating_add(array.instance_count));
-        let lent = Lent::new(step.context.script, buffers, &step.context.script.pipelines[step.id]);
+        let lent = step.lend(buffers)?;
         let vertex_buffers = step.graphics.vertex_data.iter().map(|data| lent.arg(data.buffer)).collect();
         step.draw(&mut self.renderer, &lent, draw, vertex_buffers)
     }
@@ -146,6 +147,10 @@ fn compiled<'c>(
 }
 
 impl Step<'_> {
+    fn lend<'a>(&'a self, buffers: &'a mut Buffers) -> Result<Lent<'a>> {
+        Lent::new(self.context, buffers, self.id, self.line)
+    }
+
     fn draw<'a>(
         &self,
         renderer: &mut Renderer,
@@ -154,7 +159,7 @@ impl Step<'_> {
         mut vertex_buffers: Vec<Arg<'a>>,
     ) -> Result<()> {
         let Graphics { viewport, depth, stencil: [front, back], .. } = *self.graphics;
-        let bindings = lent.bindings(&self.context.script.pipelines[self.id])?;
+        let bindings = lent.bindings()?;
         vertex_buffers.insert(state::EMPTY_BUFFER, Arg::read::<u8>(&[]));
         let mut draw = draw
             .vertex_buffers(&vertex_buffers)
@@ -248,59 +253,5 @@ impl Step<'_> {
             .slice(level.bytes())
             .ok_or_else(|| self.line.error("an attachment's data is too short"))?;
         Ok((layout.kind().format(), pixels, level.row_stride()))
-    }
-
-    fn topology(&self, topology: Topology) -> Result<raster::Topology> {
-        Ok(match topology {
-            Topology::PointList => raster::Topology::PointList,
-            Topology::LineList => raster::Topology::LineList,
-            Topology::LineStrip => raster::Topology::LineStrip,
-            Topology::TriangleList => raster::Topology::TriangleList,
-            Topology::TriangleStrip => raster::Topology::TriangleStrip,
-            Topology::TriangleFan => raster::Topology::TriangleFan,
-            _ => return Err(self.line.unsupported(format!("the topology {topology:?}"))),
-        })
-    }
-
-    /// The first `count` elements of a buffer, widened. A script can't turn on primitive restart.
-    fn indices(&self, buffers: &Buffers, id: Id<Buffer>, count: u32) -> Result<Vec<u32>> {
-        let width = match self.context.script.buffers[id].layout.fields.first().map(|field| field.bits) {
-            Some(bits @ (8 | 16 | 32)) => bits as usize / 8,
-            _ => return Err(self.line.error("indices must have 8, 16 or 32 bits")),
-        };
-        let all = buffers[id].chunks_exact(width);
-        if all.len() < count as usize {
-            return Err(self
-                .line
-                .error(format!("the draw takes {count} indices, and there are {}", all.len())));
-        }
-        Ok(all
-            .take(count as usize)
-            .map(|bytes| bytes.iter().rfold(0, |index, &byte| index << 8 | u32::from(byte)))
-            .collect())
-    }
-
-    /// The point in clip space that is `at` times `size` from `origin`, which are in pixels.
-    fn position(&self, origin: [f32; 2], size: [f32; 2], at: [f32; 2]) -> [f32; 2] {
-        let whole = self.graphics.framebuffer_size.map(|side| side as f32);
-        [0, 1].map(|i| (origin[i] / whole[i] * 2.0 - 1.0) + size[i] / whole[i] * 2.0 * at[i])
-    }
-
-    /// Two triangles for each cell, in the order that Amber draws them.
-    fn grid(&self, origin: [f32; 2], size: [f32; 2], [columns, rows]: [u32; 2]) -> Result<Vec<[f32; 2]>> {
-        const MAX_CELLS: u32 = 1 << 22;
-        if columns.saturating_mul(rows) > MAX_CELLS {
-            return Err(self.line.unsupported(format!("a grid of more than {MAX_CELLS} cells")));
-        }
-        let cell = |cell: u32| {
-            [[1, 1], [0, 1], [0, 0], [1, 1], [0, 0], [1, 0]].map(|[right, down]| {
-                let at = [
-                    (cell % columns + right) as f32 / columns as f32,
-                    (cell / columns + down) as f32 / rows as f32,
-                ];
-                self.position(origin, size, at)
-            })
-        };
-        Ok((0..columns * rows).flat_map(cell).collect())
     }
 }

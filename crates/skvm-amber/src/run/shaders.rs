@@ -1,9 +1,9 @@
 //! From a script's shader sources to the shaders of each pipeline.
 
 use skvm::spirv::{self, ErrorKind, Module, ShaderStage, SpecValue, Specialization};
-use skvm_source::{TargetEnv, Toolchain};
+use skvm_source::Toolchain;
 
-use super::buffers::read_file;
+use super::files::read_text;
 use crate::Options;
 use crate::error::{Error, Line, Result};
 use crate::script::pipeline::{Attached, Pipeline};
@@ -25,8 +25,12 @@ impl Shaders {
         pipelines.collect::<Result<_>>().map(Shaders)
     }
 
+    pub fn of(&self, pipeline: Id<Pipeline>) -> &[(Stage, spirv::Shader)] {
+        &self.0[pipeline.index()]
+    }
+
     pub fn get(&self, pipeline: Id<Pipeline>, stage: Stage) -> &spirv::Shader {
-        let found = self.0[pipeline.index()].iter().find(|(attached, _)| *attached == stage);
+        let found = self.of(pipeline).iter().find(|(attached, _)| *attached == stage);
         &found.expect("the parser requires every stage of a pipeline").1
     }
 }
@@ -52,12 +56,13 @@ impl Compiler<'_> {
 
     fn compile(&self, id: Id<Shader>) -> Result<Vec<u8>> {
         let (shader, line) = (&self.script.shaders[id], self.script.shaders.line(id));
+        self.options.check_cancel(line)?;
         let text = match &shader.source {
             Source::Inline { text, .. } => text.clone(),
-            Source::File(name) => skvm_source::decode_text(&read_file(self.options.directory, name, line)?),
+            Source::File(name) => read_text(self.options.directory, name, line)?,
         };
         let target_env =
-            shader.target_env.or(self.options.target_env).unwrap_or_else(|| self.implied_target());
+            shader.target_env.or(self.options.target_env).unwrap_or(self.script.target_env);
         let tools = self.toolchain().target_env(target_env);
         let compiled = match (shader.language, shader.stage) {
             (Language::Hex, _) => return decode_hex(&text).map_err(|why| line.error(why)),
@@ -69,16 +74,9 @@ impl Compiler<'_> {
         compiled.map_err(|error| tool_error(line, &shader.source, &error))
     }
 
-    fn implied_target(&self) -> TargetEnv {
-        let implied = self.script.requirements.iter().filter_map(|(_, name)| match name.as_str() {
-            "VK_KHR_spirv_1_4" => Some(TargetEnv::SPV_1_4),
-            name => name.starts_with("Subgroup").then_some(TargetEnv::SPV_1_3),
-        });
-        implied.max().unwrap_or_default()
-    }
-
     fn attach(&self, attached: &Attached, binary: &[u8]) -> Result<spirv::Shader> {
         let line = self.script.shaders.line(attached.shader);
+        self.options.check_cancel(line)?;
         let passes = attached.passes.iter().map(String::as_str).chain(self.options.optimize.then_some("-O"));
         let module = match passes.collect::<Vec<_>>().as_slice() {
             [] => Module::parse(binary),

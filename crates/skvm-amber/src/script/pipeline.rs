@@ -1,5 +1,7 @@
 //! Pipelines: their shaders, and what is bound to them.
 
+use skvm::spirv::BindingKind;
+
 use super::graphics::Graphics;
 use super::image::Sampler;
 use super::{Buffer, Id, Shader, Stage, keywords};
@@ -11,12 +13,29 @@ keywords! {
         Graphics = "graphics",
     }
     DescriptorKind {
-        Buffer = "uniform" | "storage",
-        DynamicBuffer = "uniform_dynamic" | "storage_dynamic",
-        TexelBuffer = "uniform_texel_buffer" | "storage_texel_buffer",
+        Uniform = "uniform",
+        Storage = "storage",
+        DynamicUniform = "uniform_dynamic",
+        DynamicStorage = "storage_dynamic",
+        UniformTexelBuffer = "uniform_texel_buffer",
+        StorageTexelBuffer = "storage_texel_buffer",
         StorageImage = "storage_image",
         SampledImage = "sampled_image",
         CombinedImageSampler = "combined_image_sampler",
+    }
+}
+
+impl From<DescriptorKind> for BindingKind {
+    fn from(kind: DescriptorKind) -> Self {
+        match kind {
+            DescriptorKind::Uniform | DescriptorKind::DynamicUniform => Self::UniformBuffer,
+            DescriptorKind::Storage | DescriptorKind::DynamicStorage => Self::StorageBuffer,
+            DescriptorKind::UniformTexelBuffer => Self::UniformTexelBuffer,
+            DescriptorKind::StorageTexelBuffer => Self::StorageTexelBuffer,
+            DescriptorKind::StorageImage => Self::StorageImage,
+            DescriptorKind::SampledImage => Self::SampledImage,
+            DescriptorKind::CombinedImageSampler => Self::CombinedImageSampler,
+        }
     }
 }
 
@@ -39,6 +58,17 @@ impl Pipeline {
     pub fn stage(&self, stage: Stage) -> Option<&Attached> {
         self.shaders.iter().find(|attached| attached.stage == stage)
     }
+
+    /// About how much memory a clone takes.
+    pub fn weight(&self) -> usize {
+        const ITEM: usize = 64;
+        let Graphics { color_attachments, resolve_attachments, vertex_data, .. } = &self.graphics;
+        let words = self.shaders.iter().flat_map(|shader| shader.passes.iter().chain([&shader.entry_point]));
+        let items = (self.bindings.iter().map(|binding| binding.descriptors.len()))
+            .chain(self.shaders.iter().map(|shader| shader.specialization.len()))
+            .chain([color_attachments.len(), resolve_attachments.len(), vertex_data.len()]);
+        words.map(|word| ITEM + word.len()).sum::<usize>() + ITEM * items.sum::<usize>()
+    }
 }
 
 /// A shader as one pipeline uses it.
@@ -58,6 +88,7 @@ pub(crate) struct Binding {
     pub line: Line,
     pub set: u32,
     pub binding: u32,
+    pub kind: BindingKind,
     /// One, or the elements of an array.
     pub descriptors: Vec<Descriptor>,
 }

@@ -79,3 +79,13 @@ fn huge_buffers_are_refused() {
     let huge = "IMAGE b FORMAT R32_UINT DIM_3D WIDTH 4000000000 HEIGHT 4000000000 DEPTH 9 FILL 1";
     skips(huge, "line 2: buffers of more than 1073741824 bytes in all");
 }
+
+#[test]
+fn a_small_file_cannot_make_a_huge_buffer() {
+    let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("ones.txt");
+    std::fs::write(&path, "1 ".repeat(100_000)).unwrap();
+    let script = "#!amber\nSTRUCT s STRIDE 65536\nint8 a\nEND\nBUFFER b DATA_TYPE s FILE TEXT ones.txt";
+    let options = skvm_amber::Options::new().directory(path.parent().unwrap());
+    let error = skvm_amber::Script::parse(script).unwrap().run(&options).result().unwrap_err();
+    assert_eq!(error.to_string(), "line 5: buffers of more than 1073741824 bytes in all");
+}

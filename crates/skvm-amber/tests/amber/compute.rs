@@ -1,6 +1,7 @@
 //! Dispatches, with a shader given in hex.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 
 use skvm::BackendChoice;
 use skvm_amber::{Options, Script};
@@ -60,8 +61,45 @@ fn a_range_past_the_end_fails() {
 }
 
 #[test]
+fn a_binding_of_another_kind_fails() {
+    let rest = "DERIVE_PIPELINE q FROM p\nBIND BUFFER values AS uniform DESCRIPTOR_SET 0 BINDING 0\nEND\nRUN q 1 1 1";
+    let error = script(rest).run(&Options::new()).result().unwrap_err();
+    assert_eq!(error.to_string(), "line 14: the shader takes a StorageBuffer; this binds a UniformBuffer");
+}
+
+#[test]
 fn a_cancelled_script_fails() {
     let cancel = AtomicBool::new(true);
     let error = script("RUN p 1 1 1").run(&Options::new().cancel_on(&cancel)).result().unwrap_err();
-    assert_eq!(error.to_string(), "line 13: cancelled");
+    assert_eq!(error.to_string(), "line 5: cancelled");
+}
+
+#[test]
+fn what_would_never_end_is_cancelled() {
+    let forever = |command| format!("REPEAT 4294967295\n{command}\nEND");
+    let large = "BUFFER large DATA_TYPE uint8 SIZE 1000000000";
+    for rest in [
+        "RUN p 1000000000 1000000000 10".into(),
+        forever("RUN p 1 1 1"),
+        forever("COPY values TO values"),
+        format!("{large} SERIES_FROM 0 INC_BY 1"),
+        format!("{large}\nEXPECT large RMSE_BUFFER large TOLERANCE 1"),
+    ] {
+        let (script, cancel) = (script(&rest), AtomicBool::new(false));
+        let error = std::thread::scope(|scope| {
+            scope.spawn(|| {
+                std::thread::sleep(Duration::from_millis(30));
+                cancel.store(true, Ordering::Relaxed);
+            });
+            script.run(&Options::new().cancel_on(&cancel)).result().unwrap_err()
+        });
+        assert!(error.to_string().ends_with(": cancelled"), "{error}");
+    }
+}
+
+#[test]
+fn huge_push_constants_are_skipped() {
+    let rest = "BUFFER big DATA_TYPE uint8 SIZE 65537\nDERIVE_PIPELINE q FROM p\nBIND BUFFER big AS push_constant\nEND";
+    let error = script(&format!("{rest}\nRUN q 1 1 1")).run(&Options::new()).result().unwrap_err();
+    assert_eq!(error.to_string(), "line 17: more than 65536 bytes of push constants");
 }
