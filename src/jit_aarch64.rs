@@ -34,7 +34,7 @@ use assembler::{Assembler, Reach, When};
 use constants::Pool;
 use floats::{Floats, Known};
 use memory::Detour;
-use operands::{Cond, imm};
+use operands::{Cond, X, imm};
 use pins::{Field, Pins};
 use registers::*;
 
@@ -174,10 +174,14 @@ impl Emitter for Neon<'_> {
     }
 
     fn repeat(&mut self, label: Label) {
-        let (flag, cancelled) = (self.field(Field::CANCEL, TEMPS[0]), self.stop(Stop::Cancelled));
-        self.asm.at(Assembler::ldrb, TEMPS[0], flag.plus(0));
-        self.asm.branch(When::Zero(TEMPS[0]), self.labels[label]);
+        let (flag, cancelled) = (self.cancel_flag(), self.stop(Stop::Cancelled));
+        self.asm.branch(When::Zero(flag), self.labels[label]);
         self.asm.jump(cancelled);
+    }
+
+    fn stop_if_cancelled(&mut self) {
+        let (flag, cancelled) = (self.cancel_flag(), self.stop(Stop::Cancelled));
+        self.asm.branch(When::NotZero(flag), cancelled);
     }
 
     fn first_step(&mut self) {
@@ -227,6 +231,12 @@ impl Neon<'_> {
             self.stops.push((why as u32, label));
             label
         })
+    }
+
+    fn cancel_flag(&mut self) -> X {
+        let address = self.field(Field::CANCEL, TEMPS[0]);
+        self.asm.at(Assembler::ldrb, TEMPS[0], address.plus(0));
+        TEMPS[0]
     }
 
     fn go_to_first_subgroup(&mut self) {

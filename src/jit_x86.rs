@@ -221,6 +221,11 @@ impl<'a> X86<'a> {
         self.base_in_rdx = None;
     }
 
+    fn test_cancel_flag(&mut self) {
+        emit!(self, MOV_64, RAX, SCRATCH.at(offsets::CANCEL));
+        emit!(self, CMP_BYTE, RAX.at(0), 0);
+    }
+
     /// Jumps if `mask` has, or hasn't, a lane set.
     fn jump_on_lanes(&mut self, mask: Loc, any: bool, label: DynamicLabel) {
         let mask = self.vector_register(mask, T0);
@@ -334,10 +339,14 @@ impl Emitter for X86<'_> {
     }
 
     fn repeat(&mut self, label: Label) {
-        emit!(self, MOV_64, RAX, SCRATCH.at(offsets::CANCEL));
-        emit!(self, CMP_BYTE, RAX.at(0), 0);
+        self.test_cancel_flag();
         self.asm.jump(Condition::Equal, self.labels[label]);
         self.asm.jump(Condition::Always, self.cancelled);
+    }
+
+    fn stop_if_cancelled(&mut self) {
+        self.test_cancel_flag();
+        self.asm.jump(Condition::NotEqual, self.cancelled);
     }
 
     fn first_step(&mut self) {

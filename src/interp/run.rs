@@ -91,6 +91,9 @@ impl<'a> Run<'a> {
 
     /// Runs from `step` to a barrier or the end, and returns where to resume.
     fn resume(&mut self, step: usize) -> Result<u32, Stop> {
+        if self.launch.cancel.load(Ordering::Relaxed) {
+            return Err(Stop::Cancelled);
+        }
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
             #[target_feature(enable = "avx2,fma")]

@@ -12,6 +12,9 @@ use crate::ir::{Class, Label, LaneOp, Machine, MemoryId, MemoryKind, PARAM_COUNT
 use crate::optimize::Target;
 use pages::Pages;
 
+/// A longer program also reads the cancel flag at each subgroup's turn, since it can run for long without a loop.
+const MAX_UNPOLLED_STEPS: usize = 512;
+
 /// Selects and encodes the instructions for each kind of step.
 ///
 /// The code is one function. It takes the address of the scratch memory, which starts with a [`Header`], and
@@ -29,6 +32,7 @@ pub(crate) trait Emitter {
     fn label(&mut self, label: Label);
     fn jump(&mut self, label: Label, test: Test, step: &Step);
     fn repeat(&mut self, label: Label);
+    fn stop_if_cancelled(&mut self);
     fn first_step(&mut self);
     fn last_step(&mut self);
     fn finish(self) -> Self::Output;
@@ -60,6 +64,10 @@ pub(crate) fn emit_step(emitter: &mut impl Emitter, plan: &Plan, step: &Step, wa
         Action::Repeat(label) => emitter.repeat(label),
         Action::FirstStep => emitter.first_step(),
         Action::LastStep => emitter.last_step(),
+    }
+    let begins_a_turn = matches!(step.action, Action::FirstStep | Action::Machine(Machine::Barrier));
+    if begins_a_turn && plan.steps.len() > MAX_UNPOLLED_STEPS {
+        emitter.stop_if_cancelled();
     }
 }
 

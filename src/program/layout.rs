@@ -94,3 +94,19 @@ impl Bump {
         start as u32..self.0 as u32
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// It would take a program with thirty million values live at once.
+    #[test]
+    fn more_slots_than_offsets_can_reach_are_refused() {
+        let with_slots = |count| Layout::new(&Signature::default(), count, count, false);
+        assert!(with_slots((1 << 24) - 16).is_ok());
+        for count in [1 << 24, u32::MAX] {
+            let Err(CompileError::TooLarge { bytes, limit }) = with_slots(count) else { panic!("it fits") };
+            assert!(bytes > 2 * u64::from(count) * u64::from(CELL) && limit == Layout::LIMIT);
+        }
+    }
+}

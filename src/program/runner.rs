@@ -4,8 +4,6 @@ use std::cell::Cell;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use bytemuck::{Pod, Zeroable};
-
 use super::{Arg, Compiled, Engine, EvalError, Layout, Program};
 use crate::float_mode::with_ieee_mode;
 use crate::interp::Interpreter;
@@ -39,17 +37,11 @@ pub(crate) struct Launch<'a> {
     pub cancel: &'a AtomicBool,
 }
 
-#[derive(Clone, Copy)]
-#[repr(C, align(64))]
-struct CacheLine([u8; 64]);
-
-// SAFETY: it is bytes, with no padding.
-unsafe impl Zeroable for CacheLine {}
-// SAFETY: as for `Zeroable`.
-unsafe impl Pod for CacheLine {}
+/// Scratch memory starts at a multiple of this.
+const CACHE_LINE: usize = 64;
 
 thread_local! {
-    static SCRATCH: Cell<Vec<CacheLine>> = const { Cell::new(Vec::new()) };
+    static SCRATCH: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
 }
 
 static NEVER_CANCELLED: AtomicBool = AtomicBool::new(false);
@@ -77,7 +69,7 @@ pub struct Runner<'a> {
     program: &'a Compiled,
     args: &'a [Arg<'a>],
     cancel: &'a AtomicBool,
-    scratch: Vec<CacheLine>,
+    scratch: Vec<u8>,
 }
 
 impl Program {
@@ -112,6 +104,12 @@ impl Program {
         self.bind(args)?.run(lanes, params)
     }
 
+    /// The scratch memory that a run takes.
+    #[cfg(feature = "spirv")]
+    pub(crate) fn scratch_size(&self, lanes: u32) -> u64 {
+        self.0.plan.layout.size(lanes)
+    }
+
     /// Checks `args` once, for many runs.
     ///
     /// # Errors
@@ -127,7 +125,7 @@ impl Program {
 impl<'a> Runner<'a> {
     /// Makes runs end with [`EvalError::Cancelled`] once `flag` is set.
     ///
-    /// It is read at the start of each run, and on each trip of a loop.
+    /// It is read at the start of each run, on each trip of a loop, and between the subgroups of a long program.
     #[must_use]
     pub fn cancel_on(mut self, flag: &'a AtomicBool) -> Self {
         self.cancel = flag;
@@ -179,11 +177,12 @@ impl<'a> Runner<'a> {
     /// At least `size` bytes, in which workgroup memory is zero.
     #[inline]
     fn scratch(&mut self, size: usize) -> &mut [u8] {
-        let lines = size.div_ceil(size_of::<CacheLine>());
-        if self.scratch.len() < lines {
-            self.scratch.resize(lines, CacheLine::zeroed());
+        if self.scratch.len() < size + CACHE_LINE {
+            // The system zeroes a large allocation only as it is used, which a cancel doesn't have to wait for.
+            self.scratch = vec![0; size + CACHE_LINE];
         }
-        let bytes = bytemuck::cast_slice_mut(&mut self.scratch[..lines]);
+        let padding = self.scratch.as_ptr().addr().wrapping_neg() % CACHE_LINE;
+        let bytes = &mut self.scratch[padding..][..size];
         let workgroup = &self.program.plan.layout.workgroup;
         if !workgroup.is_empty() {
             bytes[workgroup.start as usize..workgroup.end as usize].fill(0);
@@ -213,6 +212,7 @@ impl Compiled {
         }
         Ok(size as usize)
     }
+
     /// A short span of pixels takes less time than borrowing the thread's scratch memory does. So a program
     /// that needs only a few cache lines of it, none of them zeroed, has them on the stack.
     #[cfg(feature = "jit")]
@@ -223,7 +223,8 @@ impl Compiled {
         params: [u32; PARAM_COUNT],
         args: &[Arg<'_>],
     ) -> Option<Result<(), Stop>> {
-        type Scratch = [CacheLine; 16];
+        #[repr(C, align(64))]
+        struct Scratch([u8; 16 * CACHE_LINE]);
         let Compiled { plan, arguments, engine: Engine::Jit(executable), .. } = self else { return None };
         let is_small =
             plan.layout.size(lanes) <= size_of::<Scratch>() as u64 && plan.layout.workgroup.is_empty();
@@ -237,6 +238,7 @@ impl Compiled {
             unsafe { executable.run(plan, arguments, launch, scratch.as_mut_ptr().cast()) }
         })
     }
+
     #[cold]
     fn lane_count_error(&self, given: usize) -> EvalError {
         let Layout { has_barriers, first_frame, frame_size, .. } = self.plan.layout;
@@ -254,7 +256,7 @@ impl Compiled {
 impl Drop for Runner<'_> {
     #[inline]
     fn drop(&mut self) {
-        if size_of_val(self.scratch.as_slice()) <= MAX_KEPT_SCRATCH {
+        if self.scratch.len() <= MAX_KEPT_SCRATCH {
             // A thread that is exiting has nowhere to keep it.
             let _ = SCRATCH.try_with(|kept| kept.set(std::mem::take(&mut self.scratch)));
         }

@@ -12,6 +12,7 @@ use super::bindings::{explain, has_hidden_alias};
 use super::debug::{Plan, Probes};
 use super::emit::{Aliasing, Arguments, Emitter, Words};
 use super::error::{ErrorKind, Result, unsupported};
+use super::limits::within;
 use super::resources::Argument;
 use super::shader::Analyzed;
 use super::{Bindings, Dispatch, DispatchError, ImageKey, Shader, ShaderStage};
@@ -85,13 +86,13 @@ impl ComputePipeline {
     ///
     /// As for [`new`](Self::new), and if the JIT is required where there is none.
     pub fn with_options(shader: &Shader, options: &Options) -> Result<Self> {
-        let (builder, arguments) = record(&shader.0, Aliasing::AsDeclared)?;
+        let (program, arguments) = compile(&shader.0, Aliasing::AsDeclared, options)?;
         Ok(ComputePipeline(Arc::new(Compiled {
             shader: shader.clone(),
             options: options.clone(),
             tiling: Tiling::of(&shader.0),
             arguments,
-            program: builder.compile(options)?,
+            program,
             aliased_program: OnceLock::new(),
             variants: Mutex::new(LruCache::sparse(MAX_VARIANTS)),
         })))
@@ -165,9 +166,8 @@ impl ComputePipeline {
             &*self.0;
         let args = bindings.args(shader, arguments)?;
         let program = if has_hidden_alias(shader, arguments, &args) {
-            let compile = || Ok(record(shader, Aliasing::Any)?.0.compile(options)?);
             aliased_program
-                .get_or_init(compile)
+                .get_or_init(|| Ok(compile(shader, Aliasing::Any, options)?.0))
                 .as_ref()
                 .map_err(|error| DispatchError::Compile(error.clone()))?
         } else {
@@ -183,6 +183,17 @@ impl fmt::Debug for ComputePipeline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ComputePipeline").field("shader", &self.0.shader).finish_non_exhaustive()
     }
+}
+
+fn compile(shader: &Analyzed, aliasing: Aliasing, options: &Options) -> Result<(Program, Vec<Argument>)> {
+    let (builder, arguments) = record(shader, aliasing)?;
+    let program = builder.compile(options)?;
+    within!(
+        shader.globals.module.limits,
+        scratch_bytes,
+        program.scratch_size(shader.workgroup_size.iter().product())
+    )?;
+    Ok((program, arguments))
 }
 
 fn record(shader: &Analyzed, aliasing: Aliasing) -> Result<(Builder, Vec<Argument>)> {

@@ -42,7 +42,7 @@ use super::debug::Probes;
 use super::error::{Result, invalid, unsupported};
 use super::globals::{Globals, InstructionSet};
 use super::instruction::{Instruction, is_subgroup_op};
-use super::limits::within;
+use super::limits::{cost, within};
 use super::shader::Analyzed;
 use super::types::{TypeId, Types};
 use super::usage::Functions;
@@ -124,7 +124,8 @@ impl<'s, 'b> Emitter<'s, 'b> {
     }
 
     fn expanded_size(&self) -> u64 {
-        self.spent.saturating_add((self.builder.instruction_count() - self.first_instruction) as u64)
+        let recorded = (self.builder.instruction_count() - self.first_instruction) as u64;
+        self.spent.saturating_add(cost::INSTRUCTION * recorded)
     }
 
     /// Whether to go on recording, where [`spend`](Self::spend) can't be called until afterwards.

@@ -99,6 +99,7 @@ impl Resource {
                 Resource::new(&shader.globals, variable).map_err(|error| module.blame(error, variable.id))?;
             resource.is_invariant &= !shader.functions.usage.get(variable.id).is_written();
             resources.push(resource);
+            within!(module.limits, bindings, resources.len())?;
             members_read += shader.globals.types.members(resource.element).len();
             within!(module.limits, expanded_size, members_read)?;
         }

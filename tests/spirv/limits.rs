@@ -128,7 +128,7 @@ fn many_copies_of_what_is_just_within_the_limit() {
 
     let mut buffers = Assembler::new();
     let block = buffers.ty(Op::TypeStruct, &[UINT; 60_000]);
-    let variables = [(); 10_000].map(|()| buffers.variable(StorageClass::StorageBuffer, block));
+    let variables = [(); 4000].map(|()| buffers.variable(StorageClass::StorageBuffer, block));
     for variable in variables {
         buffers.op(Op::Decorate, &[variable, Decoration::Binding as u32, 0]);
     }
@@ -138,6 +138,52 @@ fn many_copies_of_what_is_just_within_the_limit() {
         }
     });
     assert_exceeds(&buffers, "expanded_size");
+}
+
+#[test]
+fn a_file_that_is_too_long() {
+    let mut module = calls(0, 0);
+    module.words.resize(1 << 22 | 1, 1 << 16 | Op::Nop as u32);
+    assert_exceeds(&module, "module_bytes");
+}
+
+#[test]
+fn too_many_bindings() {
+    let mut module = Assembler::new();
+    let variables = [(); 4097].map(|()| module.variable(StorageClass::StorageBuffer, UINT));
+    for variable in variables {
+        module.op(Op::Decorate, &[variable, Decoration::Binding as u32, variable]);
+    }
+    module
+        .function(MAIN, |module, _| _ = variables.map(|variable| module.value(Op::Load, UINT, &[variable])));
+    assert_exceeds(&module, "bindings");
+}
+
+#[test]
+fn a_copy_of_a_huge_array() {
+    let mut module = Assembler::new();
+    let array = module.array(UINT, 1 << 17);
+    let [from, to] = [(); 2].map(|()| module.variable(StorageClass::Workgroup, array));
+    module.function(MAIN, |module, _| _ = module.op(Op::CopyMemory, &[to, from]));
+    assert_exceeds(&module, "expanded_size");
+}
+
+#[test]
+fn large_arrays_that_a_barrier_keeps_for_every_invocation() {
+    let with_barriers = |count| {
+        let mut module = Assembler::new().with_workgroup_width(4096);
+        let (array, workgroup) = (module.array(UINT, 1 << 16), module.value(Op::Constant, UINT, &[2]));
+        let private = module.variable(StorageClass::Private, array);
+        let element = module.ty(Op::TypePointer, &[StorageClass::Private as u32, UINT]);
+        module.function(MAIN, |module, _| {
+            let element = module.value(Op::AccessChain, element, &[private, ONE]);
+            module.op(Op::Store, &[element, ONE]).op(Op::Store, &[element, workgroup]);
+            (0..count).for_each(|_| _ = module.op(Op::ControlBarrier, &[workgroup; 3]));
+        });
+        module
+    };
+    assert_exceeds(&with_barriers(1), "scratch_bytes");
+    with_barriers(0).compile().unwrap();
 }
 
 #[test]

@@ -8,7 +8,7 @@ use skvm::{Arg, AtomicOp, Builder, EvalError, Program};
 use crate::support::{programs, repeat};
 
 /// Runs a program that never ends, and cancels it once it has counted some trips in its first argument.
-fn assert_cancels(program: &Program) {
+fn assert_cancels(program: &Program, lanes: u32) {
     let watcher = Builder::new();
     let trips = watcher.buffer().at(0);
     watcher.loop_(|exit| exit.break_if(trips.atomic(AtomicOp::Load, 0).gt(1000)));
@@ -16,7 +16,7 @@ fn assert_cancels(program: &Program) {
     let (mut trips, flag) = ([0u32], AtomicBool::new(false));
     let args = [Arg::write(&mut trips)];
     thread::scope(|scope| {
-        let endless = scope.spawn(|| program.bind(&args).unwrap().cancel_on(&flag).run(20, [0; 4]));
+        let endless = scope.spawn(|| program.bind(&args).unwrap().cancel_on(&flag).run(lanes, [0; 4]));
         watcher.done().unwrap().eval(1, &args).unwrap();
         flag.store(true, Ordering::Relaxed);
         assert_eq!(endless.join().unwrap(), Err(EvalError::Cancelled), "on {:?}", program.backend());
@@ -51,8 +51,16 @@ fn an_endless_loop_of_any_kind_can_be_cancelled() {
         let b = Builder::new();
         let trips = b.buffer().at(0);
         record_loop(&b, &|| _ = trips.atomic(AtomicOp::Add, 1));
-        programs(&b).iter().for_each(assert_cancels);
+        programs(&b).iter().for_each(|program| assert_cancels(program, 20));
     }
+}
+
+#[test]
+fn a_long_program_with_no_loop_can_be_cancelled() {
+    let b = Builder::new();
+    let trips = b.buffer().at(0);
+    (0..600).for_each(|_| _ = trips.atomic(AtomicOp::Add, 1));
+    programs(&b).iter().for_each(|program| assert_cancels(program, 1 << 22));
 }
 
 #[test]

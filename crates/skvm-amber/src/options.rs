@@ -60,7 +60,10 @@ impl<'a> Options<'a> {
     }
 
     /// Ends `items` early on a cancel, after which [`check_cancel`](Self::check_cancel) must be called.
-    pub(crate) fn until_cancelled<I: Iterator>(&self, items: I) -> impl Iterator<Item = I::Item> + use<'a, I> {
+    pub(crate) fn until_cancelled<I: Iterator>(
+        &self,
+        items: I,
+    ) -> impl Iterator<Item = I::Item> + use<'a, I> {
         let cancel = self.cancel;
         items.take_while(move |_| !cancel.load(Ordering::Relaxed))
     }

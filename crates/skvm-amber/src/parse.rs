@@ -37,7 +37,8 @@ impl Script {
             return Err(Line(1).error("an AmberScript file starts with `#!amber`"));
         }
         let (script, structs, virtual_files) = Default::default();
-        let mut parser = Parser { tokens: Tokens::new(&text), script, structs, virtual_files, copied_bytes: 0 };
+        let mut parser =
+            Parser { tokens: Tokens::new(&text), script, structs, virtual_files, copied_bytes: 0 };
         while let Some(word) = parser.tokens.next_on_any_line() {
             parser.statement(word)?;
             parser.tokens.end_statement()?;

@@ -105,8 +105,7 @@ impl<'a> Runner<'a> {
             }
             Command::Copy { from, to } => self.copy(line, from, to),
             Command::Expect { buffer, ref expectation } => {
-                expect::check(context, self.buffers, buffer, expectation)
-                    .map_err(|found| line.error(found))
+                expect::check(context, self.buffers, buffer, expectation).map_err(|found| line.error(found))
             }
             Command::Repeat { ref body, .. } if body.is_empty() => Ok(()),
             Command::Repeat { count, ref body } => (0..count).try_for_each(|_| self.run(body)),

@@ -10,12 +10,16 @@ use std::time::Duration;
 use skvm::{BackendChoice, Options};
 
 const THREADS: [usize; 3] = [1, 2, 8];
-const DELAYS: [Duration; 3] = [Duration::from_millis(3), Duration::from_millis(20), Duration::from_millis(90)];
+const DELAYS: [Duration; 3] =
+    [Duration::from_millis(3), Duration::from_millis(20), Duration::from_millis(90)];
 
 fn main() {
     let wanted = std::env::args().skip(1).find(|arg| !arg.starts_with('-')).unwrap_or_default();
     let backends = BackendChoice::available();
-    println!("The longest of {} waits, in ms, on {THREADS:?} threads with each of {backends:?}", DELAYS.len());
+    println!(
+        "The longest of {} waits, in ms, on {THREADS:?} threads with each of {backends:?}",
+        DELAYS.len()
+    );
     for (name, runaway) in runaways::ALL.iter().filter(|(name, _)| name.contains(&wanted)) {
         print!("{name:<32}");
         for &backend in &backends {

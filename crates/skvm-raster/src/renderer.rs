@@ -92,7 +92,7 @@ impl Renderer {
         let work = self.checked(pass, cancel)?;
         self.threads.resize_with(rayon::current_num_threads(), Scratch::default);
         let mut tiles = Vec::from_iter((0..work.grid.tile_count()).map(|_| Tile::default()));
-        let mut planner = Planner::new(&pass.draws);
+        let mut planner = Planner::new(&pass.draws, tiles.len());
         loop {
             let batches = self.bin(&mut planner, &work)?;
             for (index, batch) in batches.iter().enumerate() {

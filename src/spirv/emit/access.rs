@@ -9,6 +9,7 @@ use super::{Emitter, Words};
 use crate::spirv::error::{Result, invalid, unsupported};
 use crate::spirv::instruction::{Id, Instruction};
 use crate::spirv::layout::{Piece, Pieces};
+use crate::spirv::limits::cost;
 use crate::{BufferTable, Mask, Memory, Place, U32};
 
 /// No memory reaches this offset, so it stands for all that are too far.
@@ -135,7 +136,9 @@ impl<'b> Emitter<'_, 'b> {
         self.access(pointer, Intent::Write, 0, &store).map(drop)
     }
 
-    fn pieces(&self, pointer: &Pointer<'b>) -> Result<Pieces> {
+    /// The words that an access takes, which are charged for.
+    fn pieces(&mut self, pointer: &Pointer<'b>) -> Result<Pieces> {
+        self.spend(cost::ACCESS * u64::from(self.types[pointer.layout.ty].words))?;
         let mut pieces = Pieces::new();
         pointer.layout.pieces(self.types, 0, &mut pieces)?;
         Ok(pieces)

@@ -226,6 +226,6 @@ impl<'s, 'b> Emitter<'s, 'b> {
         }
         self.flow.joins.truncate(first_join);
         self.flow.frames.pop();
-        Ok(())
+        self.spend(1)
     }
 }

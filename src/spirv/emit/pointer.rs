@@ -7,13 +7,14 @@ use smallvec::smallvec;
 use spirv::{Op, StorageClass};
 
 use super::int::{Int, Sign};
-use super::values::{POINTER_COST, Value};
+use super::values::Value;
 use super::{Emitter, Words};
 use crate::math::U64;
 use crate::spirv::error::{Result, invalid, unsupported};
 use crate::spirv::globals::Variable;
 use crate::spirv::instruction::{Id, Instruction};
 use crate::spirv::layout::{Elements, Layout};
+use crate::spirv::limits::cost;
 use crate::spirv::types::{Kind, TypeId};
 use crate::{BufferTable, Builder, Mask, Memory, U32};
 
@@ -244,7 +245,7 @@ impl<'b> Emitter<'_, 'b> {
             let index = self.index(index)?;
             self.descend(&mut pointer, index)?;
         }
-        self.spend(POINTER_COST)?;
+        self.spend(cost::POINTER)?;
         self.define_pointer(instruction.id(2), ty, pointer)
     }
 

@@ -7,6 +7,7 @@ use super::pointer::Pointer;
 use super::{Emitter, Words};
 use crate::spirv::error::{Result, invalid};
 use crate::spirv::instruction::{Id, IdTable};
+use crate::spirv::limits::cost;
 use crate::spirv::types::{Scalar, TypeId};
 use crate::{Mask, U32, Var};
 
@@ -259,7 +260,7 @@ impl<'b> Emitter<'_, 'b> {
                 Ok(())
             }
             Slot::Pointer { ty, .. } | Slot::CarriedPointer { ty, .. } => {
-                self.spend(POINTER_COST)?;
+                self.spend(cost::POINTER)?;
                 let pointer = self.pointer(source)?;
                 self.define_pointer(id, ty, pointer)
             }
@@ -270,6 +271,3 @@ impl<'b> Emitter<'_, 'b> {
         }
     }
 }
-
-/// What a pointer counts as in the expanded size, since it takes more memory than a word does.
-pub(super) const POINTER_COST: u64 = 4;

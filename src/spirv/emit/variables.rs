@@ -12,14 +12,14 @@ use std::collections::BTreeMap;
 use spirv::{Decoration, StorageClass};
 
 use super::pointer::{Pointer, Storage};
-use super::values::{Cell, POINTER_COST, Value};
+use super::values::{Cell, Value};
 use super::{Arguments, Emitter, Words};
 use crate::spirv::BindingCount;
 use crate::spirv::error::{Result, invalid, unsupported};
 use crate::spirv::globals::Variable;
 use crate::spirv::instruction::{Id, Instruction};
 use crate::spirv::layout::Layout;
-use crate::spirv::limits::within;
+use crate::spirv::limits::{cost, within};
 use crate::spirv::shader::Analyzed;
 use crate::{BufferTable, Memory, U32};
 
@@ -89,7 +89,7 @@ impl<'b> Emitter<'_, 'b> {
         if can_be_chosen && self.functions.usage.get(variable.id).is_written() {
             self.variables.pointees.push(pointer);
         }
-        self.spend(POINTER_COST)?;
+        self.spend(cost::POINTER)?;
         self.define_pointer(variable.id, variable.pointer_type, pointer)
     }
 

@@ -13,7 +13,10 @@ impl Parser<'_> {
     pub(super) fn bind(&mut self, pipeline: &mut Pipeline) -> Result<()> {
         let binding = if self.tokens.eat("SAMPLER") || self.tokens.eat("SAMPLER_ARRAY") {
             let samplers = names(&mut self.tokens, "sampler", &self.script.samplers)?;
-            Binding { descriptors: samplers.into_iter().map(Descriptor::Sampler).collect(), ..self.slot(BindingKind::Sampler)? }
+            Binding {
+                descriptors: samplers.into_iter().map(Descriptor::Sampler).collect(),
+                ..self.slot(BindingKind::Sampler)?
+            }
         } else {
             if !self.tokens.eat("BUFFER_ARRAY") {
                 self.tokens.require("BUFFER")?;
@@ -63,7 +66,9 @@ impl Parser<'_> {
         let descriptors = match kind {
             Uniform | Storage => self.buffer_views(buffers, false)?,
             DynamicUniform | DynamicStorage => self.buffer_views(buffers, true)?,
-            UniformTexelBuffer | StorageTexelBuffer => buffers.iter().copied().map(Descriptor::TexelBuffer).collect(),
+            UniformTexelBuffer | StorageTexelBuffer => {
+                buffers.iter().copied().map(Descriptor::TexelBuffer).collect()
+            }
             StorageImage | SampledImage | CombinedImageSampler => {
                 let base_mip_level = self.base_mip_level(buffers)?;
                 buffers.iter().map(|&image| Descriptor::Image { image, base_mip_level, sampler }).collect()

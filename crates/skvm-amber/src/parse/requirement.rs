@@ -43,9 +43,10 @@ const GROUPS: &str = "
 impl Parser<'_> {
     pub(super) fn feature(&mut self, line: Line) -> Result<()> {
         let is_in = |list: &str, name| list.split_whitespace().any(|known| known == name);
-        let name = self.tokens.take("a feature such as shaderInt64 or Float16Int8Features.shaderInt8", |name| {
-            (name.contains('.') || is_in(CORE_FEATURES, name)).then_some(name)
-        })?;
+        let name =
+            self.tokens.take("a feature such as shaderInt64 or Float16Int8Features.shaderInt8", |name| {
+                (name.contains('.') || is_in(CORE_FEATURES, name)).then_some(name)
+            })?;
         match name.split_once('.') {
             Some((group, _)) if !is_in(GROUPS, group) => Err(line.unsupported(name)),
             _ => self.require(line, name),
@@ -54,7 +55,9 @@ impl Parser<'_> {
 
     pub(super) fn extension(&mut self, line: Line) -> Result<()> {
         let is_extension = |name: &&str| name.starts_with("VK_");
-        let name = self.tokens.take("an extension such as VK_KHR_spirv_1_4", |name| Some(name).filter(is_extension))?;
+        let name = self
+            .tokens
+            .take("an extension such as VK_KHR_spirv_1_4", |name| Some(name).filter(is_extension))?;
         self.require(line, name)
     }
 

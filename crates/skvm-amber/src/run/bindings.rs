@@ -22,7 +22,12 @@ pub(super) struct Lent<'a> {
 }
 
 impl<'a> Lent<'a> {
-    pub fn new(context: &'a Context<'_>, buffers: &'a mut Buffers, id: Id<Pipeline>, line: Line) -> Result<Self> {
+    pub fn new(
+        context: &'a Context<'_>,
+        buffers: &'a mut Buffers,
+        id: Id<Pipeline>,
+        line: Line,
+    ) -> Result<Self> {
         let (script, pipeline) = (context.script, &context.script.pipelines[id]);
         let push_constants = pipeline.push_constants.map(|buffer| &buffers[buffer]);
         if push_constants.is_some_and(|bytes| bytes.len() > PUSH_CONSTANT_BYTES) {
@@ -52,7 +57,8 @@ impl<'a> Lent<'a> {
     fn check(&self, declared: spirv::Binding<'_>) -> Result<()> {
         use BindingKind::{CombinedImageSampler, SampledImage, Sampler};
         let slot = (declared.set(), declared.binding());
-        let Some(bound) = self.pipeline.bindings.iter().find(|bound| (bound.set, bound.binding) == slot) else {
+        let Some(bound) = self.pipeline.bindings.iter().find(|bound| (bound.set, bound.binding) == slot)
+        else {
             return Ok(());
         };
         let (wanted, given, count) = (declared.kind(), bound.kind, bound.descriptors.len());

@@ -128,7 +128,9 @@ impl Stored {
             room.take(size, line)?;
             *self = Stored { bytes: vec![0; size], visible: size };
         } else if self.visible != size {
-            return Err(line.error(format!("the file gives {size} bytes, and the buffer has {}", self.visible)));
+            return Err(
+                line.error(format!("the file gives {size} bytes, and the buffer has {}", self.visible))
+            );
         }
         Ok(self.visible_mut())
     }

@@ -30,8 +30,12 @@ pub(super) fn check(
     buffer: Id<Buffer>,
     expectation: &Expectation,
 ) -> Check {
-    let view =
-        |id| View { name: script.buffers.name(id), declared: &script.buffers[id], bytes: &buffers[id], options };
+    let view = |id| View {
+        name: script.buffers.name(id),
+        declared: &script.buffers[id],
+        bytes: &buffers[id],
+        options,
+    };
     let actual = view(buffer);
     let checked = match *expectation {
         Expectation::Values(ref values) => check_values(actual, values),
@@ -202,7 +206,8 @@ fn check_equal(actual: View<'_>, other: View<'_>) -> Check {
     check_comparable(actual, other)?;
     let chunks = actual.bytes.chunks(CHUNK_BYTES).zip(other.bytes.chunks(CHUNK_BYTES));
     let Some(chunk) = actual.options.until_cancelled(chunks).position(|(x, y)| x != y) else { return Ok(()) };
-    let byte = (chunk * CHUNK_BYTES..).find(|&at| actual.bytes[at] != other.bytes[at]).expect("the chunks differ");
+    let byte =
+        (chunk * CHUNK_BYTES..).find(|&at| actual.bytes[at] != other.bytes[at]).expect("the chunks differ");
     let mut wrong =
         actual.fields().filter(|field| actual.bytes[field.byte_range()] != other.bytes[field.byte_range()]);
     Err(match wrong.next() {

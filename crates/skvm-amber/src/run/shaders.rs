@@ -61,8 +61,7 @@ impl Compiler<'_> {
             Source::Inline { text, .. } => text.clone(),
             Source::File(name) => read_text(self.options.directory, name, line)?,
         };
-        let target_env =
-            shader.target_env.or(self.options.target_env).unwrap_or(self.script.target_env);
+        let target_env = shader.target_env.or(self.options.target_env).unwrap_or(self.script.target_env);
         let tools = self.toolchain().target_env(target_env);
         let compiled = match (shader.language, shader.stage) {
             (Language::Hex, _) => return decode_hex(&text).map_err(|why| line.error(why)),

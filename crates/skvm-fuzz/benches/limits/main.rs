@@ -1,4 +1,5 @@
-//! Grows modules of many shapes until the default `Limits` refuse them, and prints what the worst ones cost.
+//! Grows modules of many shapes until the default `Limits` refuse them, and prints the processor time and
+//! the heap that the largest accepted and the smallest refused take.
 //!
 //! `cargo bench --bench limits`, or with `-- WORD` for the shapes that have it in their names.
 
@@ -8,8 +9,8 @@ mod assembler;
 mod shapes;
 
 use std::fmt;
-use std::time::Instant;
 
+use cpu_time::ProcessTime;
 use peak_alloc::PeakAlloc;
 use skvm::spirv::{Error, ErrorKind};
 
@@ -48,15 +49,15 @@ fn print(name: &str, shape: Shape) {
     print!("{name:<28}{:>10}{}", accepted.0, accepted.1);
     match refused.as_ref().map(|(_, cost, error)| (cost, error.kind())) {
         Some((cost, ErrorKind::LimitExceeded { name, .. })) => println!("{cost}  {name}"),
-        Some((cost, other)) => println!("{cost}  NO LIMIT: {other}"),
-        None => println!("  NEVER REFUSED"),
+        Some((cost, other)) => println!("{cost}  {other}"),
+        None => println!("  not refused in time"),
     }
 }
 
 fn compile(shape: Shape, size: u32) -> (Cost, Option<Error>) {
     let module = shape(size);
     HEAP.reset_peak_usage();
-    let (start, before) = (Instant::now(), HEAP.current_usage_as_mb());
+    let (start, before) = (ProcessTime::now(), HEAP.current_usage_as_mb());
     let error = module.compile().err();
     (Cost { seconds: start.elapsed().as_secs_f64(), mebibytes: HEAP.peak_usage_as_mb() - before }, error)
 }

@@ -24,8 +24,10 @@ pub const SHAPES: &[(&str, Shape)] = &[
     ("variables × loops", |size| {
         with_variables(size, |k| k.nest(size, Kernel::repeat, Kernel::change_variables))
     }),
-    ("variables × exits", |size| with_variables(size, |k| k.exits(size, 0, Kernel::change_variables))),
-    ("exits × loops", |size| with_variables(1, |k| k.exits(size, size, Kernel::change_variables))),
+    ("variables × exits", |size| with_variables(size, |k| k.exits(size, 1, 0, Kernel::change_variables))),
+    ("exits × loops", |size| with_variables(1, |k| k.exits(size, size, size, Kernel::change_variables))),
+    ("exits from branches", |size| with_variables(1, |k| k.exits(size, size, 0, Kernel::scatter))),
+    ("a switch", |size| with_variables(1, |k| k.switch(size))),
     ("variables, then loops", |size| {
         with_variables(size, |k| {
             k.change_variables();
@@ -195,9 +197,24 @@ impl Kernel {
         }
     }
 
-    /// `body`, then `count` jumps. They leave one branch, or else as many, from inside nested loops.
-    fn exits(&mut self, count: u32, loops: u32, body: impl FnOnce(&mut Self)) {
-        let merges = Vec::from_iter((0..loops.max(1)).map(|_| self.branch()[0]));
+    fn switch(&mut self, cases: u32) {
+        let (selector, merge) = (self.apply(Op::Load, &[self.state]), self.module.id());
+        // An instruction has room for no more.
+        let targets = Vec::from_iter((0..cases.min(32_766)).map(|literal| [literal, self.module.id()]));
+        self.module.op(Op::SelectionMerge, &[merge, 0]);
+        self.module.op(Op::Switch, &[&[selector, merge], targets.as_flattened()].concat());
+        for [_, label] in targets {
+            self.module.op(Op::Label, &[label]);
+            self.update(Kernel::gather);
+            self.scatter();
+            self.module.op(Op::Branch, &[merge]);
+        }
+        self.module.op(Op::Label, &[merge]);
+    }
+
+    /// `body`, then `count` jumps. They leave nested branches in turn, from inside nested loops.
+    fn exits(&mut self, count: u32, branches: u32, loops: u32, body: impl FnOnce(&mut Self)) {
+        let merges = Vec::from_iter((0..branches).map(|_| self.branch()[0]));
         self.nest(loops, Kernel::repeat, |k| {
             body(k);
             merges.iter().cycle().take(count as usize).for_each(|&merge| k.jump(merge, None));

@@ -84,7 +84,9 @@ impl Runaway {
         let pass = pass.draw(draw.instances(0..u32::MAX).bindings(&bindings));
         let mut renderer = Renderer::with_options(options);
         renderer.prepare(&pass).unwrap();
-        user(&mut |cancel| matches!(renderer.render_until(&pass, cancel), Err(skvm_raster::Error::Cancelled)));
+        user(&mut |cancel| {
+            matches!(renderer.render_until(&pass, cancel), Err(skvm_raster::Error::Cancelled))
+        });
     }
 }
 
@@ -98,7 +100,8 @@ fn shader(spirv: &[u8], work: Work, size: u32) -> Shader {
 /// # Panics
 /// Unless it says that it was cancelled.
 pub fn cancel(run: Run<'_>, threads: usize, delay: Duration) -> Duration {
-    let (pool, flag) = (rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap(), AtomicBool::new(false));
+    let (pool, flag) =
+        (rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap(), AtomicBool::new(false));
     std::thread::scope(|scope| {
         let cancelled_at = scope.spawn(|| {
             std::thread::sleep(delay);

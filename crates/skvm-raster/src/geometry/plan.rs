@@ -1,4 +1,4 @@
-//! Cuts the draws of a pass into batches. The cuts depend only on the draws, never on the number of threads.
+//! Cuts the draws of a pass into batches. The cuts depend only on the pass, never on the number of threads.
 
 use std::ops::Range;
 
@@ -6,6 +6,12 @@ use crate::{Draw, Indices, Topology};
 
 /// The most primitives in a batch: enough to share most vertices, few enough to stay in the cache.
 const BATCH_PRIMITIVES: u32 = 2048;
+
+/// Nor may its primitives be able to touch more tiles in all, which bounds its memory and the wait for a cancel.
+const BATCH_TOUCHES: usize = 1 << 21;
+
+/// Each instance searches its indices for restarts, and this many count as one of the batch's primitives.
+const INDICES_PER_PRIMITIVE: u32 = 256;
 
 /// Consecutive primitives of one instance, with no restart among them.
 #[derive(Clone, Debug)]
@@ -28,13 +34,15 @@ impl Span {
 pub(crate) struct Planner<'a> {
     draws: &'a [Draw<'a>],
     draw: usize,
+    batch_primitives: u32,
     /// What is left of the current list, strip or fan, and the position where it ends.
     rest: Option<(Span, u32)>,
 }
 
 impl<'a> Planner<'a> {
-    pub fn new(draws: &'a [Draw<'a>]) -> Self {
-        let mut planner = Planner { draws, draw: 0, rest: None };
+    pub fn new(draws: &'a [Draw<'a>], tile_count: usize) -> Self {
+        let batch_primitives = BATCH_PRIMITIVES.min((BATCH_TOUCHES / tile_count) as u32);
+        let mut planner = Planner { draws, draw: 0, batch_primitives, rest: None };
         planner.start_draw(0);
         planner
     }
@@ -46,7 +54,7 @@ impl<'a> Planner<'a> {
     /// Fills `spans` with the next batch, and says which draw it belongs to.
     pub fn next_batch(&mut self, spans: &mut Vec<Span>) -> Option<usize> {
         let draw = self.draw;
-        let mut room = BATCH_PRIMITIVES;
+        let mut room = self.batch_primitives;
         spans.clear();
         while let Some((rest, _)) = self.rest.as_mut().filter(|_| self.draw == draw && room > 0) {
             let taken = room.min(rest.primitives.len() as u32);
@@ -56,7 +64,11 @@ impl<'a> Planner<'a> {
             rest.first_id += taken;
             room -= taken;
             if rest.primitives.is_empty() {
+                let (instance, elements) = (rest.instance, self.draws[draw].elements.len() as u32);
                 self.advance();
+                if self.rest.as_ref().is_some_and(|(next, _)| next.instance != instance) {
+                    room = room.saturating_sub(elements / INDICES_PER_PRIMITIVE);
+                }
             }
         }
         (!spans.is_empty()).then_some(draw)

@@ -35,7 +35,10 @@ impl Step<'_> {
                 .error(format!("the draw takes {count} indices, and there are {}", all.len())));
         }
         self.check_listed(count.into())?;
-        Ok(self.context.options.until_cancelled(all.take(count as usize))
+        Ok(self
+            .context
+            .options
+            .until_cancelled(all.take(count as usize))
             .map(|bytes| bytes.iter().rfold(0, |index, &byte| index << 8 | u32::from(byte)))
             .collect())
     }
@@ -47,7 +50,12 @@ impl Step<'_> {
     }
 
     /// Two triangles for each cell, in the order that Amber draws them.
-    pub(super) fn grid(&self, origin: [f32; 2], size: [f32; 2], [columns, rows]: [u32; 2]) -> Result<Vec<[f32; 2]>> {
+    pub(super) fn grid(
+        &self,
+        origin: [f32; 2],
+        size: [f32; 2],
+        [columns, rows]: [u32; 2],
+    ) -> Result<Vec<[f32; 2]>> {
         self.check_listed((u64::from(columns) * u64::from(rows)).saturating_mul(6))?;
         let cell = |cell: u32| {
             [[1, 1], [0, 1], [0, 0], [1, 1], [0, 0], [1, 0]].map(|[right, down]| {
@@ -63,7 +71,9 @@ impl Step<'_> {
 
     fn check_listed(&self, vertices: u64) -> Result<()> {
         if vertices > LISTED_VERTICES {
-            return Err(self.line.unsupported(format!("a grid or an indexed draw of over {LISTED_VERTICES} vertices")));
+            return Err(self
+                .line
+                .unsupported(format!("a grid or an indexed draw of over {LISTED_VERTICES} vertices")));
         }
         Ok(())
     }
