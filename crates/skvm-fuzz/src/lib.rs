@@ -4,6 +4,7 @@ mod long_run;
 pub mod spirv;
 pub mod text;
 
+use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -38,21 +39,23 @@ impl Fuzzer {
             check(&generate(random), random)
         };
         let first = setting("SKVM_FUZZ_SEED").unwrap_or(0);
-        let (tried, accepted) = match (setting("SKVM_FUZZ_SECONDS"), setting("SKVM_FUZZ_INPUTS")) {
-            (Some(seconds), _) => long_run::run(first, seconds, self.mebibytes, &generate, &mut case),
-            (None, inputs) => short_run(first, inputs.unwrap_or(self.inputs), &mut case),
+        let (inputs, seconds) = (setting("SKVM_FUZZ_INPUTS"), setting("SKVM_FUZZ_SECONDS"));
+        let seeds = first..first.saturating_add(inputs.or(seconds.map(|_| u64::MAX)).unwrap_or(self.inputs));
+        let (tried, accepted) = match seconds {
+            Some(seconds) => long_run::run(seeds, seconds, self.mebibytes, &generate, &mut case),
+            None => short_run(seeds, &mut case),
         };
         println!("{tried} inputs, {accepted} accepted");
         assert!(accepted >= (tried as f64 * self.least_accepted) as u64, "too few inputs are accepted");
     }
 }
 
-fn short_run(first: u64, inputs: u64, case: &mut dyn FnMut(u64) -> bool) -> (u64, u64) {
+fn short_run(seeds: Range<u64>, case: &mut dyn FnMut(u64) -> bool) -> (u64, u64) {
     let is_accepted = |&seed: &u64| {
         let outcome = catch_unwind(AssertUnwindSafe(|| case(seed)));
         outcome.unwrap_or_else(|_| panic!("SKVM_FUZZ_SEED={seed} SKVM_FUZZ_INPUTS=1 repeats this"))
     };
-    (inputs, (first..first + inputs).filter(is_accepted).count() as u64)
+    (seeds.end - seeds.start, seeds.filter(is_accepted).count() as u64)
 }
 
 fn setting(name: &str) -> Option<u64> {

@@ -6,11 +6,12 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{Seek, Write};
+use std::ops::Range;
 use std::path::Path;
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
-use crate::{Generate, Rng};
+use crate::{Generate, Rng, setting};
 
 /// In a worker's environment, it names the file of its progress.
 const PROGRESS: &str = "SKVM_FUZZ_PROGRESS";
@@ -20,7 +21,7 @@ const HANG_SECONDS: u8 = 10;
 
 /// Returns how many inputs were tried, and how many were accepted.
 pub(crate) fn run(
-    first: u64,
+    seeds: Range<u64>,
     seconds: u64,
     mebibytes: u64,
     generate: Generate<'_>,
@@ -28,32 +29,37 @@ pub(crate) fn run(
 ) -> (u64, u64) {
     let deadline = Instant::now() + Duration::from_secs(seconds);
     match std::env::var_os(PROGRESS) {
-        Some(progress) => work(first, deadline, mebibytes, progress.as_ref(), case),
-        None => supervise(first, deadline, generate),
+        Some(progress) => work(seeds, deadline, mebibytes, progress.as_ref(), case),
+        None => supervise(seeds, deadline, generate),
     }
 }
 
 fn work(
-    first: u64,
+    seeds: Range<u64>,
     deadline: Instant,
     mebibytes: u64,
     progress: &Path,
     case: &mut dyn FnMut(u64) -> bool,
 ) -> ! {
     let (mut progress, mut accepted) = (File::create(progress).unwrap(), 0);
-    for seed in first.. {
+    let hang_seconds = setting("SKVM_FUZZ_HANG_SECONDS").map_or(HANG_SECONDS, |seconds| seconds as u8);
+    for seed in seeds.start.. {
         progress.rewind().unwrap();
         progress.write_all(format!("{seed} {accepted}").as_bytes()).unwrap();
-        if Instant::now() >= deadline {
+        if seed == seeds.end || Instant::now() >= deadline {
             break;
         }
-        confine(mebibytes, HANG_SECONDS);
+        confine(mebibytes, hang_seconds);
         accepted += u64::from(case(seed));
     }
     std::process::exit(0)
 }
 
-fn supervise(first: u64, deadline: Instant, generate: Generate<'_>) -> (u64, u64) {
+fn supervise(
+    Range { start: first, end }: Range<u64>,
+    deadline: Instant,
+    generate: Generate<'_>,
+) -> (u64, u64) {
     let test = std::thread::current().name().expect("a test's thread has its name").to_owned();
     let folder = std::env::temp_dir().join(format!("skvm-fuzz-{}", std::process::id()));
     let progress = folder.join(format!("{test}.progress"));
@@ -62,7 +68,7 @@ fn supervise(first: u64, deadline: Instant, generate: Generate<'_>) -> (u64, u64
     let (mut next, mut accepted, mut findings) = (first, 0, BTreeMap::<String, u32>::new());
     loop {
         _ = fs::remove_file(&progress);
-        let output = run_worker(&test, next, deadline, &progress);
+        let output = run_worker(&test, next..end, deadline, &progress);
         let noted = fs::read_to_string(&progress).unwrap_or_else(|_| panic!("no worker began: {output:?}"));
         let (seed, count) = noted.split_once(' ').expect("two numbers");
         next = seed.parse().unwrap();
@@ -86,22 +92,24 @@ fn supervise(first: u64, deadline: Instant, generate: Generate<'_>) -> (u64, u64
     (next - first, accepted)
 }
 
-fn run_worker(test: &str, first: u64, deadline: Instant, progress: &Path) -> Output {
+fn run_worker(test: &str, seeds: Range<u64>, deadline: Instant, progress: &Path) -> Output {
     let seconds = deadline.saturating_duration_since(Instant::now()).as_secs();
     Command::new(std::env::current_exe().unwrap())
-        .args([test, "--exact", "--nocapture"])
+        .args([test, "--exact", "--nocapture", "--include-ignored"])
         .env(PROGRESS, progress)
-        .env("SKVM_FUZZ_SEED", first.to_string())
+        .env("SKVM_FUZZ_SEED", seeds.start.to_string())
+        .env("SKVM_FUZZ_INPUTS", (seeds.end - seeds.start).to_string())
         .env("SKVM_FUZZ_SECONDS", seconds.to_string())
         .output()
         .unwrap()
 }
 
-/// What findings of one kind have in common: the place of a panic, or else the signal.
+/// What findings of one kind have in common: the place of a panic, or else the signal and the last words.
 fn cause(output: &Output) -> String {
     let log = String::from_utf8_lossy(&output.stderr);
     let place = log.lines().find_map(|line| line.split_once("panicked at "));
-    place.map_or_else(|| output.status.to_string(), |(_, place)| format!("panic at {place}"))
+    let last_words = log.trim().lines().next().unwrap_or_default().replace(|c: char| c.is_ascii_digit(), "");
+    place.map_or_else(|| format!("{} {last_words}", output.status), |(_, place)| format!("panic at {place}"))
 }
 
 /// Makes larger allocations fail, and has `SIGPROF` end the process once it has run for `seconds` more.

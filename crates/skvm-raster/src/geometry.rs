@@ -53,7 +53,7 @@ impl Scratch {
         self.binner.start(work.grid, &mut batch.bins);
         let Batch { spans, vertices, bins, .. } = batch;
         let Scratch { assembly, clipper, binner } = self;
-        let mut primitives = Primitives { job, project: &work.project, vertices, clipper, binner, bins };
+        let mut primitives = Primitives { job, work, vertices, clipper, binner, bins };
         match job.draw.pipeline.state.topology.corner_count() {
             1 => primitives.add_all::<1>(&assembly.corners, spans),
             2 => primitives.add_all::<2>(&assembly.corners, spans),

@@ -1,12 +1,12 @@
 //! A pass and its draws once they are checked and compiled: all that the threads read.
 
 use std::ops::Range;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use skvm::pixel::Format;
 use skvm::spirv::Bindings;
-use skvm::{Arg, Program};
+use skvm::{Arg, EvalError, Program};
 
 use crate::grid::{BLOCK_SIZE, Grid};
 use crate::programs::{Compiler, Fixed, Programs, Shaders};
@@ -32,6 +32,11 @@ pub(crate) struct Work<'a> {
 }
 
 impl<'a> Work<'a> {
+    #[inline]
+    pub fn check_cancel(&self) -> Result<(), EvalError> {
+        if self.cancel.load(Ordering::Relaxed) { Err(EvalError::Cancelled) } else { Ok(()) }
+    }
+
     pub fn new(pass: &'a Pass<'a>, compiler: &mut Compiler, cancel: &'a AtomicBool) -> Result<Self, Error> {
         let (formats, transfer_uniforms) = pass.describe()?;
         let transfers = Vec::from_iter(pass.attachments().map(|attachment| attachment.transfer()));

@@ -3,7 +3,7 @@
 //! A pass is drawn in rounds. In each, the threads bin batches until they hold [`ROUND_BYTES`], and then draw
 //! the tiles. A tile takes its batches in order, so neither the threads nor the rounds can change the picture.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
@@ -121,12 +121,14 @@ impl Renderer {
     fn bin(&mut self, planner: &mut Planner<'_>, work: &Work<'_>) -> Result<Vec<Batch>, Error> {
         let round =
             Mutex::new(Round { planner, spare: &mut self.spare_batches, batches: Vec::new(), bytes: 0 });
-        let next = || lock(&round).take();
-        share(&mut self.threads, work.cancel, next, |scratch, (index, mut batch)| {
+        // Planning can be slow, and the other threads wait their turn at it.
+        let next = || Some(lock(&round)).filter(|_| work.check_cancel().is_ok())?.take();
+        share(&mut self.threads, work, next, |scratch, (index, mut batch)| {
             scratch.geometry.process(&mut batch, work)?;
             lock(&round).give_back(index, batch);
             Ok(())
         })?;
+        work.check_cancel()?;
         Ok(std::mem::take(&mut lock(&round).batches))
     }
 
@@ -142,7 +144,7 @@ impl Renderer {
         };
         let queue = Mutex::new(tiles.iter_mut().enumerate().filter(|(_, tile)| has_work(tile)));
         let (spare, next) = (&self.spare_tile_memory, || lock(&queue).next());
-        share(&mut self.threads, work.cancel, next, |scratch, (index, tile)| {
+        share(&mut self.threads, work, next, |scratch, (index, tile)| {
             let (origin, is_started) = (work.grid.origin(index), tile.memory.is_some());
             let memory = tile.memory.get_or_insert_with(|| lock(spare).pop().unwrap_or_default());
             let memory = tile::at_least(memory, work.tile_vectors);
@@ -188,13 +190,14 @@ impl Round<'_, '_> {
 /// Has every thread `process` the `next` item until there are none.
 fn share<T>(
     threads: &mut [Scratch],
-    cancel: &AtomicBool,
+    work: &Work<'_>,
     next: impl Fn() -> Option<T> + Sync,
     process: impl Fn(&mut Scratch, T) -> Result<(), Error> + Sync,
 ) -> Result<(), Error> {
     threads.par_iter_mut().with_max_len(1).try_for_each(|scratch| {
         std::iter::from_fn(&next).try_for_each(|item| {
-            if cancel.load(Ordering::Relaxed) { Err(Error::Cancelled) } else { process(scratch, item) }
+            work.check_cancel()?;
+            process(scratch, item)
         })
     })
 }

@@ -2,6 +2,8 @@
 
 mod amber;
 mod cancel;
+#[cfg(target_os = "linux")]
+mod findings;
 mod memory;
 mod runaways;
 mod spirv;

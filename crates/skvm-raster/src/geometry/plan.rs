@@ -8,7 +8,7 @@ use crate::{Draw, Indices, Topology};
 const BATCH_PRIMITIVES: u32 = 2048;
 
 /// Nor may its primitives be able to touch more tiles in all, which bounds its memory and the wait for a cancel.
-const BATCH_TOUCHES: usize = 1 << 21;
+const BATCH_TOUCHES: usize = 1 << 20;
 
 /// Each instance searches its indices for restarts, and this many count as one of the batch's primitives.
 const INDICES_PER_PRIMITIVE: u32 = 256;

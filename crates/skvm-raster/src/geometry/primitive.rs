@@ -2,21 +2,21 @@
 
 use std::ops::Range;
 
-use skvm::{Arg, EvalError, Program};
+use skvm::{Arg, EvalError};
 
 use super::bin::{Binner, Bins, Point, Triangle, signed_area};
 use super::clip::Clipper;
 use super::plan::Span;
 use super::vertices::{DEPTH, POINT_SIZE, Vertices, outcode};
 use crate::grid::{MAX_POINT_SIZE, SUBPIXEL_BITS, SUBPIXELS};
-use crate::job::Job;
+use crate::job::{Job, Work};
 use crate::pipeline::State;
 use crate::{Cull, PolygonMode, Winding};
 
 /// Clips, culls and bins the primitives of a batch.
 pub(crate) struct Primitives<'a> {
     pub job: &'a Job<'a>,
-    pub project: &'a Program,
+    pub work: &'a Work<'a>,
     pub vertices: &'a mut Vertices,
     pub clipper: &'a mut Clipper,
     pub binner: &'a mut Binner,
@@ -38,6 +38,7 @@ impl Primitives<'_> {
         let mut primitives = corners.as_chunks::<N>().0.iter();
         for span in spans {
             for (id, &corners) in span.primitive_ids().zip(&mut primitives) {
+                self.work.check_cancel()?;
                 self.add(corners, id)?;
             }
         }
@@ -91,7 +92,10 @@ impl Primitives<'_> {
         let added = self.clipper.clip(corners, planes, &self.job.programs.layout, self.vertices);
         let records = Arg::write(self.vertices.records_mut(added.clone()));
         let stride = self.job.programs.layout.bytes();
-        self.project.bind(&[self.job.uniforms(), records])?.run(added.len() as u32, [stride, 0, 0, 0])?;
+        self.work
+            .project
+            .bind(&[self.job.uniforms(), records])?
+            .run(added.len() as u32, [stride, 0, 0, 0])?;
         if added.len() >= corners.len() && self.are_valid(added.clone()) {
             self.add_inside(&Vec::from_iter(added), source);
         }
