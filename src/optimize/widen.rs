@@ -115,9 +115,9 @@ impl Widener<'_> {
     fn walk(&mut self, loop_start: Val) -> Val {
         let mut positions = self.source.instructions.ids();
         positions.by_ref().take(loop_start.index()).for_each(|position| self.widen(position));
-        let lane_count = self.push(Machine::LaneCount, &[]);
-        let last_lane = self.scalar(AddI32, lane_count, u32::MAX);
-        let last_subgroup = self.scalar(BitAnd, last_lane, !(SUBGROUP_SIZE - 1));
+        let first_lane = Op::Machine(Machine::FirstLane);
+        let reads_its_position = self.source.iter().any(|(_, instruction)| instruction.op == first_lane);
+        let last_subgroup = if reads_its_position { self.last_subgroup() } else { Val::NONE };
         let new_start = self.code.instructions.next_id();
 
         for position in positions {
@@ -131,6 +131,12 @@ impl Widener<'_> {
             |&(input, copy): &(Val, usize)| self.values.get(input).map_or(input, |copies| copies[copy]);
         self.code.phi_inputs = self.phi_inputs.iter().map(rename).collect();
         new_start
+    }
+
+    fn last_subgroup(&mut self) -> Val {
+        let lane_count = self.push(Machine::LaneCount, &[]);
+        let last_lane = self.scalar(AddI32, lane_count, u32::MAX);
+        self.scalar(BitAnd, last_lane, !(SUBGROUP_SIZE - 1))
     }
 
     fn first_lanes(&mut self, position: Val, last_subgroup: Val) {

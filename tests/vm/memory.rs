@@ -278,3 +278,16 @@ fn an_atomic_on_a_buffer_is_seen_through_a_varying_over_the_same_bytes() {
         assert_eq!(data, [5; 11], "on {:?}", program.backend());
     }
 }
+
+#[test]
+fn whole_subgroups_that_never_ask_where_they_are() {
+    let b = Builder::new();
+    b.require_whole_subgroups();
+    let words = b.buffer();
+    words.at(4).store32(words.at(0).load32() * 3);
+    for program in programs(&b) {
+        let mut words = [5u32, 0];
+        program.eval(24, &[Arg::write(&mut words)]).unwrap();
+        assert_eq!(words, [5, 15], "on {:?}", program.backend());
+    }
+}
