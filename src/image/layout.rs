@@ -123,7 +123,7 @@ pub enum ImageError {
         last: u32,
     },
     /// Rows or planes would overlap.
-    #[error("level {level} has a {what} of {bytes} bytes, and needs at least {least}")]
+    #[error("level {level} has a {what} of {given} bytes, and needs at least {needed}")]
     #[non_exhaustive]
     StrideTooSmall {
         /// The level at fault.
@@ -131,9 +131,9 @@ pub enum ImageError {
         /// Which stride.
         what: &'static str,
         /// The stride given.
-        bytes: u64,
+        given: u64,
         /// The least that would do.
-        least: u64,
+        needed: u64,
     },
     /// An offset or a stride is not a whole number of texels.
     #[error("level {level} has an offset or stride that is not a multiple of {alignment} bytes")]
@@ -358,7 +358,9 @@ impl ImageLayout {
             |bytes| if bytes > MAX_BYTES { Err(ImageError::TooLarge { level }) } else { Ok(bytes) };
         let stride =
             |what, given: Option<usize>, default, least| match given.map_or(default, |bytes| bytes as u64) {
-                bytes if bytes < least => Err(ImageError::StrideTooSmall { level, what, bytes, least }),
+                bytes if bytes < least => {
+                    Err(ImageError::StrideTooSmall { level, what, given: bytes, needed: least })
+                }
                 bytes => within_limit(bytes),
             };
         let offset = within_limit(given.offset.map_or(default_offset.into(), |offset| offset as u64))?;

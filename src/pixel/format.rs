@@ -113,6 +113,11 @@ impl Format {
         Self::ALL.iter().copied().find(|&format| format as i64 == i64::from(number))
     }
 
+    /// Its `VkFormat` number, if Vulkan has the format.
+    pub fn to_vulkan(self) -> Option<u32> {
+        u32::try_from(self as i64).ok()
+    }
+
     /// The format with this SPIR-V `Image Format` number. `Unknown` and the 64-bit formats have none.
     pub fn from_spirv(number: u32) -> Option<Format> {
         SPIRV_FORMATS.get(number.checked_sub(1)? as usize).copied()

@@ -193,7 +193,7 @@ pub(super) fn explain(
     cause: EvalError,
 ) -> DispatchError {
     use EvalError::{Misaligned, ReadOnly, TooLong, WrongKind};
-    let (argument, problem) = match cause {
+    let (argument, reason) = match cause {
         ReadOnly { argument } => (argument, "the shader writes it, but it is read-only"),
         Misaligned { argument } => {
             (argument, "the shader uses atomics on it, but it isn't aligned to 4 bytes")
@@ -207,8 +207,8 @@ pub(super) fn explain(
             &(Argument::Buffer { resource, .. }
             | Argument::Table { resource }
             | Argument::Image { resource, .. }),
-        ) => shader.resources[resource].unsuitable(&shader.globals, problem),
-        Some(Argument::Addressable) => DispatchError::UnsuitableAddressable { problem },
+        ) => shader.resources[resource].unsuitable(&shader.globals, reason),
+        Some(Argument::Addressable) => DispatchError::UnsuitableAddressable { reason },
         _ => cause.into(),
     }
 }

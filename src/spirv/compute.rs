@@ -152,7 +152,7 @@ impl ComputePipeline {
         let mut variants = self.0.variants.lock().unwrap_or_else(PoisonError::into_inner);
         let variant = variants.try_get_or_insert(key, || {
             Self::with_options(&self.0.shader.with_images(bindings)?, &self.0.options)
-                .map_err(DispatchError::Compile)
+                .map_err(DispatchError::Spirv)
         })?;
         variant.bind_as_specialized(groups, bindings)
     }
@@ -169,7 +169,7 @@ impl ComputePipeline {
             aliased_program
                 .get_or_init(|| Ok(compile(shader, Aliasing::Any, options)?.0))
                 .as_ref()
-                .map_err(|error| DispatchError::Compile(error.clone()))?
+                .map_err(|error| DispatchError::Spirv(error.clone()))?
         } else {
             program
         };

@@ -176,7 +176,7 @@ impl<'a> DebugDispatch<'a> {
             Ok(()) => None,
             Err(_) => Some(DebugPipeline::new(&shader.with_images(self.bindings)?, options, plan.sanitizes)),
         };
-        let specialized = specialized.transpose().map_err(DispatchError::Compile)?;
+        let specialized = specialized.transpose().map_err(DispatchError::Spirv)?;
         self.run_specialized(specialized.as_ref().unwrap_or(self.pipeline))
     }
 

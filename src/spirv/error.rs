@@ -166,7 +166,7 @@ pub enum DispatchError {
         name: String,
     },
     /// What is bound doesn't suit the shader's use of it.
-    #[error("set {set}, binding {binding}{}: {problem}", quoted(name))]
+    #[error("set {set}, binding {binding}{}: {reason}", quoted(name))]
     #[non_exhaustive]
     UnsuitableBinding {
         /// Its descriptor set.
@@ -176,18 +176,18 @@ pub enum DispatchError {
         /// Its name in the shader, which may be empty.
         name: String,
         /// What is wrong with it.
-        problem: &'static str,
+        reason: &'static str,
     },
     /// A buffer given to [`Bindings::addressable`](super::Bindings::addressable) doesn't suit the shader.
-    #[error("an addressable buffer: {problem}")]
+    #[error("an addressable buffer: {reason}")]
     #[non_exhaustive]
     UnsuitableAddressable {
         /// What is wrong with it.
-        problem: &'static str,
+        reason: &'static str,
     },
     /// The bindings overlap, and the program that allows for that can't be compiled.
     #[error(transparent)]
-    Compile(Error),
+    Spirv(Error),
     /// The shader reads push constants, and none were given.
     #[error("the shader reads push constants, but none were given")]
     MissingPushConstants,

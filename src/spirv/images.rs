@@ -134,7 +134,7 @@ fn bound<'a>(
     bindings: &'a Bindings<'_>,
 ) -> std::result::Result<(&'a [ImageKind], &'a [Sampler], bool), DispatchError> {
     let (resource, ty) = (&shader.resources[index], shader.images.0[index].ty);
-    let unsuitable = |problem| resource.unsuitable(&shader.globals, problem);
+    let unsuitable = |reason| resource.unsuitable(&shader.globals, reason);
     let kinds = if ty.is_some() { bindings.images_at(shader, resource)?.kinds() } else { &[] };
     let (samplers, sampler_count) = match bindings.samplers_at(resource) {
         _ if !takes_samplers(resource) => (&[][..], 0),
@@ -146,9 +146,9 @@ fn bound<'a>(
     if resource.count != BindingCount::One {
         return Ok((kinds, samplers, sampler_count > 1));
     }
-    let problem =
+    let reason =
         ty.and_then(|ty| kinds.first().map_or(Some("an empty array is bound"), |&kind| ty.mismatch(kind)));
-    problem.map_or(Ok(()), |problem| Err(unsuitable(problem)))?;
+    reason.map_or(Ok(()), |reason| Err(unsuitable(reason)))?;
     Ok((&kinds[..kinds.len().min(1)], &samplers[..samplers.len().min(1)], false))
 }
 
@@ -176,9 +176,9 @@ impl Analyzed {
             if bound(self, index, bindings)?
                 != (&state.kinds[..], &state.samplers[..], state.has_sampler_cases)
             {
-                let problem =
+                let reason =
                     "the shader is specialized on other images or samplers: see `Shader::with_images`";
-                return Err(self.resources[index].unsuitable(&self.globals, problem));
+                return Err(self.resources[index].unsuitable(&self.globals, reason));
             }
         }
         Ok(())

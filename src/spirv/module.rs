@@ -53,7 +53,7 @@ pub enum ShaderStage {
     Vertex,
     /// For each pixel or sample.
     Fragment,
-    /// Somewhere that isn't supported.
+    /// Somewhere that isn't supported. A stage leaves this variant in the release that supports it.
     Other,
 }
 

@@ -149,12 +149,12 @@ impl Resource {
         DispatchError::MissingBinding { set: self.set, binding: self.binding, name: self.name(globals) }
     }
 
-    pub fn unsuitable(&self, globals: &Globals, problem: &'static str) -> DispatchError {
+    pub fn unsuitable(&self, globals: &Globals, reason: &'static str) -> DispatchError {
         DispatchError::UnsuitableBinding {
             set: self.set,
             binding: self.binding,
             name: self.name(globals),
-            problem,
+            reason,
         }
     }
 

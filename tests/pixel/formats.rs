@@ -210,6 +210,7 @@ fn lookups() {
         [B8G8R8A8_UNORM, R16G16B16A16_SFLOAT, D24_UNORM_S8_UINT].map(Some)
     );
     assert_eq!([0, 110, u32::MAX].map(Format::from_vulkan), [None; 3]);
+    assert_eq!([B8G8R8A8_UNORM, G8_UNORM].map(Format::to_vulkan), [Some(44), None]);
     assert_eq!(
         [4, 8, 24, 34, 39].map(Format::from_spirv),
         [R8G8B8A8_UNORM, B10G11R11_UFLOAT_PACK32, R32_SINT, A2B10G10R10_UINT_PACK32, R8_UINT].map(Some)

@@ -10,13 +10,13 @@ pub enum Error {
     #[error("cannot blit with {0}; use a UNORM, SRGB or float colour format")]
     UnsupportedFormat(Format),
     /// Rows would overlap.
-    #[error("a stride of {stride} bytes is less than a row of {row}")]
+    #[error("a stride of {given} bytes is less than a row of {needed}")]
     #[non_exhaustive]
     StrideTooSmall {
         /// The bytes from one row to the next.
-        stride: usize,
+        given: usize,
         /// The bytes in a row.
-        row: usize,
+        needed: usize,
     },
     /// The memory ends before the last pixel does.
     #[error("the pixels need {needed} bytes, and the slice has {given}")]

@@ -94,7 +94,7 @@ impl Layout {
         check_limit("a side in pixels", self.width.max(self.height) as usize, MAX_SIDE)?;
         let (stride, row) = (self.stride, self.width as usize * self.pixel_size);
         if stride < row {
-            return Err(Error::StrideTooSmall { stride, row });
+            return Err(Error::StrideTooSmall { given: stride, needed: row });
         }
         let needed = match self.bounds().is_empty() {
             true => 0,

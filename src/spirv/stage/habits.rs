@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use spirv::{Op, StorageClass};
+use spirv::{GlslStd450Op, Op, StorageClass};
 
 use crate::spirv::emit::{has_implicit_level, is_derivative};
 use crate::spirv::instruction::{Instruction, is_subgroup_op};
@@ -69,7 +69,7 @@ impl Habits {
 
     /// The habits of this code followed by the `next`.
     fn then(self, next: Self) -> Self {
-        let may_derive_again = self.derives && self.loops;
+        let may_derive_again = self.loops && (self.derives || next.derives);
         Habits {
             writes_memory: self.writes_memory || next.writes_memory,
             loops: self.loops || next.loops,
@@ -86,14 +86,19 @@ impl Habits {
 }
 
 fn writes_memory(shader: &Analyzed, instruction: Instruction<'_>) -> bool {
+    use StorageClass::{Function, Output, Private};
+    let module = &shader.globals.module;
+    let class_of = |operand: usize| {
+        let ty = module.definition(module.definition(instruction.id(operand))?.id(1))?;
+        StorageClass::from_u32(ty.word(2)).filter(|_| ty.op == Op::TypePointer)
+    };
+    let is_own = |class| matches!(class, Function | Private | Output);
+    let has_a_second_result = || {
+        matches!(GlslStd450Op::from_u32(instruction.word(4)), Some(GlslStd450Op::Modf | GlslStd450Op::Frexp))
+    };
     match instruction.op {
-        Op::Store | Op::CopyMemory => {
-            let module = &shader.globals.module;
-            let pointer_type =
-                module.definition(instruction.id(1)).and_then(|pointer| module.definition(pointer.id(1)));
-            let class = pointer_type.and_then(|ty| StorageClass::from_u32(ty.word(2)));
-            !matches!(class, Some(StorageClass::Function | StorageClass::Private | StorageClass::Output))
-        }
+        Op::Store | Op::CopyMemory => !class_of(1).is_some_and(is_own),
+        Op::ExtInst => has_a_second_result() && class_of(6).is_some_and(|class| !is_own(class)),
         Op::ImageWrite | Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => true,
         op => (Op::AtomicStore..=Op::AtomicXor).contains(&op),
     }

@@ -13,7 +13,7 @@ fn short_strides_and_slices() {
     let layout = Layout::new(RGBA, 3, 2);
     assert!(matches!(
         Surface::new(&mut [0u8; 99], layout.row_stride(11)),
-        Err(Error::StrideTooSmall { stride: 11, row: 12, .. })
+        Err(Error::StrideTooSmall { given: 11, needed: 12, .. })
     ));
     assert!(matches!(
         Surface::new(&mut [0u8; 24], layout.row_stride(13)),

@@ -82,9 +82,9 @@ fn dispatch(shader: &Shader, options: &Options, mut lender: Lender<'_>) -> bool 
             briefly(|cancel| pipeline.bind(groups, &bindings)?.cancel_on(cancel).run_range(0..u64::MAX))
         })
     };
-    match outcome.map_err(DispatchError::Compile).flatten() {
+    match outcome.map_err(DispatchError::Spirv).flatten() {
         Ok(()) | Err(DispatchError::Cancelled) => return true,
-        Err(DispatchError::Compile(error)) => assert_located(&error),
+        Err(DispatchError::Spirv(error)) => assert_located(&error),
         Err(DispatchError::Eval(error)) => panic!("{error}"),
         Err(_) => {}
     }

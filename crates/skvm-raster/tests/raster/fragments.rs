@@ -1,5 +1,6 @@
 //! What a fragment shader sees, and what it can do.
 
+use skvm::image::{Dim, ImageLayout, ImageView};
 use skvm::pixel::Format;
 use skvm::spirv::Bindings;
 use skvm::{Arg, BackendChoice};
@@ -63,7 +64,7 @@ fn a_demoted_lane_still_helps_its_neighbour() {
 
 #[test]
 fn a_killed_lane_helps_too_but_stores_nothing_and_keeps_no_loop_going() {
-    for way in 0..3 {
+    for way in 0..4 {
         let (pipeline, vertices) = (specialized(spirv!("linger.frag"), way), everywhere(0.5, ONE));
         let (mut survivors, mut bindings) = ([0u32], Bindings::new());
         bindings.buffer(0, 0, Arg::write(&mut survivors));
@@ -160,4 +161,32 @@ fn early_tests_spare_hidden_fragments_and_write_depth_for_discarded_ones() {
         (depths, invocations)
     });
     assert_eq!(after, ([0.25, 0.5, 0.5], [2]));
+}
+
+#[test]
+fn a_hidden_fragment_still_stores_through_an_extended_instruction() {
+    let (pipeline, vertices) =
+        (pipeline(spirv!("modf.frag")).depth_test(CompareOp::Less), everywhere(0.5, ONE));
+    let whole = on_every_backend(|renderer| {
+        let (mut depths, mut whole, mut bindings) = ([0.25f32], [0f32], Bindings::new());
+        bindings.buffer(0, 0, Arg::write(&mut whole));
+        let pass =
+            Pass::new(1, 1).depth_stencil(Attachment::new(Format::D32_SFLOAT, Arg::write(&mut depths)));
+        renderer.render(&pass.draw(draw(&pipeline, &vertices).bindings(&bindings))).unwrap();
+        whole
+    });
+    assert_eq!(whole, [7.0]);
+}
+
+#[test]
+fn an_input_attachment_gives_the_layer_of_the_view_or_else_its_last() {
+    let layout = ImageLayout::new(Format::R32_SFLOAT, Dim::D2, [2, 1, 1]).layers(2);
+    let (attachment, mut bindings) =
+        (ImageView::new(&layout, Arg::read(&[1f32, 2.0, 3.0, 4.0])).unwrap(), Bindings::new());
+    bindings.image(0, 0, &attachment);
+    let (pipeline, vertices) = (pipeline(spirv!("subpass.frag")), everywhere(0.5, ONE));
+    for (view, row) in [(0, "12"), (1, "34"), (5, "34")] {
+        let picture = CANVAS.render(&[draw(&pipeline, &vertices).bindings(&bindings).view_index(view)]);
+        assert_eq!(picture.digits(2, 1), [row], "view {view}");
+    }
 }

@@ -11,6 +11,12 @@ float squared_unless_even(float x) {
     return x * x;
 }
 
+float slope_unless_even(float x) {
+    float slope = dFdxFine(x * x);
+    if (int(x) % 2 == 0) discard;
+    return slope;
+}
+
 void main() {
     float x = gl_FragCoord.x, slope = 0;
     bool is_even = int(x) % 2 == 0;
@@ -28,6 +34,9 @@ void main() {
             slope = dFdxFine(x * x);
             if (is_even) discard;
         }
+    }
+    if (WAY == 3) {
+        for (int i = 0; i < 2; i++) slope = slope_unless_even(x);
     }
     atomicAdd(survivors, 1);
     color = vec4(slope);
