@@ -10,8 +10,8 @@ use std::time::Duration;
 use skvm::{BackendChoice, Options};
 
 const THREADS: [usize; 3] = [1, 2, 8];
-const DELAYS: [Duration; 3] =
-    [Duration::from_millis(3), Duration::from_millis(20), Duration::from_millis(90)];
+/// In milliseconds. The last lets a draw get through its first round.
+const DELAYS: [u64; 4] = [3, 20, 90, 1500];
 
 fn main() {
     let wanted = std::env::args().skip(1).find(|arg| !arg.starts_with('-')).unwrap_or_default();
@@ -25,7 +25,9 @@ fn main() {
         for &backend in &backends {
             runaway.compile(&Options::new().backend(backend), |run| {
                 for threads in THREADS {
-                    let waits = DELAYS.map(|delay| runaways::cancel(run, threads, delay).as_secs_f64());
+                    let waits = DELAYS.map(|delay| {
+                        runaways::cancel(run, threads, Duration::from_millis(delay)).as_secs_f64()
+                    });
                     print!("{:>8.1}", 1000.0 * waits.into_iter().fold(0.0, f64::max));
                 }
             });

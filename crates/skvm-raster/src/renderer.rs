@@ -92,17 +92,26 @@ impl Renderer {
         let work = self.checked(pass, cancel)?;
         self.threads.resize_with(rayon::current_num_threads(), Scratch::default);
         let mut tiles = Vec::from_iter((0..work.grid.tile_count()).map(|_| Tile::default()));
-        let mut planner = Planner::new(&pass.draws, tiles.len());
+        let outcome = self.draw_in_rounds(Planner::new(&pass.draws, tiles.len()), &mut tiles, &work);
+        // After a cancel, freeing these would keep the caller waiting.
+        lock(&self.spare_tile_memory).extend(tiles.into_iter().filter_map(|tile| tile.memory));
+        outcome
+    }
+
+    fn draw_in_rounds(
+        &mut self,
+        mut planner: Planner<'_>,
+        tiles: &mut [Tile],
+        work: &Work<'_>,
+    ) -> Result<(), Error> {
         loop {
-            let batches = self.bin(&mut planner, &work)?;
+            let batches = self.bin(&mut planner, work)?;
             for (index, batch) in batches.iter().enumerate() {
-                batch
-                    .bins
-                    .tiles
-                    .iter()
-                    .for_each(|(tile, bin)| tiles[*tile as usize].bins.push((index, bin.clone())));
+                for (tile, bin) in &batch.bins.tiles {
+                    tiles[*tile as usize].bins.push((index, bin.clone()));
+                }
             }
-            self.draw(&mut tiles, &batches, planner.is_done(), &work)?;
+            self.draw(tiles, &batches, planner.is_done(), work)?;
             self.spare_batches.extend(batches.into_iter().rev());
             if planner.is_done() {
                 return Ok(());
