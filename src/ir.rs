@@ -257,7 +257,7 @@ impl Effect {
 }
 
 impl Op {
-    #[inline]
+    #[inline(always)]
     pub fn effect(self) -> Effect {
         match self {
             Op::Const(..) | Op::Lane(..) | Op::Undefined => Effect::Pure,

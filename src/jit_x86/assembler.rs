@@ -136,30 +136,15 @@ impl Assembler {
     }
 
     pub fn emit(&mut self, form: &Form, operands: &[Operand]) {
-        debug_assert_eq!(form.fields.len(), operands.len(), "operands of {}", form.name);
+        debug_assert!(fits(form, operands), "{} can't take {operands:?}", form.name);
         self.listing.line(|| listing::instruction(form, operands));
-        let (mut reg, mut vvvv, mut rm, mut trailer) = (form.extension(), 0, None, None);
-        let mut needs_rex = false;
-        for (&field, &operand) in form.fields.iter().zip(operands) {
-            match (field, operand) {
-                (Field::Reg(size), Operand::Register(number)) => {
-                    (reg, needs_rex) = (number, size == Size::Byte && number >= 4)
-                }
-                (Field::Vvvv(_), Operand::Register(number)) => vvvv = number,
-                (Field::Rm(..) | Field::RmRegister(_), Operand::Register(_))
-                | (
-                    Field::Rm(..) | Field::Memory(_) | Field::Address | Field::Vsib,
-                    Operand::Memory(_) | Operand::Pool(_),
-                ) => {
-                    rm = Some(operand);
-                }
-                (Field::Is4, Operand::Register(number)) => trailer = Some((field, i32::from(number << 4))),
-                (Field::Imm8 | Field::SignedImm8 | Field::Imm32, Operand::Immediate(value)) => {
-                    trailer = Some((field, value))
-                }
-                _ => unreachable!("{} can't take {operand:?} as {field:?}", form.name),
-            }
-        }
+        let (order, operand) = (form.operands, |position: u8| operands.get(usize::from(position)));
+        let register = |position: u8, default: u8| match operand(position) {
+            Some(&Operand::Register(number)) => number,
+            None => default,
+            Some(other) => unreachable!("{} can't take {other:?} as a register", form.name),
+        };
+        let (reg, rm) = (register(order.reg, form.extension()), operand(order.rm).copied());
 
         let mut out = Bytes::default();
         let (index, base) = match rm {
@@ -171,16 +156,21 @@ impl Assembler {
         };
         let high_bits = (reg >> 3) << 2 | (index >> 3) << 1 | base >> 3;
         if form.has(VEX) {
-            vex_prefix(&mut out, form, high_bits, vvvv);
+            vex_prefix(&mut out, form, high_bits, register(order.vvvv, 0));
         } else {
+            let needs_rex =
+                reg >= 4 && form.fields.get(usize::from(order.reg)) == Some(&Field::Reg(Size::Byte));
             legacy_prefixes(&mut out, form, high_bits, needs_rex);
         }
         out.push(form.opcode);
         rm.into_iter().for_each(|rm| modrm(&mut out, reg, rm));
         let after_modrm = out.len;
-        match trailer {
-            Some((Field::Imm32, value)) => out.push_i32(value),
-            Some((_, value)) => out.push(value as u8),
+        match operand(order.trailer) {
+            Some(&Operand::Immediate(value)) if form.fields.last() == Some(&Field::Imm32) => {
+                out.push_i32(value)
+            }
+            Some(&Operand::Immediate(value)) => out.push(value as u8),
+            Some(_) => out.push(register(order.trailer, 0) << 4),
             None => {}
         }
         if let Some(Operand::Pool(index)) = rm {
@@ -272,6 +262,16 @@ impl Assembler {
         }
         Generated { bytes, listing: self.listing.into_text() }
     }
+}
+
+fn fits(form: &Form, operands: &[Operand]) -> bool {
+    use Field::*;
+    let takes = |(field, operand): (&Field, &Operand)| match operand {
+        Operand::Register(_) => matches!(field, Reg(_) | Vvvv(_) | Rm(..) | RmRegister(_) | Is4),
+        Operand::Memory(_) | Operand::Pool(_) => matches!(field, Rm(..) | Memory(_) | Address | Vsib),
+        Operand::Immediate(_) => matches!(field, Imm8 | SignedImm8 | Imm32),
+    };
+    form.fields.len() == operands.len() && form.fields.iter().zip(operands).all(takes)
 }
 
 #[inline]

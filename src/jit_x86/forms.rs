@@ -45,6 +45,34 @@ pub(super) struct Form {
     pub encoding: u16,
     pub opcode: u8,
     pub fields: &'static [Field],
+    pub operands: OperandOrder,
+}
+
+/// Which operand goes in each part of the encoding. A part with none has a position past them all.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct OperandOrder {
+    pub reg: u8,
+    pub vvvv: u8,
+    pub rm: u8,
+    /// What follows the address: an immediate, or an `Is4` register.
+    pub trailer: u8,
+}
+
+impl OperandOrder {
+    const fn of(fields: &[Field]) -> Self {
+        let mut order = OperandOrder { reg: u8::MAX, vvvv: u8::MAX, rm: u8::MAX, trailer: u8::MAX };
+        let mut position = 0;
+        while position < fields.len() {
+            *match fields[position] {
+                Reg(_) => &mut order.reg,
+                Vvvv(_) => &mut order.vvvv,
+                Rm(..) | RmRegister(_) | Memory(_) | Address | Vsib => &mut order.rm,
+                Is4 | Imm8 | SignedImm8 | Imm32 => &mut order.trailer,
+            } = position as u8;
+            position += 1;
+        }
+        order
+    }
 }
 
 impl Form {
@@ -104,7 +132,7 @@ const QM: Field = Rm(Qword, Qword);
 macro_rules! forms {
     ($($constant:ident $name:literal $encoding:expr, $opcode:literal, $fields:expr;)*) => {
         $(pub(super) const $constant: &Form =
-            &Form { name: $name, encoding: $encoding, opcode: $opcode, fields: &$fields };)*
+            &Form { name: $name, encoding: $encoding, opcode: $opcode, fields: &$fields, operands: OperandOrder::of(&$fields) };)*
 
         #[cfg(test)]
         pub(super) const ALL: &[&Form] = &[$($constant),*];

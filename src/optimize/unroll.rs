@@ -35,6 +35,7 @@ pub(super) struct Unroller<'a> {
 struct Totals {
     work: u32,
     array_accesses: u32,
+    atomics: u32,
 }
 
 struct OpenLoop {
@@ -68,6 +69,10 @@ impl<'a> Unroller<'a> {
                     totals.array_accesses += u32::from(is_array && access.stride != 0);
                     totals.work += 1;
                 }
+                Op::Logical(Logical::Atomic(..)) => {
+                    totals.atomics += 1;
+                    totals.work += 1;
+                }
                 Op::Const(..) | Op::Logical(Logical::Declare(_) | Logical::Get(_) | Logical::Set(_)) => {}
                 Op::Flow(Flow::Block(_) | Flow::End(_)) => {}
                 _ => totals.work += 1,
@@ -93,9 +98,13 @@ impl<'a> Unroller<'a> {
         let copies = self.open.last().map_or(1, |outer| outer.copies);
         let work = (self.totals[end].work - self.totals[start].work).max(1);
         let indexes_arrays = self.totals[end].array_accesses > self.totals[start].array_accesses;
-        let budget = (ARRAY_BUDGET / copies).min(if indexes_arrays { ARRAY_BUDGET } else { BUDGET });
-
-        let budget = if self.allowance > 0 { budget } else { 0 };
+        // An atomic goes lane by lane, and beside that a branch is nothing.
+        let has_atomics = self.totals[end].atomics > self.totals[start].atomics;
+        let budget = match (self.allowance, indexes_arrays, has_atomics) {
+            (0, ..) | (_, false, true) => 0,
+            (_, false, false) => BUDGET.min(ARRAY_BUDGET / copies),
+            (_, true, _) => ARRAY_BUDGET / copies,
+        };
 
         let guesser = Guesser { source: self.source, ends: self.ends, start, end, carried, ssa, values };
         let unrolling = guesser.counter_and_trips(MAX_TRIPS.min(budget / work));

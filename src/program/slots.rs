@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::moves::{Home, Move, Reg};
 use super::{Action, CELL, CompileError, Layout, Loc, Plan, RegisterFile, Step};
-use crate::ir::{Class, Code, Label, Machine, Table, Test, Val};
+use crate::ir::{Class, Code, Label, MAX_OPERANDS, Machine, Table, Test, Val};
 use crate::optimize::{Optimized, OptimizedInstruction};
 use crate::sort::sort_by_key;
 
@@ -91,10 +91,12 @@ pub(super) fn finish(
     place_edge_moves(&mut draft, &mut insertions, &mut label_count);
     insert_moves(&mut draft.steps, insertions);
     // A home and a location have the same size, so this reuses the list.
-    let locate_step = |step: Step<Home>| Step {
-        action: step.action,
-        result: locate(step.result),
-        args: step.args.map(locate),
+    let locate_step = |Step { action, result, args }: Step<Home>| {
+        let mut located = Step { action, result: locate(result), args: [Loc::Absent; MAX_OPERANDS] };
+        // Only memory accesses have more than three.
+        let count = if matches!(action, Action::Machine(_)) { MAX_OPERANDS } else { 3 };
+        located.args.iter_mut().zip(&args[..count]).for_each(|(loc, &home)| *loc = locate(home));
+        located
     };
     let steps = draft.steps.into_iter().map(locate_step).collect();
     Ok(Plan { steps, label_count, signature, layout, subgroups_per_trip })
