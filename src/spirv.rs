@@ -20,6 +20,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// In the order that a shader passes through them:
+//
+//   parse       module, instruction, decorations        once for a file
+//   specialize  globals, types, layout, support         once for a `Shader`
+//   analyze     plan, usage, resources, images, shader
+//   record      emit, for compute and grid, or stage    once for each program
+//   run         bindings, dispatch
+//
+// `interface` and `reflect` show the analysis to callers, and `debug` adds probes to a recording.
+// Specializing is the one step that calls a later one: `emit` evaluates its `OpSpecConstantOp`s.
+
 mod bindings;
 mod compute;
 mod debug;
@@ -28,6 +39,7 @@ mod dispatch;
 mod emit;
 mod error;
 mod globals;
+mod grid;
 mod images;
 mod instruction;
 mod interface;

@@ -1,22 +1,22 @@
-//! Compiles a compute shader, choosing how its invocations are laid over lanes.
+//! Compiles a compute shader, and keeps the variants of it that different bindings need.
 
 use std::fmt;
 use std::num::NonZeroUsize;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use lru::LruCache;
-use smallvec::smallvec;
 use spirv::{BuiltIn, StorageClass};
 
 use super::bindings::{explain, has_hidden_alias};
-use super::debug::{Plan, Probes};
+use super::debug::{ProbePlan, Probes};
 use super::emit::{Aliasing, Arguments, Emitter, Words};
-use super::error::{ErrorKind, Result, unsupported};
+use super::error::{ErrorKind, Result};
+use super::grid::{Grid, Tiling};
 use super::limits::within;
 use super::resources::Argument;
 use super::shader::Analyzed;
 use super::{Bindings, Dispatch, DispatchError, ImageKey, Shader, ShaderStage};
-use crate::{Builder, Options, Program, SUBGROUP_SIZE, U32};
+use crate::{Builder, Options, Program, SUBGROUP_SIZE};
 
 const MAX_VARIANTS: NonZeroUsize = NonZeroUsize::new(64).unwrap();
 
@@ -37,37 +37,6 @@ struct Compiled {
     aliased_program: OnceLock<Result<Program>>,
     /// For the dispatches whose images or samplers are not those that `shader` is specialized on.
     variants: Mutex<LruCache<ImageKey, ComputePipeline>>,
-}
-
-/// What one run of the program covers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Tiling {
-    /// A workgroup, whose id is in the parameters.
-    Workgroups,
-    /// A stretch of a row of the grid, across workgroups. The parameters are its first invocation's id, with
-    /// `x` in multiples of `x_unit`. It suits shaders that can't tell which invocations run together.
-    Rows { x_unit: u32 },
-}
-
-impl Tiling {
-    fn of(shader: &Analyzed) -> Self {
-        use BuiltIn::*;
-        let is_about_subgroups = |built_in| {
-            matches!(built_in, Some(SubgroupId | SubgroupLocalInvocationId))
-                || built_in.is_some_and(|built_in| (SubgroupEqMask..=SubgroupLtMask).contains(&built_in))
-        };
-        if shader.functions.lanes_cooperate
-            || shader.variables_in(StorageClass::Workgroup).next().is_some()
-            || shader
-                .variables_in(StorageClass::Input)
-                .any(|input| is_about_subgroups(shader.built_in(input)))
-        {
-            return Tiling::Workgroups;
-        }
-        Tiling::Rows {
-            x_unit: if shader.workgroup_size[0].is_multiple_of(SUBGROUP_SIZE) { SUBGROUP_SIZE } else { 1 },
-        }
-    }
 }
 
 impl ComputePipeline {
@@ -205,7 +174,7 @@ pub(super) fn record_with(
     shader: &Analyzed,
     aliasing: Aliasing,
     tiling: Tiling,
-    plan: Option<&mut Plan>,
+    plan: Option<&mut ProbePlan>,
 ) -> Result<(Builder, Vec<Argument>)> {
     if shader.entry_point.stage() != ShaderStage::Compute {
         let (name, stage) = (shader.entry_point.name(), shader.entry_point.model);
@@ -240,111 +209,4 @@ pub(super) fn record_with(
     drop(emitter);
     let list = arguments.list;
     Ok((builder, list))
-}
-
-/// Derives an invocation's ids, in forms that the optimizer can see to be uniform or affine.
-#[derive(Clone, Copy)]
-struct Grid<'b> {
-    builder: &'b Builder,
-    size: [u32; 3],
-    tiling: Tiling,
-}
-
-impl<'b> Grid<'b> {
-    fn built_in(self, built_in: Option<BuiltIn>) -> Result<Words<'b>> {
-        use BuiltIn::*;
-        let b = self.builder;
-        let Some(built_in) = built_in else {
-            unsupported!("an input to a compute shader that isn't a built-in")
-        };
-        Ok(match built_in {
-            GlobalInvocationId => (0..3).map(|axis| self.global_id(axis)).collect(),
-            WorkgroupId => (0..3).map(|axis| self.workgroup_id(axis)).collect(),
-            LocalInvocationId => (0..3).map(|axis| self.local_id(axis)).collect(),
-            LocalInvocationIndex => smallvec![self.local_index()],
-            WorkgroupSize => self.size.iter().map(|&size| b.u32(size)).collect(),
-            NumSubgroups => smallvec![b.u32(self.size.iter().product::<u32>().div_ceil(SUBGROUP_SIZE))],
-            SubgroupId => smallvec![b.lane_id() / SUBGROUP_SIZE],
-            _ => match lane_built_in(b, built_in) {
-                Some(word) => smallvec![word],
-                None => unsupported!("the built-in {built_in:?} in a compute shader"),
-            },
-        })
-    }
-
-    fn global_id(self, axis: usize) -> U32<'b> {
-        let param = self.builder.param(axis);
-        match (self.tiling, axis) {
-            (Tiling::Workgroups, _) => self.workgroup_id(axis) * self.size[axis] + self.local_id(axis),
-            (Tiling::Rows { x_unit: 1 }, 0) => param + self.builder.lane_id(),
-            // No grid is larger than the mask, which tells the optimizer so. It would hide the step of an unaligned `x`.
-            (Tiling::Rows { x_unit }, 0) => {
-                (param * x_unit + self.builder.lane_id()) & i32::MAX.cast_unsigned()
-            }
-            (Tiling::Rows { .. }, _) => param & i32::MAX.cast_unsigned(),
-        }
-    }
-
-    fn workgroup_id(self, axis: usize) -> U32<'b> {
-        match self.tiling {
-            Tiling::Workgroups => self.builder.param(axis),
-            Tiling::Rows { .. } => quotient(self.global_id(axis), self.size[axis]),
-        }
-    }
-
-    fn local_id(self, axis: usize) -> U32<'b> {
-        let [width, height, depth] = self.size;
-        match (self.tiling, axis) {
-            (Tiling::Rows { .. }, _) => remainder(self.global_id(axis), self.size[axis]),
-            (_, 0) if height * depth == 1 => self.builder.lane_id(),
-            (_, 0) => remainder(self.builder.lane_id(), width),
-            (_, 1) => remainder(quotient(self.builder.lane_id(), width), height),
-            _ => quotient(self.builder.lane_id(), width * height),
-        }
-    }
-
-    fn local_index(self) -> U32<'b> {
-        match self.tiling {
-            Tiling::Workgroups => self.builder.lane_id(),
-            Tiling::Rows { .. } => {
-                (self.local_id(2) * self.size[1] + self.local_id(1)) * self.size[0] + self.local_id(0)
-            }
-        }
-    }
-}
-
-/// The first word of a built-in that means the same in every stage. Its other words are zero.
-pub(super) fn lane_built_in(b: &Builder, built_in: BuiltIn) -> Option<U32<'_>> {
-    use BuiltIn::*;
-    let below = || (b.u32(1) << b.subgroup_lane()) - 1;
-    let all_lanes = (1 << SUBGROUP_SIZE) - 1;
-    Some(match built_in {
-        SubgroupSize => b.u32(SUBGROUP_SIZE),
-        SubgroupLocalInvocationId => b.subgroup_lane(),
-        SubgroupEqMask => below() + 1,
-        SubgroupLtMask => below(),
-        SubgroupLeMask => below() * 2 + 1,
-        SubgroupGeMask => below() ^ all_lanes,
-        SubgroupGtMask => (below() * 2 + 1) ^ all_lanes,
-        DeviceIndex => b.u32(0),
-        _ => return None,
-    })
-}
-
-/// Divides by the subgroup size first where it can, after which `x` is the same across a subgroup.
-fn quotient(x: U32<'_>, divisor: u32) -> U32<'_> {
-    if divisor.is_multiple_of(SUBGROUP_SIZE) {
-        x / SUBGROUP_SIZE / (divisor / SUBGROUP_SIZE)
-    } else {
-        x / divisor
-    }
-}
-
-/// The `min`s change nothing, but give the result a bound that saves range checks.
-fn remainder(x: U32<'_>, divisor: u32) -> U32<'_> {
-    if divisor.is_power_of_two() || !divisor.is_multiple_of(SUBGROUP_SIZE) {
-        return (x % divisor).min(divisor - 1);
-    }
-    let subgroups = divisor / SUBGROUP_SIZE;
-    (x / SUBGROUP_SIZE % subgroups).min(subgroups - 1) * SUBGROUP_SIZE + x % SUBGROUP_SIZE
 }

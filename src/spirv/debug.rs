@@ -23,17 +23,17 @@ use std::sync::atomic::AtomicBool;
 pub use self::finding::{Finding, FindingKind, Invocation, Message, Party};
 use self::host::Host;
 pub use self::location::SourceLocation;
-pub(super) use self::phases::is_workgroup_barrier;
-pub(super) use self::plan::Plan;
+pub(super) use self::plan::ProbePlan;
 pub(super) use self::probes::{Probes, Region, Spot, is_printf_import};
 pub(super) use self::races::Touch;
 pub(super) use self::site::{Access, Action, Subject};
 use self::storage::Owned;
 use super::bindings::explain;
-use super::compute::{Tiling, record_with};
+use super::compute::record_with;
 use super::dispatch::count_workgroups;
 use super::emit::Aliasing;
 use super::error::Result;
+use super::grid::Tiling;
 use super::resources::Argument;
 use super::{Bindings, DispatchError, FragmentShader, Shader, ShaderStage};
 use crate::{Arg, Options, Program, Runner};
@@ -64,7 +64,7 @@ pub struct DebugPipeline {
     /// The program takes these, the size of the grid, and then what [`Probes`] declare.
     arguments: Vec<Argument>,
     program: Program,
-    plan: Plan,
+    plan: ProbePlan,
 }
 
 impl DebugPipeline {
@@ -72,7 +72,7 @@ impl DebugPipeline {
     ///
     /// # Errors
     ///
-    /// If it is not a compute shader, or its code is invalid, unsupported or past a limit.
+    /// If it is a vertex shader, or its code is invalid, unsupported or past a limit.
     pub fn printing(shader: &Shader, options: &Options) -> Result<Self> {
         Self::new(shader, options, false)
     }
@@ -87,7 +87,7 @@ impl DebugPipeline {
     }
 
     fn new(shader: &Shader, options: &Options, sanitizes: bool) -> Result<Self> {
-        let mut plan = Plan::new(&shader.0, sanitizes);
+        let mut plan = ProbePlan::new(&shader.0, sanitizes);
         let (builder, arguments) = match shader.stage() {
             ShaderStage::Fragment => FragmentShader::new(shader)?.record_probed(&mut plan)?,
             _ => record_with(&shader.0, Aliasing::Any, Tiling::Workgroups, Some(&mut plan))?,

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 
 use super::DispatchError;
 use super::bindings::Args;
-use super::compute::Tiling;
+use super::grid::Tiling;
 use crate::{Arg, EvalError, Program, Runner};
 
 /// The cancel flag is read at least once in this many lanes. It is a multiple of the subgroup size.

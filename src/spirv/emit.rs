@@ -1,11 +1,25 @@
 //! Records a shader on a [`Builder`], inlining its calls and splitting its composites into words.
 //!
-//! An [`Emitter`] lives for one recording. Its methods are in a file for each family of ops.
+//! An [`Emitter`] lives for one recording. This file sends each instruction to the file for its family of ops.
+//! Those stand on:
+//!
+//! | Files | Job |
+//! |---|---|
+//! | `flow` | Drives the recording, by following each function's plan |
+//! | `values`, `cells` | What each id stands for, and the words that change or outlive their region |
+//! | `int`, `real` | A number of any width; the ops on them are in `integer` and `float` |
+//! | `arguments`, `variables` | Where each variable is kept |
+//! | `pointer`, `access` | Addresses, and the one way to reach memory through them |
+//!
+//! Requires: nothing of the module's validity. Each operand's type and size is checked where it is read.
+//! Keeps: the work within [`Limits::expanded_size`](super::Limits), by [spending](Emitter::spend) as it goes.
 
 mod access;
 mod arguments;
 mod atomic;
+mod cells;
 mod composite;
+mod constant;
 mod convert;
 mod float;
 mod flow;
@@ -31,17 +45,18 @@ use smallvec::SmallVec;
 use spirv::Op;
 
 pub(super) use self::arguments::{Aliasing, Arguments};
+pub(super) use self::constant::ConstantFolder;
 use self::flow::Flow;
-pub(super) use self::fragment::{Fragment, is_derivative};
-pub(super) use self::image::has_implicit_level;
+pub(super) use self::fragment::Fragment;
 use self::image::is_image_op;
 use self::image_binding::ImageBindings;
+pub(super) use self::subgroup::lane_built_in;
 use self::values::Values;
 use self::variables::Variables;
 use super::debug::Probes;
 use super::error::{Result, invalid, unsupported};
 use super::globals::{Globals, InstructionSet};
-use super::instruction::{Instruction, is_subgroup_op};
+use super::instruction::{Instruction, is_atomic_update, is_derivative, is_subgroup_op};
 use super::limits::{cost, within};
 use super::shader::Analyzed;
 use super::types::{TypeId, Types};
@@ -92,6 +107,7 @@ impl<'s, 'b> Emitter<'s, 'b> {
         Ok(emitter)
     }
 
+    /// An emitter with no variables, which fuses nothing.
     fn bare(
         globals: &'s Globals,
         functions: &'s Functions,
@@ -120,6 +136,12 @@ impl<'s, 'b> Emitter<'s, 'b> {
     #[inline]
     fn spend(&mut self, work: u64) -> Result<()> {
         self.spent = self.spent.saturating_add(work);
+        self.check_size()
+    }
+
+    /// Refuses a shader that has grown past its limit.
+    #[inline]
+    fn check_size(&self) -> Result<()> {
         within!(self.globals.module.limits, expanded_size, self.expanded_size())
     }
 
@@ -128,7 +150,7 @@ impl<'s, 'b> Emitter<'s, 'b> {
         self.spent.saturating_add(cost::INSTRUCTION * recorded)
     }
 
-    /// Whether to go on recording, where [`spend`](Self::spend) can't be called until afterwards.
+    /// Whether to go on recording, where [`check_size`](Self::check_size) can't be called until afterwards.
     fn has_room(&self) -> bool {
         self.expanded_size() <= self.globals.module.limits.expanded_size.into()
     }
@@ -228,39 +250,8 @@ impl<'s, 'b> Emitter<'s, 'b> {
             ExtInst => self.glsl(instruction, ty),
             ArrayLength => self.array_length(instruction),
             PtrDiff => self.pointer_difference(instruction, ty),
-            op if (AtomicLoad..=AtomicXor).contains(&op) => self.atomic(instruction),
-            AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT => self.atomic(instruction),
+            op if op == AtomicLoad || is_atomic_update(op) => self.atomic(instruction),
             op => unsupported!("Op{op:?}"),
         }
-    }
-}
-
-/// Evaluates `OpSpecConstantOp` by recording the op on constants, which a Builder folds.
-pub(super) struct ConstantFolder<'b> {
-    builder: &'b Builder,
-    values: Values<'b>,
-    spent: u64,
-}
-
-impl<'b> ConstantFolder<'b> {
-    pub fn new(builder: &'b Builder, id_bound: u32) -> Self {
-        ConstantFolder { builder, values: Values::new(id_bound), spent: 0 }
-    }
-
-    pub fn fold(&mut self, globals: &Globals, instruction: Instruction<'_>) -> Result<Vec<u32>> {
-        let Some(op) = Op::from_u32(instruction.word(3)).filter(|&op| op != Op::FunctionCall) else {
-            invalid!("opcode {} can't make a constant", instruction.word(3))
-        };
-        let words = [&[0, 1, 2].map(|i| instruction.word(i)), instruction.words_from(4)].concat();
-        let functions = Functions::default();
-        let values = std::mem::take(&mut self.values);
-        let mut emitter =
-            Emitter { spent: self.spent, ..Emitter::bare(globals, &functions, self.builder, values) };
-        emitter.instruction(Instruction { op, words: &words, ..instruction })?;
-        let result = emitter.value(instruction.id(2))?;
-        let bits: Option<Vec<u32>> = emitter.words(result).iter().map(|word| word.constant()).collect();
-        (self.values, self.spent) = (emitter.values, emitter.spent);
-        let Some(bits) = bits else { invalid!("Op{op:?} can't make a constant") };
-        Ok(bits)
     }
 }

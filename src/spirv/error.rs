@@ -185,7 +185,7 @@ pub enum DispatchError {
         /// What is wrong with it.
         reason: &'static str,
     },
-    /// The bindings overlap, and the program that allows for that can't be compiled.
+    /// The bindings overlap or have other kinds of image, and the program for that can't be compiled.
     #[error(transparent)]
     Spirv(Error),
     /// The shader reads push constants, and none were given.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{Decoration, Op, Scope, StorageClass};
 
 use super::emit::ConstantFolder;
 use super::error::{ErrorKind, Result, invalid, unsupported};
@@ -130,6 +130,22 @@ impl Globals {
         let (class, pointee) = self.pointee(pointer_type)?;
         let initializer = instruction.ids_from(4).next();
         Ok(Variable { id: instruction.id(2), class, pointer_type, pointee, initializer })
+    }
+
+    /// The variable with this id, in a function or outside.
+    pub fn variable_with_id(&self, id: Id) -> Option<Variable> {
+        self.variable(self.module.definition(id).filter(|definition| definition.op == Op::Variable)?).ok()
+    }
+
+    /// Whether `ty` is decorated `Block`.
+    pub fn is_block(&self, ty: TypeId) -> bool {
+        self.module.decorations.has(self.types[ty].id, Decoration::Block)
+    }
+
+    /// Whether `instruction` makes the subgroups of a workgroup wait for each other.
+    pub fn is_workgroup_barrier(&self, instruction: Instruction<'_>) -> bool {
+        instruction.op == Op::ControlBarrier
+            && self.integer_constant(instruction.id(1)).is_ok_and(|scope| scope < Scope::Subgroup as u64)
     }
 
     fn define(&mut self, id: Id, global: Global) -> Result<()> {

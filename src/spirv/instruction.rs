@@ -194,3 +194,27 @@ pub(super) fn is_subgroup_op(op: Op) -> bool {
         || (SubgroupAllKHR..=SubgroupReadInvocationKHR).contains(&op)
         || matches!(op, SubgroupBallotKHR | SubgroupFirstInvocationKHR)
 }
+
+/// Whether `op` reads the other lanes of a quad, as a derivative.
+pub(super) fn is_derivative(op: Op) -> bool {
+    (Op::DPdx..=Op::FwidthCoarse).contains(&op)
+}
+
+/// Whether `op` takes its level of detail from the other lanes of a quad.
+pub(super) fn has_implicit_level(op: Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        ImageSampleImplicitLod
+            | ImageSampleDrefImplicitLod
+            | ImageSampleProjImplicitLod
+            | ImageSampleProjDrefImplicitLod
+            | ImageQueryLod
+    )
+}
+
+/// Whether `op` is an atomic that both reads and writes.
+pub(super) fn is_atomic_update(op: Op) -> bool {
+    use Op::*;
+    (AtomicExchange..=AtomicXor).contains(&op) || matches!(op, AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT)
+}

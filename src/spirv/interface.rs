@@ -118,8 +118,7 @@ impl<'a> Binding<'a> {
     /// For an image, the kind that the shader is specialized on. Until [`with_images`](super::Shader::with_images),
     /// that has the format which the shader declares, or else an ordinary one.
     pub fn image_kind(self) -> Option<crate::image::ImageKind> {
-        let index =
-            self.shader.resources.iter().position(|other| other.variable.id == self.resource.variable.id)?;
+        let index = self.shader.resource_index(self.resource.variable.id)?;
         self.shader.images.0[index].kinds.first().copied()
     }
 

@@ -7,7 +7,7 @@ use spirv::{BuiltIn, Decoration, ExecutionMode, StorageClass};
 
 use super::error::{ErrorKind, Result, invalid, unsupported};
 use super::globals::{Globals, Variable};
-use super::instruction::Instruction;
+use super::instruction::{Id, Instruction};
 use super::limits::within;
 use super::resources::Resource;
 use super::usage::Functions;
@@ -127,6 +127,11 @@ impl Analyzed {
 
     pub fn variables_in(&self, class: StorageClass) -> impl Iterator<Item = &Variable> {
         self.variables().filter(move |variable| variable.class == class)
+    }
+
+    /// Which of the [`resources`](Self::resources) a variable is.
+    pub fn resource_index(&self, variable: Id) -> Option<usize> {
+        self.resources.iter().position(|resource| resource.variable.id == variable)
     }
 
     pub fn built_in(&self, variable: &Variable) -> Option<BuiltIn> {

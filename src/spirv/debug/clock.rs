@@ -4,7 +4,7 @@
 //! are consecutive, and each workgroup's follow those of the one before. So a stamp alone says who made an access,
 //! and whether a barrier has been passed since. Stamps stay below 2³¹, since signed comparisons are cheaper.
 
-use super::Plan;
+use super::ProbePlan;
 use super::probes::{Evidence, Probes};
 use crate::{Builder, I32, Mask, Memory, Reduction, SUBGROUP_SIZE, Scope, U32, Var};
 
@@ -30,7 +30,7 @@ pub(super) struct Clock<'b> {
 
 impl<'b> Clock<'b> {
     /// Declares one argument.
-    pub fn declare(builder: &'b Builder, plan: &Plan) -> Self {
+    pub fn declare(builder: &'b Builder, plan: &ProbePlan) -> Self {
         Clock {
             builder,
             epoch_length: plan.epoch_length(),

@@ -29,15 +29,25 @@ pub(super) struct Host<'a> {
     memory: Lent<'a>,
     /// The next workgroup's first stamp.
     clock: u32,
-    /// The first stamp of each workgroup since the clock started, and the number of the first of them.
-    starts: (Vec<u32>, u64),
+    /// The first stamp of each workgroup since the clock started.
+    starts: Vec<u32>,
+    /// The number of the first of those workgroups.
+    first_workgroup: u64,
     /// Each with the counter that counts it.
     findings: Vec<(Finding, usize)>,
 }
 
 impl<'a> Host<'a> {
     pub fn new(pipeline: &'a DebugPipeline, groups: [u32; 3], memory: Lent<'a>) -> Self {
-        Host { pipeline, groups, memory, clock: SUBGROUP_SIZE, starts: (Vec::new(), 0), findings: Vec::new() }
+        Host {
+            pipeline,
+            groups,
+            memory,
+            clock: SUBGROUP_SIZE,
+            starts: Vec::new(),
+            first_workgroup: 0,
+            findings: Vec::new(),
+        }
     }
 
     fn shader(&self) -> &'a Analyzed {
@@ -52,9 +62,9 @@ impl<'a> Host<'a> {
         if self.clock > CLOCK_LIMIT {
             // The clock starts again, and shadow memory forgets the workgroups so far.
             self.memory.shadow.iter().copied().for_each(Shared::clear);
-            (self.clock, self.starts) = (SUBGROUP_SIZE, (Vec::new(), number));
+            (self.clock, self.starts, self.first_workgroup) = (SUBGROUP_SIZE, Vec::new(), number);
         }
-        self.starts.0.push(self.clock);
+        self.starts.push(self.clock);
         let (plan, [x, y, z]) = (&self.pipeline.plan, coordinates(number, self.groups));
         let outcome = runner.run(plan.invocations(), [x, y, z, self.clock / SUBGROUP_SIZE]);
         self.clock += (self.memory.last_epoch.take(0) + 1) * plan.epoch_length();
@@ -83,9 +93,9 @@ impl<'a> Host<'a> {
     }
 
     fn invocation(&self, stamp: u32) -> Invocation {
-        let (plan, (starts, first)) = (&self.pipeline.plan, &self.starts);
+        let (plan, starts) = (&self.pipeline.plan, &self.starts);
         let position = starts.partition_point(|&start| start <= stamp).saturating_sub(1);
-        let workgroup = coordinates(first + position as u64, self.groups);
+        let workgroup = coordinates(self.first_workgroup + position as u64, self.groups);
         let lane = stamp.wrapping_sub(starts[position]) % plan.epoch_length();
         let local = coordinates(lane.into(), plan.workgroup_size);
         let global = [0, 1, 2].map(|axis| workgroup[axis] * plan.workgroup_size[axis] + local[axis]);

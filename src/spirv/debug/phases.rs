@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use spirv::{Op, Scope};
+use spirv::Op;
 
 use crate::spirv::instruction::{Id, Instruction};
 use crate::spirv::plan::{Condition, Plan, Step};
@@ -13,14 +13,6 @@ use crate::spirv::shader::Analyzed;
 
 /// A stretch of code with no barrier in it. One of them stands for each phase.
 pub(super) type Stretch = usize;
-
-pub(in crate::spirv) fn is_workgroup_barrier(shader: &Analyzed, instruction: Instruction<'_>) -> bool {
-    instruction.op == Op::ControlBarrier
-        && shader
-            .globals
-            .integer_constant(instruction.id(1))
-            .is_ok_and(|scope| scope < Scope::Subgroup as u64)
-}
 
 /// The phase of each instruction that `is_wanted`, by its word.
 pub(super) fn phases(
@@ -110,7 +102,7 @@ impl Walk<'_> {
             self.found.push((instruction.offset, current));
             Some(current)
         } else {
-            is_workgroup_barrier(self.shader, instruction).then(|| self.fresh())
+            self.shader.globals.is_workgroup_barrier(instruction).then(|| self.fresh())
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::spirv::shader::Analyzed;
 
 /// The [`Probes`](super::Probes) fill in the sites and the counts as they are recorded.
 #[derive(Clone, Debug, Default)]
-pub(in crate::spirv) struct Plan {
+pub(in crate::spirv) struct ProbePlan {
     pub sanitizes: bool,
     /// In a fragment shader, a quad.
     pub workgroup_size: [u32; 3],
@@ -25,16 +25,16 @@ pub(in crate::spirv) struct Plan {
     pub shadow_planes: usize,
 }
 
-impl Plan {
+impl ProbePlan {
     pub fn new(shader: &Analyzed, sanitizes: bool) -> Self {
         let numbers =
             shader.globals.module.declarations().filter(|ty| matches!(ty.op, Op::TypeInt | Op::TypeFloat));
         let is_fragment = shader.entry_point.stage() == ShaderStage::Fragment;
-        Plan {
+        ProbePlan {
             sanitizes,
             workgroup_size: if is_fragment { [2, 2, 1] } else { shader.workgroup_size },
             cell_bytes: numbers.fold(4, |bytes, ty| bytes.min(ty.word(2) / 8)).max(1),
-            ..Plan::default()
+            ..ProbePlan::default()
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use spirv::Op;
 
-use super::Plan;
+use super::ProbePlan;
 use super::clock::Clock;
 use super::races::Shadow;
 use super::site::{Action, Site};
@@ -21,7 +21,7 @@ pub(super) const REPORT_WORDS: usize = 9;
 pub(in crate::spirv) struct Probes<'s, 'b> {
     pub(super) builder: &'b Builder,
     pub shader: &'s Analyzed,
-    pub plan: &'s mut Plan,
+    pub plan: &'s mut ProbePlan,
     /// The lanes that aren't helpers. The others print nothing and make no mistakes.
     pub is_counted: Mask<'b>,
     /// Pairs of words: the first descriptor and the number of descriptors of each resource, and of addressable
@@ -57,7 +57,7 @@ pub(in crate::spirv) struct Spot<'b> {
 /// What a report says, besides who makes it and where. What doesn't apply is zero.
 #[derive(Clone, Copy)]
 pub(super) struct Evidence<'b> {
-    /// One of [`Plan::rival_sites`].
+    /// One of [`ProbePlan::rival_sites`].
     pub other_site: U32<'b>,
     pub other_stamp: U32<'b>,
     pub spot: Spot<'b>,
@@ -78,7 +78,7 @@ pub(in crate::spirv) fn is_printf_import(instruction: Instruction<'_>) -> bool {
 
 impl<'s, 'b> Probes<'s, 'b> {
     /// Declares the arguments that the host passes. The planes of shadow memory follow, as they are needed.
-    pub fn new(shader: &'s Analyzed, builder: &'b Builder, plan: &'s mut Plan) -> Box<Self> {
+    pub fn new(shader: &'s Analyzed, builder: &'b Builder, plan: &'s mut ProbePlan) -> Box<Self> {
         Box::new(Probes {
             builder,
             shader,
@@ -123,9 +123,8 @@ impl<'s, 'b> Probes<'s, 'b> {
 
     /// The resource's place in the directory. Whatever isn't a resource is an addressable buffer.
     fn entry(&self, variable: Id) -> [U32<'b>; 2] {
-        let resources = &self.shader.resources;
-        let index = resources.iter().position(|resource| resource.variable.id == variable);
-        self.directory.at(8 * index.unwrap_or(resources.len()) as u32).load_words()
+        let index = self.shader.resource_index(variable).unwrap_or(self.shader.resources.len());
+        self.directory.at(8 * index as u32).load_words()
     }
 
     /// How many buffers are bound to `variable`.

@@ -10,7 +10,7 @@ use std::cell::OnceCell;
 
 use spirv::{Op, Scope};
 
-use super::Plan;
+use super::ProbePlan;
 use super::probes::{Evidence, Probes, Region, Spot};
 use super::rivals::{Arena, Rivals, code};
 use super::site::{Access, Action, Subject};
@@ -42,7 +42,7 @@ pub(super) struct Shadow<'b> {
 
 impl Shadow<'_> {
     /// Makes the first sites of `plan`.
-    pub fn new(shader: &Analyzed, plan: &mut Plan) -> Self {
+    pub fn new(shader: &Analyzed, plan: &mut ProbePlan) -> Self {
         let mut rivals = if plan.sanitizes { Rivals::of(shader) } else { Rivals::default() };
         plan.sites = std::mem::take(&mut rivals.sites);
         plan.rival_sites = plan.sites.len() as u32;

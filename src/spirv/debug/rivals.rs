@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use spirv::{Decoration, Op, StorageClass};
+use spirv::StorageClass;
 
 use super::phases::{Stretch, phases};
 use super::site::{Access, Action, Site};
@@ -103,15 +103,12 @@ fn targets<'a>(
 /// Whether `root` is a workgroup variable with memory of its own. Those that are blocks overlap.
 fn is_distinct(shader: &Analyzed, root: Id) -> bool {
     let globals = &shader.globals;
-    let variable = globals.module.definition(root).filter(|definition| definition.op == Op::Variable);
-    variable.and_then(|definition| globals.variable(definition).ok()).is_some_and(|variable| {
-        !globals.module.decorations.has(globals.types[variable.pointee].id, Decoration::Block)
-    })
+    globals.variable_with_id(root).is_some_and(|variable| !globals.is_block(variable.pointee))
 }
 
 /// Whether anything may write the buffers of `variable`. It may be no resource at all, and then anything may.
 pub(super) fn is_shadowed(shader: &Analyzed, variable: Id) -> bool {
-    let Some(own) = shader.resources.iter().find(|resource| resource.variable.id == variable) else {
+    let Some(own) = shader.resource_index(variable).map(|index| &shader.resources[index]) else {
         return true;
     };
     let mut aliases =

@@ -3,7 +3,7 @@
 use spirv::{Op, StorageClass};
 
 use crate::spirv::BindingCount;
-use crate::spirv::instruction::{Id, Instruction};
+use crate::spirv::instruction::{Id, Instruction, is_atomic_update};
 use crate::spirv::layout::Layout;
 use crate::spirv::shader::Analyzed;
 use crate::spirv::types::{Kind, Scalar, TypeId};
@@ -66,8 +66,7 @@ impl Access {
             Op::AtomicExchange if shader.functions.usage.get(instruction.id(2)).uses == 0 => {
                 &[(3, Access::AtomicStore)]
             }
-            Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => &[(3, Access::AtomicUpdate)],
-            op if (Op::AtomicExchange..=Op::AtomicXor).contains(&op) => &[(3, Access::AtomicUpdate)],
+            op if is_atomic_update(op) => &[(3, Access::AtomicUpdate)],
             _ => &[],
         }
     }
@@ -115,13 +114,12 @@ impl Subject {
             return "(a pointer's target)".into();
         }
         let (globals, module) = (&shader.globals, &shader.globals.module);
-        let definition = module.definition(self.variable).filter(|definition| definition.op == Op::Variable);
-        let Some(variable) = definition.and_then(|definition| globals.variable(definition).ok()) else {
+        let Some(variable) = globals.variable_with_id(self.variable) else {
             return Some(module.name(self.variable, None))
                 .filter(|name| !name.is_empty())
                 .unwrap_or(UNNAMED.into());
         };
-        let resource = shader.resources.iter().find(|resource| resource.variable.id == variable.id);
+        let resource = shader.resource_index(variable.id).map(|index| &shader.resources[index]);
         let (mut path, mut ty) = (module.name(variable.id, None), variable.pointee);
         if let Some(resource) =
             resource.filter(|resource| resource.count != BindingCount::One && stop != Some(ty))

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::probes::MAX_COUNTERS;
 use super::rivals::is_shadowed;
-use super::{DebugPipeline, Plan};
+use super::{DebugPipeline, ProbePlan};
 use crate::Arg;
 use crate::ir::Width;
 use crate::program::Storage;
@@ -143,7 +143,7 @@ fn directory(pipeline: &DebugPipeline, args: &[Arg<'_>]) -> (Vec<u32>, usize) {
 
 /// The first cell of the buffer at each address, and the cells in all. Buffers that overlap share cells.
 fn place_in_shadow<'a>(
-    plan: &Plan,
+    plan: &ProbePlan,
     buffers: impl Iterator<Item = &'a Arg<'a>>,
 ) -> (BTreeMap<usize, usize>, usize) {
     // Each entry holds the greatest length at its address, until it is placed.

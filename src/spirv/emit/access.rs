@@ -48,7 +48,7 @@ enum Source<'b> {
 }
 
 /// Alternatives, each with the lanes that take it unless all do. No lane takes two.
-type Cases<'b, T = Source<'b>> = SmallVec<[(Option<Mask<'b>>, T); 1]>;
+pub(super) type Cases<'b, T> = SmallVec<[(Option<Mask<'b>>, T); 1]>;
 
 impl<'b> Emitter<'_, 'b> {
     pub(super) fn load_op(&mut self, instruction: Instruction<'_>) -> Result<()> {
@@ -206,7 +206,7 @@ impl<'b> Emitter<'_, 'b> {
         (index, stride, pointer.offset)
     }
 
-    fn cases(&mut self, pointer: &Pointer<'b>, writes: bool) -> Result<Cases<'b>> {
+    fn cases(&mut self, pointer: &Pointer<'b>, writes: bool) -> Result<Cases<'b, Source<'b>>> {
         let mut cases = Cases::new();
         if let Storage::Chosen(variable) = pointer.storage {
             self.spend(self.variables.pointees.len() as u64)?;
@@ -227,7 +227,7 @@ impl<'b> Emitter<'_, 'b> {
         storage: Storage<'b>,
         element: Option<U32<'b>>,
         outer: Option<Mask<'b>>,
-        cases: &mut Cases<'b>,
+        cases: &mut Cases<'b, Source<'b>>,
     ) -> Result<()> {
         let mut add = |inner: Option<Mask<'b>>, source| {
             let condition = outer.into_iter().chain(inner).reduce(|outer, inner| outer & inner);
@@ -248,57 +248,6 @@ impl<'b> Emitter<'_, 'b> {
             }
             (Storage::Table(table), Some(element)) => add(None, Source::Table(table, element)),
             _ => invalid!("the pointer is not into memory that allows this"),
-        }
-        Ok(())
-    }
-
-    /// Each place in `count` cells where `pointer` may point.
-    fn cell_cases(&mut self, pointer: &Pointer<'b>, count: u32) -> Result<Cases<'b, usize>> {
-        let words = self.types[pointer.layout.ty].words;
-        let fits = |cell: &u32| cell.saturating_add(words) <= count;
-        let Some(index) = pointer.index else {
-            return Ok(Some(pointer.offset / 4)
-                .filter(fits)
-                .map(|cell| (pointer.is_valid, cell as usize))
-                .into_iter()
-                .collect());
-        };
-        self.spend(u64::from(index.count) * u64::from(words))?;
-        let cells =
-            (0..index.count).map(|case| (pointer.offset / 4).saturating_add(case * (index.stride / 4)));
-        let is_valid = pointer.is_valid.unwrap_or(self.builder.mask(true));
-        let to_case = |(case, cell): (u32, u32)| (Some(index.value.eq(case) & is_valid), cell as usize);
-        Ok((0..).zip(cells.take_while(fits)).map(to_case).collect())
-    }
-
-    fn load_cells(&mut self, pointer: &Pointer<'b>, first: u32, count: u32) -> Result<Words<'b>> {
-        let (cases, words) = (self.cell_cases(pointer, count)?, self.types[pointer.layout.ty].words);
-        let cells = &self.values.cells[first as usize..];
-        if let [(None, cell)] = cases[..] {
-            return Ok(cells[cell..][..words as usize].iter().map(|cell| cell.get()).collect());
-        }
-        let mut result: Words<'b> = self.zeros(words).collect();
-        for (condition, cell) in cases {
-            let condition = condition.unwrap_or(self.builder.mask(true));
-            result
-                .iter_mut()
-                .zip(&cells[cell..])
-                .for_each(|(word, cell)| *word = condition.select(cell.get(), *word));
-        }
-        Ok(result)
-    }
-
-    fn store_cells(&mut self, pointer: &Pointer<'b>, first: u32, count: u32, value: Value) -> Result<()> {
-        for (condition, cell) in self.cell_cases(pointer, count)? {
-            let first = first as usize + cell;
-            let Some(condition) = condition else {
-                self.set_cells(first, value);
-                continue;
-            };
-            let words = Words::from_slice(self.words(value));
-            for (cell, word) in self.values.cells[first..].iter_mut().zip(words) {
-                cell.set(condition.select(word, cell.get()));
-            }
         }
         Ok(())
     }

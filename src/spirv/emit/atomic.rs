@@ -1,4 +1,6 @@
-//! Atomics and barriers. Every atomic acquires and releases across the device, which covers any scope and semantics.
+//! Atomics and barriers.
+//!
+//! Every atomic acquires, and releases if it stores, across the device. That covers any scope and semantics.
 
 use smallvec::smallvec;
 use spirv::{Op, StorageClass};

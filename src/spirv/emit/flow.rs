@@ -2,7 +2,7 @@
 
 use spirv::Op;
 
-use super::values::Cell;
+use super::cells::Cell;
 use super::{Emitter, Words};
 use crate::spirv::error::{Result, invalid};
 use crate::spirv::instruction::{Id, Instruction};

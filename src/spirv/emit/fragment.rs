@@ -9,9 +9,9 @@
 use smallvec::smallvec;
 use spirv::{GlslStd450Op, Op, StorageClass};
 
+use super::cells::Cell;
 use super::pointer::{Pointer, Storage};
 use super::real::Real;
-use super::values::Cell;
 use super::{Emitter, Words};
 use crate::spirv::error::{Result, invalid};
 use crate::spirv::globals::Variable;
@@ -39,11 +39,6 @@ impl<'b> Fragment<'_, 'b> {
     fn stop_if(self, condition: Mask<'b>) {
         self.exit.expect("run_fragment has opened the block").break_if(condition);
     }
-}
-
-/// Whether `op` reads the other lanes of a quad, as a derivative.
-pub(in crate::spirv) fn is_derivative(op: Op) -> bool {
-    (Op::DPdx..=Op::FwidthCoarse).contains(&op)
 }
 
 impl<'s, 'b> Emitter<'s, 'b> {

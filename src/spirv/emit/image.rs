@@ -11,26 +11,13 @@ use crate::image::{Dim, Image, Lookup, Position, Sampler};
 use crate::pixel::Texel;
 use crate::spirv::error::{Result, invalid, unsupported};
 use crate::spirv::images::ImageType;
-use crate::spirv::instruction::{Id, Instruction};
+use crate::spirv::instruction::{Id, Instruction, has_implicit_level};
 use crate::spirv::types::{Kind, TypeId};
 use crate::{F32, I32, U32};
 
 /// Whether [`Emitter::image_op`] handles `op`.
 pub(super) fn is_image_op(op: Op) -> bool {
     op == Op::ImageTexelPointer || (Op::SampledImage..=Op::ImageQuerySamples).contains(&op)
-}
-
-/// Whether `op` takes its level of detail from the other lanes of a quad.
-pub(in crate::spirv) fn has_implicit_level(op: Op) -> bool {
-    use Op::*;
-    matches!(
-        op,
-        ImageSampleImplicitLod
-            | ImageSampleDrefImplicitLod
-            | ImageSampleProjImplicitLod
-            | ImageSampleProjDrefImplicitLod
-            | ImageQueryLod
-    )
 }
 
 fn has_reference(op: Op) -> bool {
@@ -103,13 +90,13 @@ impl<'b> Emitter<'_, 'b> {
         let texel = self.with_sampler(sampler, &|sampler| {
             self.with_image(image, &|other| other.is_like(ty), &|image| body(image, sampler))
         });
-        self.spend(0).map(|()| texel)
+        self.check_size().map(|()| texel)
     }
 
     fn with_plain_image(&mut self, id: Id, body: &dyn Fn(Image<'b>) -> Texel<'b>) -> Result<Texel<'b>> {
         let (ty, image) = self.image(id)?;
         let texel = self.with_image(image, &|other| other.is_like(ty), body);
-        self.spend(0).map(|()| texel)
+        self.check_size().map(|()| texel)
     }
 
     fn lookup(&mut self, instruction: Instruction<'_>, operands: ImageOperands) -> Result<Lookup<'b>> {
@@ -269,6 +256,6 @@ impl<'b> Emitter<'_, 'b> {
             b.if_(may_write, || old.set(image.atomic(position, |place| apply(op, place, operands))));
             [old.get(); 4]
         });
-        self.spend(0).map(|()| smallvec![old])
+        self.check_size().map(|()| smallvec![old])
     }
 }

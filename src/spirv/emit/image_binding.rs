@@ -91,7 +91,7 @@ impl<'b> Emitter<'_, 'b> {
         )
     }
 
-    /// The entries that `variable` may name. They stop once the shader is too large, which `spend` then reports.
+    /// The entries that `variable` may name. They stop once the shader is too large, which `check_size` then reports.
     fn candidates<'a, T>(
         &'a self,
         all: &'a BTreeMap<u32, T>,

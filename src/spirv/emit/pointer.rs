@@ -196,6 +196,11 @@ impl<'b> Pointer<'b> {
     }
 }
 
+fn saturate_to_word(x: U64<'_>) -> U32<'_> {
+    let [low, high] = x.to_words();
+    high.eq(0).select(low, u32::MAX)
+}
+
 fn greatest_common_divisor(mut x: u32, mut y: u32) -> u32 {
     while y != 0 {
         (x, y) = (y, x % y);
@@ -224,13 +229,9 @@ impl<'b> Emitter<'_, 'b> {
 
     /// An index as a word. One that is negative or doesn't fit is out of any range.
     pub(super) fn index(&mut self, id: Id) -> Result<U32<'b>> {
-        let index = self.int(id, Sign::Unsigned)?;
-        Ok(match index {
+        Ok(match self.int(id, Sign::Unsigned)? {
             Int::Word(word, _) => word,
-            Int::Long(long, _) => {
-                let [low, high] = long.to_words();
-                high.eq(0).select(low, u32::MAX)
-            }
+            Int::Long(long, _) => saturate_to_word(long),
         })
     }
 
@@ -292,12 +293,9 @@ impl<'b> Emitter<'_, 'b> {
             return Ok(pointer);
         }
         let ty = self.type_of(base)?;
-        let is_block =
-            self.globals.module.decorations.has(self.types[pointer.layout.ty].id, spirv::Decoration::Block);
-        if is_block && pointer.class == StorageClass::StorageBuffer {
+        if self.globals.is_block(pointer.layout.ty) && pointer.class == StorageClass::StorageBuffer {
             let element = U64::from_u32(pointer.element.unwrap_or_else(|| self.builder.u32(0))) + elements;
-            let [low, high] = element.to_words();
-            pointer.element = Some(high.eq(0).select(low, u32::MAX));
+            pointer.element = Some(saturate_to_word(element));
             return Ok(pointer);
         }
         let bytes = elements * self.builder.u64(self.pointer_stride(base, &pointer)?.into());

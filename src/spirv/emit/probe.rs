@@ -11,7 +11,7 @@ use super::Emitter;
 use super::image_binding::Handle;
 use super::image_operands::ImageOperands;
 use crate::image::Position;
-use crate::spirv::debug::{Access, Action, Probes, Spot, Subject, is_printf_import, is_workgroup_barrier};
+use crate::spirv::debug::{Access, Action, Probes, Spot, Subject, is_printf_import};
 use crate::spirv::error::{Result, invalid};
 use crate::spirv::instruction::{Id, Instruction};
 use crate::spirv::types::Kind;
@@ -22,7 +22,7 @@ impl<'s, 'b> Emitter<'s, 'b> {
     pub(super) fn probe(&mut self, instruction: Instruction<'_>) -> Result<ControlFlow<()>> {
         let mut probes = self.probes.take().expect("the caller checked");
         probes.is_counted = self.may_write();
-        let outcome = if is_workgroup_barrier(probes.shader, instruction) {
+        let outcome = if self.globals.is_workgroup_barrier(instruction) {
             let site = probes.site(instruction, Action::Barrier);
             probes.barrier(site);
             Ok(ControlFlow::Break(()))
@@ -66,7 +66,7 @@ impl<'s, 'b> Emitter<'s, 'b> {
         let (mut arguments, mut words) = (Vec::new(), Vec::new());
         for id in instruction.ids_from(6) {
             let (scalar, own) = self.scalars(id)?;
-            arguments.push((scalar, own.len() as u32 / scalar.bits().div_ceil(32)));
+            arguments.push((scalar, own.len() as u32 / scalar.words()));
             words.extend_from_slice(own);
         }
         let site = probes.site(instruction, Action::Print { format: format.string(2), arguments });
@@ -129,6 +129,6 @@ impl<'s, 'b> Emitter<'s, 'b> {
         let subject = Subject { variable: variable.constant().map_or(Id::NONE, Id), is_explicit: false };
         let site = probes.site(instruction, Action::Texel(access, subject));
         probes.check_bounds(site, is_outside.ne(0), [index, length], &|| Spot { element, offset: axis });
-        self.spend(0)
+        self.check_size()
     }
 }

@@ -1,7 +1,7 @@
-//! Ops between the eight lanes of a subgroup.
+//! Ops between the eight lanes of a subgroup, and the built-ins that describe it.
 
 use smallvec::smallvec;
-use spirv::{GroupOperation, Op};
+use spirv::{BuiltIn, GroupOperation, Op};
 
 use super::int::{Int, Sign};
 use super::real::Real;
@@ -146,6 +146,23 @@ impl<'b> Emitter<'_, 'b> {
             }
         }
     }
+}
+
+/// The first word of a built-in that means the same in every stage. Its other words are zero.
+pub(in crate::spirv) fn lane_built_in(b: &Builder, built_in: BuiltIn) -> Option<U32<'_>> {
+    use BuiltIn::*;
+    let below = || (b.u32(1) << b.subgroup_lane()) - 1;
+    Some(match built_in {
+        SubgroupSize => b.u32(SUBGROUP_SIZE),
+        SubgroupLocalInvocationId => b.subgroup_lane(),
+        SubgroupEqMask => below() + 1,
+        SubgroupLtMask => below(),
+        SubgroupLeMask => below() * 2 + 1,
+        SubgroupGeMask => below() ^ ALL_LANES,
+        SubgroupGtMask => (below() * 2 + 1) ^ ALL_LANES,
+        DeviceIndex => b.u32(0),
+        _ => return None,
+    })
 }
 
 fn reduction(op: Op) -> Reduction {

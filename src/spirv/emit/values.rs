@@ -3,53 +3,20 @@
 //! In SPIR-V a value can be used wherever it dominates, but on a Builder only inside its region. One that is used
 //! outside is therefore carried there in variables.
 
+use super::cells::Cell;
 use super::pointer::Pointer;
 use super::{Emitter, Words};
 use crate::spirv::error::{Result, invalid};
 use crate::spirv::instruction::{Id, IdTable};
 use crate::spirv::limits::cost;
 use crate::spirv::types::{Scalar, TypeId};
-use crate::{Mask, U32, Var};
+use crate::{Mask, U32};
 
 /// A run of [`Values::words`], as long as its type says.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Value {
     pub ty: TypeId,
     pub start: u32,
-}
-
-/// A home for one word.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Cell<'b> {
-    /// A value that every reader can see, so that no variable is needed.
-    Known(U32<'b>),
-    Var(Var<'b, U32<'b>>),
-}
-
-impl<'b> Cell<'b> {
-    pub fn get(self) -> U32<'b> {
-        match self {
-            Cell::Known(word) => word,
-            Cell::Var(var) => var.get(),
-        }
-    }
-
-    pub fn set(&mut self, word: U32<'b>) {
-        match self {
-            Cell::Known(known) => *known = word,
-            Cell::Var(var) => var.set(word),
-        }
-    }
-
-    /// A cell from which `word` can be read in any region.
-    fn carrying(word: U32<'b>) -> Self {
-        if word.constant().is_some() {
-            return Cell::Known(word);
-        }
-        let var = word.builder().global_var();
-        var.set(word);
-        Cell::Var(var)
-    }
 }
 
 /// `cells` is where a run of [`Values::cells`] starts, and `index` is into [`Values::pointers`].

@@ -9,10 +9,10 @@
 
 use std::collections::BTreeMap;
 
-use spirv::{Decoration, StorageClass};
+use spirv::StorageClass;
 
+use super::cells::Cell;
 use super::pointer::{Pointer, Storage};
-use super::values::{Cell, Value};
 use super::{Arguments, Emitter, Words};
 use crate::spirv::BindingCount;
 use crate::spirv::error::{Result, invalid, unsupported};
@@ -93,10 +93,6 @@ impl<'b> Emitter<'_, 'b> {
         self.define_pointer(variable.id, variable.pointer_type, pointer)
     }
 
-    fn is_block(&self, variable: &Variable) -> bool {
-        self.globals.module.decorations.has(self.types[variable.pointee].id, Decoration::Block)
-    }
-
     fn workgroup_memory(&mut self, size: u32) -> Result<Memory<'b>> {
         self.variables.workgroup_bytes += u64::from(size);
         within!(self.globals.module.limits, workgroup_bytes, self.variables.workgroup_bytes)?;
@@ -106,7 +102,7 @@ impl<'b> Emitter<'_, 'b> {
     fn declare_workgroup_blocks(&mut self, shader: &Analyzed) -> Result<()> {
         let mut size = None;
         for variable in shader.variables_in(StorageClass::Workgroup) {
-            if self.is_block(variable) {
+            if self.globals.is_block(variable.pointee) {
                 let own_size = self
                     .block_size(variable)
                     .map_err(|error| self.globals.module.blame(error, variable.id))?;
@@ -128,7 +124,7 @@ impl<'b> Emitter<'_, 'b> {
         if variable.initializer.is_some_and(|initializer| !self.is_null(initializer)) {
             unsupported!("a workgroup variable whose initializer isn't null");
         }
-        let is_block = self.is_block(variable);
+        let is_block = self.globals.is_block(variable.pointee);
         let memory = match self.variables.workgroup_blocks {
             Some(memory) if is_block => memory,
             _ => self.workgroup_memory(Layout::new(variable.pointee, false).size(self.types)?)?,
@@ -188,20 +184,6 @@ impl<'b> Emitter<'_, 'b> {
             self.variables.reusable.insert(variable, memory);
         }
         Ok(memory)
-    }
-
-    /// Adds cells that start as zero and can be set anywhere in the current region. Returns the first.
-    pub(super) fn new_variable_cells(&mut self, count: u32) -> usize {
-        let first = self.values.cells.len();
-        self.values.cells.extend(self.zeros(count).map(|zero| Cell::Var(self.builder.var(zero))));
-        first
-    }
-
-    pub(super) fn set_cells(&mut self, first: usize, value: Value) {
-        for i in 0..self.words(value).len() {
-            let word = self.words(value)[i];
-            self.values.cells[first + i].set(word);
-        }
     }
 
     /// Gives an `Input` variable its value, before [`run`](Self::run). It is zero past the end of `words`.

@@ -1,11 +1,11 @@
-//! The fragment stage.
+//! The fragment stage: the ports that it may have, what a renderer must know of it, and how it is recorded.
 
 use std::sync::Arc;
 
 use spirv::{BuiltIn, ExecutionMode};
 
 use super::{Habits, Interpolation, Link, Outputs, Port, Resources, Stage, Word, is_lane_built_in, read};
-use crate::spirv::debug::{Plan, Probes};
+use crate::spirv::debug::{ProbePlan, Probes};
 use crate::spirv::emit::Fragment;
 use crate::spirv::error::{Result, invalid};
 use crate::spirv::instruction::Id;
@@ -186,7 +186,7 @@ impl FragmentShader {
         resources: &Resources<'b>,
         is_covered: Mask<'b>,
         input: &dyn Fn(Port, SamplePoint<'b>) -> U32<'b>,
-        plan: Option<&mut Plan>,
+        plan: Option<&mut ProbePlan>,
     ) -> Result<Outputs<'b>> {
         let b = resources.builder;
         let interpolate = |id: Id, point| {

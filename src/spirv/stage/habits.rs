@@ -4,8 +4,9 @@ use std::collections::HashMap;
 
 use spirv::{GlslStd450Op, Op, StorageClass};
 
-use crate::spirv::emit::{has_implicit_level, is_derivative};
-use crate::spirv::instruction::{Instruction, is_subgroup_op};
+use crate::spirv::instruction::{
+    Instruction, has_implicit_level, is_atomic_update, is_derivative, is_subgroup_op,
+};
 use crate::spirv::plan::Step;
 use crate::spirv::shader::Analyzed;
 
@@ -99,7 +100,7 @@ fn writes_memory(shader: &Analyzed, instruction: Instruction<'_>) -> bool {
     match instruction.op {
         Op::Store | Op::CopyMemory => !class_of(1).is_some_and(is_own),
         Op::ExtInst => has_a_second_result() && class_of(6).is_some_and(|class| !is_own(class)),
-        Op::ImageWrite | Op::AtomicFAddEXT | Op::AtomicFMinEXT | Op::AtomicFMaxEXT => true,
-        op => (Op::AtomicStore..=Op::AtomicXor).contains(&op),
+        Op::ImageWrite | Op::AtomicStore => true,
+        op => is_atomic_update(op),
     }
 }

@@ -1,7 +1,7 @@
 //! A fragment shader on a rectangle that covers a whole picture, which needs no vertices and no rasterizer.
 
 use super::{FragmentShader, Outputs, Port, Resources};
-use crate::spirv::debug::Plan;
+use crate::spirv::debug::ProbePlan;
 use crate::spirv::error::Result;
 use crate::spirv::resources::Argument;
 use crate::{Builder, U32};
@@ -27,7 +27,7 @@ impl FragmentShader {
 
     /// A program with probes, whose run is the quad that its parameters name. It takes the arguments that are
     /// returned, and then the picture's size.
-    pub(in crate::spirv) fn record_probed(&self, plan: &mut Plan) -> Result<(Builder, Vec<Argument>)> {
+    pub(in crate::spirv) fn record_probed(&self, plan: &mut ProbePlan) -> Result<(Builder, Vec<Argument>)> {
         let b = Builder::new();
         b.require_lane_count(plan.invocations());
         let (resources, size) = (self.declare(&b), b.uniforms(8).at(0).load_words());
@@ -43,7 +43,7 @@ impl FragmentShader {
         resources: &Resources<'b>,
         [x, y]: [U32<'b>; 2],
         size: [U32<'b>; 2],
-        plan: Option<&mut Plan>,
+        plan: Option<&mut ProbePlan>,
     ) -> Result<Outputs<'b>> {
         let (b, center) = (resources.builder, [x, y].map(|coordinate| coordinate.to_f32() + 0.5));
         let input = |port, _| match port {

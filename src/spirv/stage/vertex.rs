@@ -1,4 +1,4 @@
-//! The vertex stage.
+//! The vertex stage: the ports that it may have, and how it is recorded between them.
 
 use std::sync::Arc;
 
