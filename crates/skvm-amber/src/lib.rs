@@ -18,6 +18,9 @@
 
 #![forbid(unsafe_code)]
 
+// `parse` makes a `script`, which is plain data, and `run` carries it out. Both use `number`, `format` and `layout`
+// for the bytes of buffers.
+
 mod error;
 mod format;
 mod layout;

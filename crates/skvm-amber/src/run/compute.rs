@@ -1,4 +1,4 @@
-//! Dispatches.
+//! Compiles the compute pipelines, and runs them.
 
 use skvm::spirv::ComputePipeline;
 

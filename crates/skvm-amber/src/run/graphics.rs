@@ -1,5 +1,6 @@
 //! Clears and draws. Each is a render pass of its own.
 
+mod attachments;
 mod state;
 mod vertices;
 
@@ -7,16 +8,15 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use skvm::Arg;
-use skvm_raster::{self as raster, Attachment, Draw, Indices, Pass, Renderer, Samples, Viewport};
+use skvm_raster::{self as raster, Draw, Indices, Pass, Renderer, Viewport};
 
 use super::Context;
 use super::bindings::Lent;
 use super::buffers::Buffers;
-use super::images::layout_of;
 use crate::error::{Error, Line, Result};
+use crate::script::Id;
 use crate::script::graphics::{DrawArray, Graphics, GraphicsCommand};
 use crate::script::pipeline::Pipeline;
-use crate::script::{Buffer, Id};
 
 /// What graphics commands leave for later ones, by the index of their pipeline.
 pub(super) struct Drawing {
@@ -185,73 +185,5 @@ impl Step<'_> {
             raster::Error::Size { .. } => self.line.unsupported(error),
             _ => self.line.error(error),
         }
-    }
-
-    fn pass<'a>(&self, lent: &Lent<'a>, clear: Option<ClearValues>) -> Result<Pass<'a>> {
-        let Graphics { framebuffer_size: [width, height], color_attachments, .. } = self.graphics;
-        let samples = self.samples()?;
-        let (mut pass, mut resolves) =
-            (Pass::new(*width, *height).samples(samples), self.graphics.resolve_attachments.iter());
-        for color in color_attachments {
-            let mut attachment = self.attachment(lent, color.buffer, color.base_mip_level)?;
-            if let Some(&resolve) = resolves.next().filter(|_| samples != Samples::One) {
-                let (format, pixels, row_stride) = self.level(lent, resolve, 0)?;
-                if format != self.level(lent, color.buffer, 0)?.0 {
-                    return Err(self
-                        .line
-                        .error("a resolve attachment must have the format of its colour attachment"));
-                }
-                attachment = attachment.resolve_to(pixels).resolve_row_stride(row_stride);
-            }
-            // Amber passes floats whatever the format, so an integer attachment gets their bits.
-            let cleared = clear.map(|clear| attachment.clear_bits(clear.color.map(f32::to_bits)));
-            pass = pass.color(color.location, cleared.unwrap_or(attachment));
-        }
-        if let Some(buffer) = self.graphics.depth_stencil_attachment {
-            let attachment = self.attachment(lent, buffer, 0)?;
-            pass = pass.depth_stencil(
-                clear.map_or(attachment, |clear| attachment.clear_depth_stencil(clear.depth, clear.stencil)),
-            );
-        }
-        Ok(pass)
-    }
-
-    fn samples(&self) -> Result<Samples> {
-        let colors = self.graphics.color_attachments.iter().map(|color| color.buffer);
-        let mut shapes = colors
-            .chain(self.graphics.depth_stencil_attachment)
-            .map(|id| self.context.script.buffers[id].shape);
-        let count = shapes.clone().next().map_or(1, |shape| shape.samples);
-        if shapes.clone().any(|shape| shape.samples != count) {
-            return Err(self.line.error("the attachments have different numbers of samples"));
-        }
-        if count > 1 && shapes.any(|shape| shape.size[1] != self.graphics.framebuffer_size[1]) {
-            return Err(self
-                .line
-                .unsupported("a multisampled attachment that is taller than its framebuffer"));
-        }
-        Samples::from_count(count)
-            .ok_or_else(|| self.line.unsupported(format!("attachments with {count} samples")))
-    }
-
-    fn attachment<'a>(&self, lent: &Lent<'a>, id: Id<Buffer>, level: u32) -> Result<Attachment<'a>> {
-        let (format, pixels, row_stride) = self.level(lent, id, level)?;
-        Ok(Attachment::new(format, pixels).row_stride(row_stride))
-    }
-
-    /// The format, the memory and the row stride of one level of an image.
-    fn level<'a>(
-        &self,
-        lent: &Lent<'a>,
-        id: Id<Buffer>,
-        level: u32,
-    ) -> Result<(skvm::pixel::Format, Arg<'a>, usize)> {
-        let layout = layout_of(&self.context.script.buffers[id], self.line)?;
-        let level = layout.level(level).map_err(|why| self.line.error(why))?;
-        let pixels = lent
-            .arg(id)
-            .slice(level.bytes())
-            .ok_or_else(|| self.line.error("an attachment's data is too short"))?;
-        Ok((layout.kind().format(), pixels, level.row_stride()))
     }
 }

@@ -9,8 +9,8 @@ use crate::error::{Error, Line, Result};
 use crate::script::pipeline::{Attached, Pipeline};
 use crate::script::{Id, Language, Script, Shader, Source, Stage};
 
-/// For each pipeline, its shaders. They are all made before anything runs, so that a script can't pass
-/// over one that is broken.
+/// For each pipeline, its shaders. They are all made before anything runs, so that a mistake in a source fails
+/// the script even if no command uses it.
 pub(super) struct Shaders(Vec<Vec<(Stage, spirv::Shader)>>);
 
 impl Shaders {

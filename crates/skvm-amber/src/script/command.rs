@@ -8,27 +8,11 @@ use crate::number::Number;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Command {
-    Dispatch {
-        pipeline: Id<Pipeline>,
-        groups: [u32; 3],
-    },
-    #[allow(dead_code, reason = "parsed in full, and refused by the runner")]
-    Graphics {
-        pipeline: Id<Pipeline>,
-        command: GraphicsCommand,
-    },
-    Copy {
-        from: Id<Buffer>,
-        to: Id<Buffer>,
-    },
-    Expect {
-        buffer: Id<Buffer>,
-        expectation: Expectation,
-    },
-    Repeat {
-        count: u32,
-        body: Vec<(Line, Command)>,
-    },
+    Dispatch { pipeline: Id<Pipeline>, groups: [u32; 3] },
+    Graphics { pipeline: Id<Pipeline>, command: GraphicsCommand },
+    Copy { from: Id<Buffer>, to: Id<Buffer> },
+    Expect { buffer: Id<Buffer>, expectation: Expectation },
+    Repeat { count: u32, body: Vec<(Line, Command)> },
 }
 
 #[derive(Clone, Debug)]

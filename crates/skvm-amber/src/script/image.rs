@@ -2,7 +2,7 @@
 
 use super::keywords;
 
-/// A plain buffer is a one-dimensional image.
+/// A plain buffer is an image with one row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Shape {
     pub dimensions: u32,
