@@ -34,6 +34,7 @@ use super::dispatch::count_workgroups;
 use super::emit::Aliasing;
 use super::error::Result;
 use super::grid::Tiling;
+use super::limits::within;
 use super::resources::Argument;
 use super::{Bindings, DispatchError, FragmentShader, Shader, ShaderStage};
 use crate::{Arg, Options, Program, Runner};
@@ -93,6 +94,7 @@ impl DebugPipeline {
             _ => record_with(&shader.0, Aliasing::Any, Tiling::Workgroups, Some(&mut plan))?,
         };
         let program = builder.compile(options)?;
+        within!(shader.0.globals.module.limits, scratch_bytes, program.scratch_size(plan.invocations()))?;
         Ok(DebugPipeline { shader: shader.clone(), options: options.clone(), arguments, program, plan })
     }
 

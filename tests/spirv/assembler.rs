@@ -85,11 +85,12 @@ impl Assembler {
         self.op(Op::Return, &[]).op(Op::FunctionEnd, &[])
     }
 
+    pub fn shader_within(&self, limits: &Limits) -> Result<Shader, Error> {
+        Shader::new(&Module::parse_with_limits(bytemuck::cast_slice(&self.words), limits)?)
+    }
+
     pub fn compile_within(&self, limits: &Limits) -> Result<ComputePipeline, Error> {
-        ComputePipeline::new(&Shader::new(&Module::parse_with_limits(
-            bytemuck::cast_slice(&self.words),
-            limits,
-        )?)?)
+        ComputePipeline::new(&self.shader_within(limits)?)
     }
 
     pub fn compile(&self) -> Result<ComputePipeline, Error> {

@@ -1,6 +1,6 @@
 //! Small modules that ask for a great deal are refused by the name of a limit, and large ones within them compile.
 
-use skvm::spirv::{ErrorKind, Limits};
+use skvm::spirv::{DebugPipeline, ErrorKind, Limits};
 use spirv::{Decoration, ExecutionMode, Op, StorageClass};
 
 use crate::assembler::{Assembler, MAIN, ONE, TRUE, UINT, VOID};
@@ -184,6 +184,12 @@ fn large_arrays_that_a_barrier_keeps_for_every_invocation() {
     };
     assert_exceeds(&with_barriers(1), "scratch_bytes");
     with_barriers(0).compile().unwrap();
+
+    let shader = with_barriers(1).shader_within(&Limits::default()).unwrap();
+    for debug in [DebugPipeline::printing, DebugPipeline::sanitizing] {
+        let error = debug(&shader, &skvm::Options::new()).unwrap_err();
+        assert!(matches!(error.kind(), ErrorKind::LimitExceeded { name: "scratch_bytes", .. }), "{error}");
+    }
 }
 
 #[test]
