@@ -36,21 +36,21 @@ pub enum Reduction {
 }
 
 impl Reduction {
-    fn op_and_identity(self) -> (LaneOp, u32) {
+    fn op(self) -> LaneOp {
         match self {
-            Reduction::AddI32 => (LaneOp::AddI32, 0),
-            Reduction::MulI32 => (LaneOp::MulI32, 1),
-            Reduction::MinI32 => (LaneOp::MinI32, i32::MAX.cast_unsigned()),
-            Reduction::MaxI32 => (LaneOp::MaxI32, i32::MIN.cast_unsigned()),
-            Reduction::MinU32 => (LaneOp::MinU32, u32::MAX),
-            Reduction::MaxU32 => (LaneOp::MaxU32, 0),
-            Reduction::AddF32 => (LaneOp::AddF32, 0),
-            Reduction::MulF32 => (LaneOp::MulF32, 1f32.to_bits()),
-            Reduction::MinF32 => (LaneOp::MinF32, f32::INFINITY.to_bits()),
-            Reduction::MaxF32 => (LaneOp::MaxF32, f32::NEG_INFINITY.to_bits()),
-            Reduction::And => (LaneOp::BitAnd, u32::MAX),
-            Reduction::Or => (LaneOp::BitOr, 0),
-            Reduction::Xor => (LaneOp::BitXor, 0),
+            Reduction::AddI32 => LaneOp::AddI32,
+            Reduction::MulI32 => LaneOp::MulI32,
+            Reduction::MinI32 => LaneOp::MinI32,
+            Reduction::MaxI32 => LaneOp::MaxI32,
+            Reduction::MinU32 => LaneOp::MinU32,
+            Reduction::MaxU32 => LaneOp::MaxU32,
+            Reduction::AddF32 => LaneOp::AddF32,
+            Reduction::MulF32 => LaneOp::MulF32,
+            Reduction::MinF32 => LaneOp::MinF32,
+            Reduction::MaxF32 => LaneOp::MaxF32,
+            Reduction::And => LaneOp::BitAnd,
+            Reduction::Or => LaneOp::BitOr,
+            Reduction::Xor => LaneOp::BitXor,
         }
     }
 }
@@ -119,8 +119,8 @@ impl Builder {
             Scope::Inclusive => Span::Inclusive,
             Scope::Exclusive => Span::Exclusive,
         };
-        let (op, identity) = reduction.op_and_identity();
-        let identity = self.u32(identity);
+        let op = reduction.op();
+        let identity = self.u32(op.identity());
         let x = match reduction {
             Reduction::MinF32 | Reduction::MaxF32 => x.as_f32().is_nan().select(identity, x),
             _ => x,

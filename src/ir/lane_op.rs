@@ -219,6 +219,22 @@ impl LaneOp {
         self.has(FLOAT)
     }
 
+    /// What an inactive lane contributes when this op combines a subgroup's lanes.
+    pub fn identity(self) -> u32 {
+        use LaneOp::*;
+        match self {
+            AddI32 | AddF32 | MaxU32 | BitOr | BitXor => 0,
+            MulI32 => 1,
+            MinI32 => i32::MAX.cast_unsigned(),
+            MaxI32 => i32::MIN.cast_unsigned(),
+            MinU32 | BitAnd => u32::MAX,
+            MulF32 => 1f32.to_bits(),
+            MinF32 => f32::INFINITY.to_bits(),
+            MaxF32 => f32::NEG_INFINITY.to_bits(),
+            _ => unreachable!("{self:?} combines no lanes"),
+        }
+    }
+
     pub fn is_shift(self) -> bool {
         use LaneOp::*;
         matches!(self, ShlI32 | ShrI32 | SraI32 | ShlI16x2 | ShrI16x2 | SraI16x2)

@@ -2,8 +2,8 @@
 //! of them does the work.
 
 use super::Lowering;
-use crate::ir::LaneOp::{self, *};
-use crate::ir::{Access, AtomicOp, Class, Machine, SIGN_BIT, SUBGROUP_SIZE, Span, Spread, Val};
+use crate::ir::LaneOp::*;
+use crate::ir::{Access, AtomicOp, Class, Machine, SUBGROUP_SIZE, Span, Spread, Val};
 
 impl Lowering<'_> {
     /// The operands are source values: the index, the value, and what a compare-exchange expects.
@@ -20,7 +20,7 @@ impl Lowering<'_> {
         };
 
         // Every op here is associative and commutative, so this is what the lanes would do in turn.
-        let identity = self.constant(identity(arithmetic));
+        let identity = self.constant(arithmetic.identity());
         let total = self.combine(arithmetic, Span::Cluster(SUBGROUP_SIZE as u8), value, identity);
         let leader = self.leader();
         let old = self.push(Machine::Atomic(op, access), &[index, leader, total]);
@@ -37,14 +37,5 @@ impl Lowering<'_> {
         let one_if_any = self.graph().with_constant(Class::Scalar, MinU32, lanes, 1);
         let (count, lane) = (self.push(Machine::Splat, &[one_if_any]), self.push(Machine::Ramp(1), &[]));
         self.binary(GtI32, count, lane)
-    }
-}
-
-fn identity(op: LaneOp) -> u32 {
-    match op {
-        BitAnd | MinU32 => u32::MAX,
-        MinI32 => SIGN_BIT - 1,
-        MaxI32 => SIGN_BIT,
-        _ => 0,
     }
 }
