@@ -73,7 +73,7 @@ impl X86<'_> {
     }
 
     /// Puts in each lane of `T1` the memory's size less `bytes`, as an `i32`.
-    pub(super) fn room_after(&mut self, memory: MemoryId, bytes: u32) {
+    fn room_after(&mut self, memory: MemoryId, bytes: u32) {
         match self.plan.signature.memories[memory].fixed_size() {
             Some(size) => self.load_vector(T1, Loc::Const(size.wrapping_sub(bytes))),
             None => {

@@ -315,7 +315,8 @@ fn modrm(out: &mut Bytes, reg: u8, rm: Operand) {
     let Mem { base, index, displacement } = match rm {
         Operand::Register(number) => return out.push(byte(3, reg, number)),
         Operand::Memory(mem) => mem,
-        Operand::Pool(_) | Operand::Immediate(_) => {
+        Operand::Immediate(_) => unreachable!("an immediate is no register or address"),
+        Operand::Pool(_) => {
             out.push(byte(0, reg, NO_BASE));
             return out.push_i32(0);
         }
