@@ -1,8 +1,11 @@
 //! Tier 1: records a program, folding constants and merging repeated work as it goes.
 
+mod blame;
+#[cfg(feature = "spirv")]
+mod contract;
 mod error;
 mod flow;
-mod hash;
+pub(crate) mod hash;
 pub(crate) mod macros;
 mod memory;
 mod routine;
@@ -12,6 +15,7 @@ mod wide;
 
 use std::cell::{Ref, RefCell};
 use std::fmt;
+use std::panic::Location;
 
 pub use error::{BuildError, Mistake};
 pub use flow::{Block, Loop, Var};
@@ -23,13 +27,14 @@ pub use values::{F32, I16x2, I32, Mask, Operand, U32, Value};
 pub use wide::F64;
 
 use crate::ir::{
-    Class, Graph, Instruction, LaneCount, LaneOp, Logical, Op, PARAM_COUNT, Printed, Signature, Val,
+    Class, Graph, Instruction, LaneCount, LaneOp, Logical, Op, PARAM_COUNT, Printed, SUBGROUP_SIZE,
+    Signature, Val,
 };
 
 /// Records a program for one lane, which then runs for any number of them.
 ///
 /// Values borrow their Builder, so ordinary operators record instructions. Recording never fails on the
-/// spot: the first mistake is kept, and returned when the program is compiled.
+/// spot: the first mistake is kept with its file and line, and returned when the program is compiled.
 ///
 /// ```
 /// use skvm::{Arg, Builder};
@@ -52,6 +57,8 @@ struct State {
     flow: flow::FlowState,
     memory: memory::MemoryState,
     error: Option<BuildError>,
+    /// The call that mistakes are blamed on, while a [`Blame`](blame::Blame) lives.
+    blamed: Option<&'static Location<'static>>,
 }
 
 /// A value of any type, which remembers its Builder.
@@ -70,7 +77,8 @@ impl Builder {
     /// Starts an empty program, with room for about this many instructions.
     pub fn with_capacity(instructions: usize) -> Self {
         let graph = Graph::new(Signature::default(), instructions.clamp(1, 1 << 20));
-        let state = State { graph, flow: Default::default(), memory: Default::default(), error: None };
+        let state =
+            State { graph, flow: Default::default(), memory: Default::default(), error: None, blamed: None };
         Builder { state: RefCell::new(state) }
     }
 
@@ -82,6 +90,7 @@ impl Builder {
     /// Requires every run to have exactly `count` lanes, which saves masks and bounds checks.
     ///
     /// It must come before anything else is recorded.
+    #[track_caller]
     pub fn require_lane_count(&self, count: u32) {
         self.require(LaneCount::Exactly(count));
     }
@@ -89,11 +98,21 @@ impl Builder {
     /// Requires every run to have a multiple of [`SUBGROUP_SIZE`](crate::SUBGROUP_SIZE) lanes, which saves masks.
     ///
     /// It must come before anything else is recorded.
+    #[track_caller]
     pub fn require_whole_subgroups(&self) {
-        self.require(LaneCount::WholeSubgroups);
+        self.require(LaneCount::MultipleOf(SUBGROUP_SIZE));
     }
 
-    fn require(&self, lane_count: LaneCount) {
+    /// Requires every run to have a multiple of four subgroups, so that none is left over when they are interleaved.
+    ///
+    /// It must come before anything else is recorded.
+    #[track_caller]
+    pub fn require_subgroups_in_fours(&self) {
+        self.require(LaneCount::MultipleOf(4 * SUBGROUP_SIZE));
+    }
+
+    #[track_caller]
+    pub(crate) fn require(&self, lane_count: LaneCount) {
         let mut state = self.state.borrow_mut();
         if state.graph.code.len() > 0 {
             return state.fail(Mistake::LateRequirement);
@@ -139,6 +158,7 @@ impl Builder {
 
     /// One of the [`PARAM_COUNT`] words given to [`Runner::run`](crate::Runner::run) or
     /// [`Program::eval_with_params`](crate::Program::eval_with_params). They are zero under `eval`.
+    #[track_caller]
     pub fn param(&self, index: usize) -> U32<'_> {
         if index >= PARAM_COUNT {
             self.fail(Mistake::NoSuchParam { index });
@@ -147,6 +167,7 @@ impl Builder {
     }
 
     /// Ends the run with [`EvalError::AssertionFailed`](crate::EvalError) if `condition` is false in an active lane.
+    #[track_caller]
     pub fn assert_true<'b>(&'b self, condition: Mask<'b>) {
         self.push(Logical::Assert, [condition.0]);
     }
@@ -164,22 +185,25 @@ impl Builder {
         if let Some(error) = &state.error {
             return Err(error.clone());
         }
-        if let Some(start) = state.flow.innermost_region() {
-            return Err(BuildError::new(start, Mistake::RegionLeftOpen));
+        if let Some((start, location)) = state.flow.innermost_region() {
+            return Err(BuildError::new(start, Mistake::RegionLeftOpen).made_at(location));
         }
         Ok(Ref::map(state, |state| &state.graph))
     }
 
+    #[track_caller]
     fn push<const N: usize>(&self, op: impl Into<Op>, operands: [Raw<'_>; N]) -> Raw<'_> {
         self.record(op.into(), &operands)
     }
 
+    #[track_caller]
     fn lane<const N: usize>(&self, op: LaneOp, operands: [Raw<'_>; N]) -> Raw<'_> {
         self.record(Op::Lane(Class::Vector, op), &operands)
     }
 
     // Every operator ends here, so inlining it would multiply the size of all code that is written on the Builder.
     #[inline(never)]
+    #[track_caller]
     fn record(&self, op: Op, operands: &[Raw<'_>]) -> Raw<'_> {
         let state = &mut *self.state.borrow_mut();
         let mut instruction = Instruction::new(op, &[]);
@@ -189,6 +213,7 @@ impl Builder {
         Raw { builder: self, val: state.graph.push_instruction(instruction) }
     }
 
+    #[track_caller]
     fn fail(&self, mistake: Mistake) {
         self.state.borrow_mut().fail(mistake);
     }
@@ -197,6 +222,7 @@ impl Builder {
 impl State {
     /// The operand's value, or a stand-in if it may not be used here.
     #[inline]
+    #[track_caller]
     fn checked(&mut self, builder: &Builder, operand: Raw<'_>) -> Val {
         if !std::ptr::eq(builder, operand.builder) {
             self.stand_in(Mistake::OtherBuilder)
@@ -208,13 +234,16 @@ impl State {
     }
 
     #[cold]
+    #[track_caller]
     fn stand_in(&mut self, mistake: Mistake) -> Val {
         self.fail(mistake);
         self.graph.constant(Class::Vector, 0)
     }
 
+    #[track_caller]
     fn fail(&mut self, mistake: Mistake) {
-        self.error.get_or_insert(BuildError::new(self.graph.position(), mistake));
+        let location = self.blamed.unwrap_or(Location::caller());
+        self.error.get_or_insert(BuildError::new(self.graph.position(), mistake).made_at(location));
     }
 }
 

@@ -5,7 +5,7 @@
 
 /// While it lives, denormals are preserved, rounding is to nearest even, and no exception is unmasked.
 ///
-/// The compiler takes arithmetic to be independent of the mode, so what it guards must be an opaque call.
+/// The Rust compiler may move arithmetic across a change of mode, so the code that it guards must be an opaque call.
 pub(crate) struct IeeeMode {
     /// The caller's mode, if that is another.
     replaced: Option<control::Mode>,
@@ -31,7 +31,7 @@ impl Drop for IeeeMode {
     }
 }
 
-/// Calls `work` under [`IeeeMode`]. Hiding its inputs and its result keeps it between the two switches.
+/// Calls `work` under [`IeeeMode`]. `black_box` stops the compiler from moving its arithmetic outside the mode.
 pub(crate) fn with_ieee_mode<T>(work: impl FnOnce() -> T) -> T {
     let _mode = IeeeMode::enter();
     std::hint::black_box(std::hint::black_box(work)())

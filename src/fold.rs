@@ -1,4 +1,5 @@
-//! Constant folding and identities, applied to every instruction that the Builder or a pass records.
+//! Constant folding, algebraic simplification and strength reduction, applied to every instruction that the
+//! Builder or a pass records.
 //!
 //! Every rule is exact, up to the sign and payload of a NaN. A rule may record other instructions only if
 //! they are simpler, which is why folding ends.
@@ -6,9 +7,14 @@
 use crate::float_mode::with_ieee_mode;
 use crate::ir::LaneOp::*;
 use crate::ir::{
-    Access, Class, Graph, Half, Instruction, LaneCount, LaneOp, Logical, Machine, MemoryKind, Op, SIGN_BIT,
-    TRUE, Val, WideOp,
+    Access, Class, Graph, Half, INFINITY, Instruction, LaneCount, LaneOp, Logical, Machine, MemoryKind, Op,
+    SIGN_BIT, SUBGROUP_SIZE, TRUE, Val, WideOp,
 };
+
+/// The bits of a lane's position that are zero in a subgroup's first lane.
+const LANE_BITS: u32 = SUBGROUP_SIZE - 1;
+/// How many levels of an index are searched for constants to move to its offset.
+const ADDRESS_DEPTH: u32 = 4;
 
 const ONE: u32 = 1f32.to_bits();
 const NEGATIVE_ZERO: u32 = SIGN_BIT;
@@ -72,6 +78,9 @@ impl Graph {
             (AddF32, Some(NEGATIVE_ZERO), _) | (SubF32, Some(0), _) | (MulF32 | DivF32, Some(ONE), _) => {
                 return Some(x);
             }
+            // A clamp of a value that is known to be in range.
+            (MaxF32, Some(0), _) if self.max(x) <= INFINITY => return Some(x),
+            (MinF32, Some(limit @ ..=INFINITY), _) if self.max(x) <= limit => return Some(x),
             (DivF32, Some(divisor), _) => {
                 return Some(self.with_constant(class, MulF32, x, exact_reciprocal(divisor)?));
             }
@@ -98,6 +107,7 @@ impl Graph {
     fn fold_integer_and_constant(&mut self, class: Class, op: LaneOp, x: Val, c: u32) -> Option<Val> {
         let max = self.max(x);
         let is_positive = max < SIGN_BIT;
+        let is_first_lane = matches!(self.code[x].op, Op::Machine(Machine::FirstLane));
         let (op, x, c) = match (op, c) {
             (AddI32 | BitOr | BitXor | MaxU32 | AddI16x2 | SubI16x2 | AddSatU16x2 | AddSatU8x4, 0) => {
                 return Some(x);
@@ -105,6 +115,8 @@ impl Graph {
             (MulI32, 1) | (DivU32, 0 | 1) | (MulI16x2, 0x0001_0001) | (Bytes, 0x4321) => return Some(x),
             (_, 0) if op.is_shift() => return Some(x),
             (BitAnd, _) if self.possible_bits(x) & !c == 0 => return Some(x),
+            (BitAnd, _) if is_first_lane && c & LANE_BITS != 0 => (op, x, c & !LANE_BITS),
+            (BitAnd, _) if is_first_lane && c == !LANE_BITS => return Some(x),
             (MinU32, _) if max <= c => return Some(x),
             (MinI32, _) if max <= c && c < SIGN_BIT => return Some(x),
             (MaxI32, _) if is_positive && c.cast_signed() <= 0 => return Some(x),
@@ -113,6 +125,9 @@ impl Graph {
                 return Some(self.constant(class, 0));
             }
             (BitAnd, _) if self.possible_bits(x) & c == 0 => return Some(self.constant(class, 0)),
+            (BitAnd, ..SUBGROUP_SIZE) if self.code[x].op == Machine::FirstLane.into() => {
+                return Some(self.constant(class, 0));
+            }
             (ShrI32, _) if max.wrapping_shr(c) == 0 => return Some(self.constant(class, 0)),
             (EqI32, _) if max < c => return Some(self.constant(class, 0)),
             (GtI32, _) if max <= c && c < SIGN_BIT => return Some(self.constant(class, 0)),
@@ -153,7 +168,8 @@ impl Graph {
         let quotient = if error * u128::from(self.max(x)) < scale {
             self.with_constant(class, MulHighU32, x, multiplier as u32)
         } else {
-            // The multiplier needs a 33rd bit, whose share is x itself: average to add it without overflow.
+            // The multiplier needs 33 bits. Its top bit adds `x` to the product, and `high + (x - high) / 2` is half
+            // that sum without overflow.
             let high = self.with_constant(class, MulHighU32, x, (2 * scale).div_ceil(divisor.into()) as u32);
             let gap = self.binary(class, SubI32, x, high);
             let half_gap = self.with_constant(class, ShrI32, gap, 1);
@@ -175,6 +191,8 @@ impl Graph {
             (SubI32 | BitXor | BitClear | GtI32, _) if x == y => return Some(self.constant(class, 0)),
             (EqI32 | LeU32, _) if x == y => return Some(self.constant(class, TRUE)),
             (BitClear | ShlI32 | ShrI32 | SraI32 | DivU32, Some(0)) => return Some(x),
+            // A remainder and its multiple add up to the dividend again.
+            (AddI32, _) => return self.minuend(x, y).or_else(|| self.minuend(y, x)),
             (BitClear, Some(TRUE)) => (BitXor, y, x),
             (LeU32, Some(0)) => return Some(self.constant(class, TRUE)),
             (LeU32, Some(c)) if self.max(y) < c => return Some(self.constant(class, 0)),
@@ -189,6 +207,12 @@ impl Graph {
             _ => return None,
         };
         Some(self.binary(class, op, x, y))
+    }
+
+    /// `x`, if `difference` is `x - subtrahend`.
+    fn minuend(&self, difference: Val, subtrahend: Val) -> Option<Val> {
+        let Instruction { op, args: [x, y, ..] } = self.code[difference];
+        (matches!(op, Op::Lane(_, SubI32)) && y == subtrahend).then_some(x)
     }
 
     /// These rules are what shrinks a divergent boolean phi, `(old & !mask) | (new & mask)`.
@@ -244,6 +268,14 @@ impl Graph {
             Logical::Join => {
                 self.common_source([x, y], |half| Logical::Split(half).into()).map(|args| args[0])
             }
+            Logical::MayFuse => {
+                // A constant product has been rounded, and so has any copy of it.
+                let is_constant = |val| self.code.constant_bits(val).is_some();
+                let is_wide_constant =
+                    self.code[x].op == Logical::Join.into() && self.code[x].operands().all(is_constant);
+                (is_constant(x) || is_wide_constant).then_some(x)
+            }
+            Logical::Greatest => self.code.constant_bits(x).map(|_| x),
             Logical::Wide(op) => self.fold_wide(op, [x, y, z]),
             _ => None,
         };
@@ -256,20 +288,58 @@ impl Graph {
         let offset_by =
             |elements| u32::try_from(access.address(elements)).ok().filter(|&offset| offset < SIGN_BIT);
         if access.stride == 0 || self.code.constant_bits(index).is_some() {
-            // No memory reaches the last offset, so it stands for all that are too far.
+            // Memories are under 2 GiB, so an offset that saturates is still out of bounds.
             let offset = offset_by(self.code.constant_bits(index).unwrap_or(0)).unwrap_or(SIGN_BIT - 4);
             return (Access { stride: 0, offset, ..access }, self.constant(Class::Vector, 0));
         }
-        // The index wraps and the address doesn't, so the sum must be known not to.
-        let sum =
-            self.code.with_constant(index, AddI32).filter(|&(x, c)| self.max(x).checked_add(c).is_some());
-        sum.and_then(|(x, c)| Some((Access { offset: offset_by(c)?, ..access }, x)))
-            .unwrap_or((access, index))
+        match self.constant_term(index, ADDRESS_DEPTH) {
+            0 => (access, index),
+            elements => match offset_by(elements) {
+                Some(offset) => {
+                    (Access { offset, ..access }, self.without_constant_term(index, ADDRESS_DEPTH))
+                }
+                None => (access, index),
+            },
+        }
+    }
+
+    /// The sum or the multiple that an index is, unless it may wrap. An index wraps and an address doesn't, so a
+    /// constant moves out of no other.
+    fn unwrapped_parts(&self, index: Val) -> Option<(LaneOp, Val, Val)> {
+        let Instruction { op: Op::Lane(_, op), args: [x, y, ..] } = self.code[index] else { return None };
+        let highest = match (op, self.code.constant_bits(y)) {
+            (AddI32, _) => self.max(x).checked_add(self.max(y)),
+            (MulI32, Some(factor)) => self.max(x).checked_mul(factor),
+            (ShlI32, Some(shift)) => self.max(x).checked_mul(1 << (shift % 32)),
+            _ => None,
+        };
+        highest.map(|_| (op, x, y))
+    }
+
+    /// The constant that is left when `depth` levels of an index are multiplied out.
+    fn constant_term(&self, index: Val, depth: u32) -> u32 {
+        match self.unwrapped_parts(index).filter(|_| depth > 0) {
+            Some((AddI32, x, y)) => self.constant_term(x, depth - 1) + self.constant_term(y, depth - 1),
+            Some((op, x, y)) => op.eval_one([self.constant_term(x, depth - 1), self.max(y), 0]),
+            None => self.code.constant_bits(index).unwrap_or(0),
+        }
+    }
+
+    fn without_constant_term(&mut self, index: Val, depth: u32) -> Val {
+        if self.constant_term(index, depth) == 0 {
+            return index;
+        }
+        let Some((op, x, y)) = self.unwrapped_parts(index) else { return self.constant(Class::Vector, 0) };
+        let x = self.without_constant_term(x, depth - 1);
+        let y = if op == AddI32 { self.without_constant_term(y, depth - 1) } else { y };
+        self.binary(Class::Vector, op, x, y)
     }
 
     fn fold_load(&mut self, access: Access) -> Option<Val> {
         let MemoryKind::Constants(bytes) = &self.signature.memories[access.memory].kind else { return None };
-        (access.stride == 0).then_some(())?;
+        if access.stride != 0 {
+            return None;
+        }
         let start = access.offset as usize;
         let found = bytes.get(start..start + access.width.bytes() as usize).unwrap_or_default();
         let bits = found.iter().rev().fold(0, |bits, &byte| bits << 8 | u32::from(byte));
@@ -296,12 +366,13 @@ impl Graph {
             Machine::FirstLane if self.signature.lane_count.last_subgroup() == 0 => {
                 Some(self.constant(Class::Scalar, 0))
             }
-            Machine::Ramp(0) => Some(self.constant(Class::Vector, 0)),
+            Machine::Iota(0) => Some(self.constant(Class::Vector, 0)),
             Machine::Splat => Some(self.constant(Class::Vector, bits?)),
             Machine::Extract if self.code[x].op == Machine::Splat.into() => Some(self.code[x].args[0]),
             Machine::Extract => Some(self.constant(Class::Scalar, bits?)),
+            Machine::Greatest => bits.map(|_| x),
             Machine::MaskBits => Some(self.constant(Class::Scalar, bits? & 0xFF)),
-            Machine::Permute => bits.map(|_| x),
+            Machine::Permute | Machine::Swizzle(_) => bits.map(|_| x),
             Machine::Zip(_) if bits.is_some() && x == y => Some(x),
             Machine::Zip(Half::High) if bits.is_some() && self.code.constant_bits(y).is_some() => {
                 Some(self.push(Machine::Zip(Half::Low), &[x, y]))

@@ -1,4 +1,4 @@
-//! The portable back end: runs a plan's steps one at a time, each on whole vectors.
+//! The portable back end: a register-based interpreter that runs a plan's steps one at a time, each on whole vectors.
 //!
 //! Every register, slot and constant is a cell in one array, so an operand is just an index. A scalar fills its
 //! subgroup's lanes. The arithmetic is the op table's own, which the compiler vectorizes.
@@ -12,26 +12,29 @@ use std::ops::Range;
 
 use ahash::RandomState;
 
-use crate::ir::{LANES, Label, LaneOp, Lanes, MAX_OPERANDS, Machine, SUBGROUP_SIZE, Spread, Table, Test};
+use crate::backend::abi::{Launch, Stop};
+use crate::backend::layout::CELL;
+use crate::backend::plan::{Action, Loc, Plan, RegisterFile};
+use crate::ir::{Addressing, LANES, Label, LaneOp, Lanes, MAX_OPERANDS, Machine, SUBGROUP_SIZE, Table, Test};
 use crate::optimize::MAX_SUBGROUPS_PER_TRIP;
-use crate::program::{Action, CELL, Launch, Loc, Plan, RegisterFile, Stop};
 use run::Run;
 
 /// The lanes of a cell that holds several subgroups.
 const WIDE_LANES: usize = MAX_SUBGROUPS_PER_TRIP * LANES;
 
 /// An index into the cells.
-type Cell = u32;
+type CellIndex = u32;
 
 /// What an absent operand reads: a mask of every lane. An absent result goes to the next cell.
-const ALL_LANES: Cell = 0;
-const DISCARD: Cell = 1;
-const FIRST_REGISTER: Cell = 2;
+const ALL_LANES: CellIndex = 0;
+const DISCARD: CellIndex = 1;
+const FIRST_REGISTER: CellIndex = 2;
 
 pub(crate) struct Interpreter {
     steps: Vec<Decoded>,
-    first_step: usize,
-    /// The cells are the registers, the shared slots, the current frame's slots, the windows and the constants.
+    lane_loop_start: usize,
+    /// The cells are the registers, the shared slots, the current frame's slots, each table entry's selected
+    /// index, and the constants.
     frame_cells: Range<usize>,
     constants: Vec<u32>,
     memory_count: usize,
@@ -40,8 +43,8 @@ pub(crate) struct Interpreter {
 #[derive(Clone, Copy)]
 struct Decoded {
     task: Task,
-    result: Cell,
-    args: [Cell; MAX_OPERANDS],
+    result: CellIndex,
+    args: [CellIndex; MAX_OPERANDS],
 }
 
 #[derive(Clone, Copy)]
@@ -73,10 +76,10 @@ impl Interpreter {
             first_frame as usize..first_frame as usize + layout.frame_slots.len() / CELL as usize;
         let memory_count = plan.signature.memories.len();
 
-        let first_constant = (frame_cells.end + memory_count) as Cell;
+        let first_constant = (frame_cells.end + memory_count) as CellIndex;
         let (mut constants, mut seen) =
             (Vec::new(), std::collections::HashMap::with_hasher(RandomState::new()));
-        let mut cell = |loc: Loc, absent: Cell| match loc {
+        let mut cell = |loc: Loc, absent: CellIndex| match loc {
             Loc::Absent => absent,
             Loc::Vector(index) => FIRST_REGISTER + u32::from(index),
             Loc::Scalar(index) => FIRST_REGISTER + u32::from(Self::REGISTERS.vectors + index),
@@ -84,7 +87,7 @@ impl Interpreter {
             Loc::Frame(offset) => first_frame + (offset - layout.frame_slots.start) / CELL,
             Loc::Const(bits) => *seen.entry(bits).or_insert_with(|| {
                 constants.push(bits);
-                first_constant + constants.len() as Cell - 1
+                first_constant + constants.len() as CellIndex - 1
             }),
         };
 
@@ -93,7 +96,7 @@ impl Interpreter {
         for step in &plan.steps {
             if let Action::Label(label) = step.action { targets[label] = count } else { count += 1 }
         }
-        let (mut steps, mut first_step) = (Vec::with_capacity(count as usize), 0);
+        let (mut steps, mut lane_loop_start) = (Vec::with_capacity(count as usize), 0);
         for step in &plan.steps {
             let mut args = step.args;
             let task = match step.action {
@@ -105,21 +108,22 @@ impl Interpreter {
                 }
                 Action::Move(_) | Action::Machine(Machine::Splat) => Task::Move,
                 Action::Machine(Machine::ReadScalar(access)) => {
-                    Task::Machine(Machine::Read(access, Spread::Step(0)))
+                    Task::Machine(Machine::Read(access, Addressing::Strided(0)))
                 }
                 Action::Machine(op) => Task::Machine(op),
                 Action::Jump(label, test) => Task::Jump(targets[label], test),
                 Action::Repeat(label) => Task::Repeat(targets[label]),
-                Action::FirstStep | Action::LastStep => Task::Return,
+                Action::LaneLoopStart | Action::LaneLoopEnd => Task::Return,
             };
-            // Only the first two operands mean something by their absence.
+            // An absent mask, which is the first or the second operand, means every lane. Any later operand that is
+            // absent is a field that a record doesn't have.
             let args = std::array::from_fn(|i| cell(args[i], if i < 2 { ALL_LANES } else { DISCARD }));
             steps.push(Decoded { task, result: cell(step.result, DISCARD), args });
-            if step.action == Action::FirstStep {
-                first_step = steps.len();
+            if step.action == Action::LaneLoopStart {
+                lane_loop_start = steps.len();
             }
         }
-        Interpreter { steps, first_step, frame_cells, constants, memory_count }
+        Interpreter { steps, lane_loop_start, frame_cells, constants, memory_count }
     }
 
     fn cell_count(&self) -> usize {
@@ -136,8 +140,10 @@ impl Interpreter {
         let cell_bytes = plan.subgroups_per_trip as usize * self.cell_count() * size_of::<Lanes>();
         let (scratch, cells) = scratch.split_at_mut(scratch.len() - cell_bytes);
         let cells: &mut [Lanes] = bytemuck::cast_slice_mut(cells);
-        if plan.layout.has_barriers {
-            return Run::new(self, plan, launch, cells, scratch, 1)?.in_rounds();
+        if plan.layout.has_barriers() {
+            let fills_trips = launch.lanes.div_ceil(SUBGROUP_SIZE).is_multiple_of(plan.subgroups_per_trip);
+            let subgroups = if fills_trips { plan.subgroups_per_trip as usize } else { 1 };
+            return Run::new(self, plan, launch, cells, scratch, subgroups)?.in_rounds();
         }
         let lanes_per_trip = plan.subgroups_per_trip * SUBGROUP_SIZE;
         let in_whole_trips = launch.lanes / lanes_per_trip * lanes_per_trip;

@@ -19,6 +19,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! `docs/builder.md` goes on from there, to image filters and a compiler for formulas.
+//!
 //! [`math`], [`pixel`] and [`image`] are libraries written on the Builder. The `spirv` module compiles compute,
 //! vertex and fragment shaders onto it.
 //!
@@ -34,12 +36,15 @@
 //!
 //! # Stability
 //!
-//! The public API only grows. The wording of errors, the format of listings and the values of [`Builder::hash`]
-//! can change in any release.
+//! The public API only grows. The wording of errors, the format of listings, the optimizer's choice of
+//! instructions and the values of [`Builder::hash`] can change in any release.
 //!
 //! Two other crates are part of the API: [`Arg`] takes data by the traits of [`bytemuck`] 1, and dispatches run on
 //! the current pool of rayon 1.
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods))]
+
+mod backend;
 mod builder;
 mod float_mode;
 mod fold;
@@ -54,16 +59,19 @@ pub mod math;
 mod optimize;
 pub mod pixel;
 mod program;
-mod sort;
 #[cfg(feature = "spirv")]
 pub mod spirv;
 
+pub use backend::Backend;
+pub use backend::arg::Arg;
 pub use builder::{
     Block, BufferTable, BuildError, Builder, F32, F64, I16x2, I32, Loop, Mask, Memory, Mistake, Operand,
     Place, Reduction, Routine, Scope, U32, Value, Var,
 };
-pub use ir::{AtomicOp, PARAM_COUNT, SUBGROUP_SIZE};
-pub use optimize::{Optimized, OptimizedInstruction, Target};
-pub use program::{
-    Arg, Backend, BackendChoice, CompileError, EvalError, Fallback, Options, Program, Runner, Tier,
-};
+pub use ir::{AtomicOp, Edge, PARAM_COUNT, SUBGROUP_SIZE};
+pub use optimize::{Immediate, Opcode, Optimized, OptimizedInstruction, Pass, Target};
+pub use program::{BackendChoice, CompileError, EvalError, Fallback, Grid, Options, Program, Runner, Tier};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/builder.md")]
+struct BuilderManual;

@@ -3,39 +3,43 @@
 //! The result depends only on the Builder and the [`Target`], never on the host. Each pass takes time in
 //! proportion to the code that it reads and writes, and none recurses on the program's depth.
 
-mod demand;
+mod contract;
+mod costs;
+mod edge_limit;
+mod immediates;
+mod interleave;
 mod lifetimes;
 mod lower;
-mod planes;
+mod optimized;
+mod pass;
+mod remarks;
+mod rewrite;
+mod scalarize;
 mod schedule;
 mod shapes;
 mod simplify;
-mod specialize;
+mod sink;
+mod soa;
+mod speculate;
 mod ssa;
-mod stalls;
-mod unroll;
+mod switches;
+mod target;
+mod trace;
 mod verify;
-mod widen;
+mod waiting;
+mod worklist;
 
-use std::borrow::{Borrow, Cow};
-use std::fmt;
+use std::borrow::Cow;
 
 use crate::builder::{BuildError, Builder, Mistake};
-use crate::ir::{Code, Instruction, Printed, Signature, Val};
-use verify::verify;
-pub(crate) use widen::MAX_SUBGROUPS_PER_TRIP;
-
-/// The kind of machine that a program is specialized for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Target {
-    /// x86-64 with AVX2 and FMA.
-    X86_64,
-    /// AArch64 with NEON.
-    Aarch64,
-    /// The interpreter.
-    Portable,
-}
+use crate::ir::{Code, Signature, Val};
+pub(crate) use interleave::MAX_SUBGROUPS_PER_TRIP;
+pub use optimized::{Immediate, Opcode, Optimized, OptimizedInstruction};
+pub use pass::Pass;
+use rewrite::{Rewrite, Source};
+use target::Capabilities;
+pub use target::Target;
+use trace::{Facts, Trace};
 
 impl Builder {
     /// Optimizes the program for `target`, on any host.
@@ -44,129 +48,133 @@ impl Builder {
     ///
     /// If a [`Mistake`](crate::Mistake) was made while recording.
     pub fn optimize(&self, target: Target) -> Result<Optimized, BuildError> {
+        self.optimize_traced(target, &mut Trace::silent())
+    }
+
+    /// Lists the program as `pass` leaves it, with each value's shape, and then that pass's
+    /// [remarks](Self::dump_remarks). The format is for people, and may change.
+    ///
+    /// ```
+    /// use skvm::{Builder, Pass, Target};
+    ///
+    /// let b = Builder::new();
+    /// b.buffer().scatter32(b.lane_id() * 3, b.param(0));
+    /// assert!(b.dump_after(Pass::Shapes, Target::X86_64)?.contains("; affine, step 3"));
+    /// # Ok::<(), skvm::BuildError>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If a [`Mistake`](crate::Mistake) was made while recording, or stops this pass or an earlier one.
+    pub fn dump_after(&self, pass: Pass, target: Target) -> Result<String, BuildError> {
+        let mut trace = Trace::recording(Some(pass));
+        let outcome = self.optimize_traced(target, &mut trace);
+        trace.listing.ok_or_else(|| outcome.expect_err("every pass runs unless one fails"))
+    }
+
+    /// Says what each pass did or declined to do, and why, a line at a time. The wording may change.
+    ///
+    /// A remark names values, loops and memories as the listing before its pass does.
+    ///
+    /// # Errors
+    ///
+    /// As for [`optimize`](Self::optimize).
+    pub fn dump_remarks(&self, target: Target) -> Result<String, BuildError> {
+        let mut trace = Trace::recording(None);
+        self.optimize_traced(target, &mut trace)?;
+        Ok(trace.log)
+    }
+
+    /// Whether the program has a loop that may end only once another lane has stored something.
+    ///
+    /// A program with a mistake can't, since it never runs.
+    #[cfg(feature = "spirv")]
+    pub(crate) fn can_wait(&self) -> bool {
+        let Ok(recorded) = self.finished() else { return false };
+        if !waiting::has_synchronizing_loop(&recorded.code) {
+            return false;
+        }
+        match simplify::run(&recorded.code, &recorded.signature, &mut remarks::Remarks::new(false)) {
+            Ok(Some((code, signature))) => waiting::can_wait(&code, &signature),
+            _ => false,
+        }
+    }
+
+    fn optimize_traced(&self, target: Target, trace: &mut Trace) -> Result<Optimized, BuildError> {
         let recorded = self.finished()?;
-        let recorded_len = recorded.code.len();
-
-        let at_the_end = |mistake| BuildError::new(Val::new(recorded_len - 1), mistake);
-        let (code, mut signature) =
-            linearize(&recorded.code, &recorded.signature, target).map_err(at_the_end)?;
-
-        let (mut code, mut loop_start) = schedule::run(code, &signature);
-        verify("schedule", &code, &signature);
-
-        let subgroups_per_trip = widen::run(&mut code, &mut loop_start, &mut signature, target);
-        verify("widen", &code, &signature);
-
-        let code = lifetimes::annotate(code, loop_start);
-        Ok(Optimized { code, signature, loop_start, subgroups_per_trip, recorded_len })
+        run_passes(&recorded.code, &recorded.signature, target.capabilities(), trace)
+            .map_err(|mistake| BuildError::new(Val::new(recorded.code.len() - 1), mistake))
     }
 }
 
-/// From what one lane does to what a subgroup does.
-fn linearize(recorded: &Code, signature: &Signature, target: Target) -> Result<(Code, Signature), Mistake> {
-    let (mut logical, mut signature) = match simplify::run(recorded, signature)? {
+fn run_passes(
+    recorded: &Code,
+    signature: &Signature,
+    target: Capabilities,
+    trace: &mut Trace,
+) -> Result<Optimized, Mistake> {
+    let Lowered { mut code, mut signature, can_wait } = linearize(recorded, signature, target, trace)?;
+
+    immediates::run(&mut code, target);
+    trace.after(Pass::Immediates, &code, &signature, Facts::Machine { loop_start: None });
+
+    let (mut code, mut loop_start) = schedule::run(code, &signature, &mut trace.remarks);
+    trace.after(Pass::Schedule, &code, &signature, Facts::Machine { loop_start: Some(loop_start) });
+
+    let trips =
+        interleave::run(&mut code, &mut loop_start, &mut signature, target, can_wait, &mut trace.remarks);
+    trace.after(Pass::Interleave, &code, &signature, Facts::Machine { loop_start: Some(loop_start) });
+
+    let code = lifetimes::annotate(code, &signature, loop_start);
+    Ok(Optimized { code, signature, loop_start, trips, recorded_len: recorded.len() })
+}
+
+struct Lowered {
+    code: Code,
+    signature: Signature,
+    can_wait: bool,
+}
+
+/// The passes on logical code, which is freed once it has been lowered.
+fn linearize(
+    recorded: &Code,
+    signature: &Signature,
+    target: Capabilities,
+    trace: &mut Trace,
+) -> Result<Lowered, Mistake> {
+    let (mut code, mut signature) = match simplify::run(recorded, signature, &mut trace.remarks)? {
         Some((code, signature)) => (Cow::Owned(code), Cow::Owned(signature)),
         None => (Cow::Borrowed(recorded), Cow::Borrowed(signature)),
     };
-    verify("simplify", &logical, &signature);
+    trace.after(Pass::Simplify, &code, &signature, Facts::Logical);
 
-    let shapes = shapes::analyze(&logical, &signature)?;
-    planes::run(&mut logical, &mut signature, &shapes);
-    verify("planes", &logical, &signature);
+    contract::run(&mut code, &signature, &mut trace.remarks);
+    trace.after(Pass::Contract, &code, &signature, Facts::Logical);
 
-    let demand = demand::analyze(&logical, &signature, &shapes);
-    let (mut code, signature) = lower::run(&logical, &signature, &shapes, &demand, target)?;
-    verify("lower", &code, &signature);
+    switches::run(&mut code, &mut signature, &mut trace.remarks);
+    trace.after(Pass::Switches, &code, &signature, Facts::Logical);
 
-    specialize::run(&mut code, target);
-    verify("specialize", &code, &signature);
-    Ok((code, signature))
-}
+    let mut shapes = shapes::analyze(&code, &signature)?;
+    trace.after(Pass::Shapes, &code, &signature, Facts::Shapes(&shapes));
 
-/// The values that edges carry can grow as the square of the code, so every pass that adds some counts them.
-fn check_edge_values(count: usize) -> Result<(), Mistake> {
-    // Each costs a blend or a move later, so this many already take about a second.
-    const LIMIT: usize = 1 << 20;
-    if count <= LIMIT { Ok(()) } else { Err(Mistake::TooManyJoins { limit: LIMIT }) }
-}
+    soa::run(&mut code, &mut signature, &shapes, &mut trace.remarks);
+    trace.after(Pass::Soa, &code, &signature, Facts::Shapes(&shapes));
 
-/// A program after optimization. It prints as a listing.
-///
-/// The instructions that can be hoisted come first, and run once. The rest are the lane loop, and run once
-/// for each subgroup, or for several at a time.
-///
-/// ```
-/// use skvm::{Builder, Target};
-///
-/// let b = Builder::new();
-/// let (io, scale) = (b.varying(4), b.uniforms(4).at(0).load32().as_f32());
-/// io.store32(io.load32().as_f32() * scale.sqrt());
-///
-/// let optimized = b.optimize(Target::Aarch64)?;
-/// assert!(optimized.instructions().iter().any(|root| root.can_hoist() && root.used_in_loop()));
-/// println!("{optimized}");
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-#[derive(Clone, Debug)]
-pub struct Optimized {
-    pub(crate) code: Code<OptimizedInstruction>,
-    pub(crate) signature: Signature,
-    pub(crate) loop_start: Val,
-    pub(crate) subgroups_per_trip: u32,
-    recorded_len: usize,
-}
+    let mut demand = scalarize::analyze(&code, &signature, &shapes);
+    trace.after(Pass::Scalarize, &code, &signature, Facts::Demand(&shapes, &demand));
 
-impl Optimized {
-    /// The instructions, in the order that they run.
-    pub fn instructions(&self) -> &[OptimizedInstruction] {
-        self.code.instructions.as_slice()
-    }
-}
-
-/// An instruction for a whole subgroup, and the lifetime of its value.
-#[derive(Clone, Copy, Debug)]
-pub struct OptimizedInstruction {
-    instruction: Instruction,
-    death: Val,
-    can_hoist: bool,
-    used_in_loop: bool,
-}
-
-impl OptimizedInstruction {
-    /// The position of the last instruction that needs the value, or its own if none does.
-    ///
-    /// A loop needs the values from outside it until its end.
-    pub fn death(&self) -> usize {
-        self.death.index()
+    let can_wait = waiting::can_wait(&code, &signature);
+    for (pass, rewrite) in [(Pass::Sink, sink::run as Rewrite), (Pass::Speculate, speculate::run)] {
+        let source = Source { code: &code, signature: &signature, shapes: &shapes, demand: &demand };
+        if let Some(rewritten) = rewrite(source, &mut trace.remarks)? {
+            code = Cow::Owned(rewritten);
+            shapes = shapes::analyze(&code, &signature)?;
+            demand = scalarize::analyze(&code, &signature, &shapes);
+        }
+        trace.after(pass, &code, &signature, Facts::Demand(&shapes, &demand));
     }
 
-    /// Whether it is the same for every subgroup, and so runs before the lane loop.
-    pub fn can_hoist(&self) -> bool {
-        self.can_hoist
-    }
-
-    /// Whether the lane loop reads the value. If it is hoisted, it then outlives its `death`, to the last subgroup.
-    pub fn used_in_loop(&self) -> bool {
-        self.used_in_loop
-    }
-}
-
-impl Borrow<Instruction> for OptimizedInstruction {
-    fn borrow(&self) -> &Instruction {
-        &self.instruction
-    }
-}
-
-impl fmt::Display for Optimized {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{} values (originally {}):", self.code.len(), self.recorded_len)?;
-        self.code.instructions.iter().try_for_each(|(val, instruction)| {
-            let mark = match (instruction.can_hoist, instruction.used_in_loop) {
-                (true, true) => '↑',
-                (true, false) => '↟',
-                (false, _) => ' ',
-            };
-            writeln!(f, "{mark} {}", Printed::value(&self.code, &self.signature, val))
-        })
-    }
+    let (code, signature) = lower::run(&code, &signature, &shapes, &demand, target)?;
+    trace.after(Pass::Lower, &code, &signature, Facts::Machine { loop_start: None });
+    Ok(Lowered { code, signature, can_wait })
 }

@@ -25,12 +25,12 @@ mod format;
 mod hsl;
 mod layout;
 mod packed;
-mod srgb;
+pub(crate) mod srgb;
 
 pub use blend::{BlendMode, Factor};
-pub use color::Color;
+pub use color::{Color, Texel};
 pub use format::Format;
 pub use hsl::Hsla;
 pub use layout::{Channel, Component, Numeric};
-pub use packed::{Packed, Texel};
+pub use packed::Packed;
 pub use srgb::{linear_to_srgb, srgb_to_linear};

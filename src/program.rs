@@ -1,55 +1,58 @@
 //! Tier 3: assigns registers, hands the result to a back end, and runs it.
 
 mod allocate;
-mod arg;
 mod dump;
 mod eval_error;
 #[cfg(feature = "jit")]
-pub(crate) mod jit;
-mod layout;
-mod moves;
+mod executable;
+mod grid;
 mod options;
 mod requirement;
 mod runner;
-mod slots;
-mod steps;
-mod storage;
+#[cfg(feature = "jit")]
+pub(crate) mod target;
 
 use std::fmt;
 use std::sync::Arc;
 
-pub use arg::Arg;
-
 pub use dump::Tier;
 pub use eval_error::EvalError;
-pub(crate) use layout::{CELL, Layout};
-pub use options::{Backend, BackendChoice, CompileError, Fallback, Options};
+pub use grid::Grid;
+pub use options::{BackendChoice, CompileError, Fallback, Options};
 pub use runner::Runner;
-pub(crate) use runner::{Launch, Stop};
-pub(crate) use steps::{Action, Loc, Plan, RegisterFile, Step};
-pub(crate) use storage::Storage;
 
+use crate::backend::Backend;
+#[cfg(feature = "jit")]
+use crate::backend::emitter::Generator;
+use crate::backend::plan::{Plan, RegisterFile};
 use crate::builder::Builder;
 use crate::interp::Interpreter;
 use crate::optimize::Target;
+
+/// Whether a program that is JITted is also optimized and allocated for the other JITs, so that the verifier and the
+/// allocation checker see every target on any host. The project's `.cargo/config.toml` sets this for its own tests.
+#[cfg(feature = "jit")]
+const CHECKS_EVERY_TARGET: bool = cfg!(debug_assertions) && option_env!("SKVM_CHECK_EVERY_TARGET").is_some();
 
 /// A compiled program. Clones share it, and any number of threads can run it at once.
 ///
 /// It prints as a listing with registers.
 #[derive(Clone)]
-pub struct Program(Arc<Compiled>);
+pub struct Program(Arc<CompiledProgram>);
 
-struct Compiled {
+struct CompiledProgram {
     plan: Plan,
     arguments: Vec<requirement::Requirement>,
     engine: Engine,
     fallback: Option<Fallback>,
+    #[cfg(feature = "jit")]
+    fits_stack: bool,
 }
 
 enum Engine {
     Interpreter(Interpreter),
     #[cfg(feature = "jit")]
-    Jit(jit::Executable),
+    Jit(executable::Executable),
 }
 
 impl Builder {
@@ -69,11 +72,11 @@ impl Builder {
     /// As for [`done`](Self::done), and if the JIT is required where there is none.
     pub fn compile(&self, options: &Options) -> Result<Program, CompileError> {
         if options.backend == BackendChoice::Interpreter {
-            return self.interpreted(None);
+            return self.interpreted(options, None);
         }
         match self.jitted(options) {
             Err(CompileError::NoJit(why)) if options.backend == BackendChoice::Auto => {
-                self.interpreted(Some(why))
+                self.interpreted(options, Some(why))
             }
             result => result,
         }
@@ -83,26 +86,48 @@ impl Builder {
         allocate::run(self.optimize(target)?, registers)
     }
 
-    fn interpreted(&self, fallback: Option<Fallback>) -> Result<Program, CompileError> {
-        let plan = self.plan(Target::Portable, &Interpreter::REGISTERS)?;
+    fn plan_with(
+        &self,
+        target: Target,
+        registers: &RegisterFile,
+        options: &Options,
+    ) -> Result<Plan, CompileError> {
+        if !options.has_fewest_registers {
+            return self.plan(target, registers);
+        }
+        let optimized = self.optimize(target)?;
+        let registers = allocate::fewest_registers(&optimized, registers);
+        allocate::run(optimized, &registers)
+    }
+
+    fn interpreted(&self, options: &Options, fallback: Option<Fallback>) -> Result<Program, CompileError> {
+        let plan = self.plan_with(Target::Portable, &Interpreter::REGISTERS, options)?;
         let engine = Engine::Interpreter(Interpreter::new(&plan));
         Ok(Program::new(plan, engine, fallback))
     }
 
     #[cfg(feature = "jit")]
     fn jitted(&self, options: &Options) -> Result<Program, CompileError> {
-        self.jitted_by(jit::Generator::for_host().map_err(CompileError::NoJit)?, options)
+        let host = target::host_generator().map_err(CompileError::NoJit)?;
+        if CHECKS_EVERY_TARGET {
+            for other in target::GENERATORS.iter().filter(|other| other.target != host.target) {
+                // Planning runs the checks, which panic. Whether the program fits that target doesn't matter.
+                _ = self.plan_with(other.target, &other.registers, options);
+            }
+        }
+        self.jitted_by(host, options)
     }
 
     /// `generator` must make code for the host.
     #[cfg(feature = "jit")]
     pub(crate) fn jitted_by(
         &self,
-        generator: &jit::Generator,
+        generator: &Generator,
         options: &Options,
     ) -> Result<Program, CompileError> {
-        let plan = self.plan(generator.target, &generator.registers)?;
-        let executable = jit::Executable::new(generator, &plan, options).map_err(CompileError::NoJit)?;
+        let plan = self.plan_with(generator.target, &generator.registers, options)?;
+        let executable =
+            executable::Executable::new(generator, &plan, options).map_err(CompileError::NoJit)?;
         Ok(Program::new(plan, Engine::Jit(executable), None))
     }
 
@@ -112,10 +137,25 @@ impl Builder {
     }
 }
 
+impl BackendChoice {
+    /// One choice for each back end that works on this host, for running tests on all of them.
+    pub fn available() -> Vec<BackendChoice> {
+        let works = |&choice: &BackendChoice| Builder::new().compile(&Options::new().backend(choice)).is_ok();
+        [BackendChoice::Interpreter, BackendChoice::Jit].into_iter().filter(works).collect()
+    }
+}
+
 impl Program {
     fn new(plan: Plan, engine: Engine, fallback: Option<Fallback>) -> Self {
         let arguments = requirement::Requirement::all(&plan.signature);
-        Program(Arc::new(Compiled { plan, arguments, engine, fallback }))
+        Program(Arc::new(CompiledProgram {
+            #[cfg(feature = "jit")]
+            fits_stack: runner::fits_stack(&plan.layout),
+            plan,
+            arguments,
+            engine,
+            fallback,
+        }))
     }
 
     /// What runs it.

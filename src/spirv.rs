@@ -20,62 +20,57 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-// In the order that a shader passes through them:
+// The modules are the stages that a shader passes through. Each imports only from the rows above it.
 //
-//   parse       module, instruction, decorations        once for a file
-//   specialize  globals, types, layout, support         once for a `Shader`
-//   analyze     plan, usage, resources, images, shader
-//   record      emit, for compute and grid, or stage    once for each program
-//   run         bindings, dispatch
-//
-// `interface` and `reflect` show the analysis to callers, and `debug` adds probes to a recording.
-// Specializing is the one step that calls a later one: `emit` evaluates its `OpSpecConstantOp`s.
+//   instruction, specialization, error, limits   the shared vocabulary
+//   parse                                        once for a file
+//   analyze                                      once for a `Shader`
+//   reflect, instrument                          public views of the analysis; probes for `debug`
+//   emit                                         once for each program
+//   shader, bindings                             an entry point, and the memory lent to it
+//   stage, compute                               vertex and fragment shaders; compute pipelines
+//   debug, source                                the sanitizer's host; WGSL and GLSL through naga
 
+mod analyze;
 mod bindings;
 mod compute;
 mod debug;
-mod decorations;
-mod dispatch;
 mod emit;
 mod error;
-mod globals;
-mod grid;
-mod images;
 mod instruction;
-mod interface;
-mod layout;
+mod instrument;
 mod limits;
-mod module;
-mod plan;
+mod parse;
 mod reflect;
-mod resources;
 mod shader;
 #[cfg(feature = "wgsl")]
 mod source;
 mod specialization;
 mod stage;
-mod support;
-mod types;
-mod usage;
 
+pub use analyze::images::ImageKey;
+pub use analyze::ports::{Interpolation, MAX_DISTANCES, Port, SamplePoint};
+pub use analyze::resources::{BindingCount, BindingKind};
+pub use bindings::address_table::AddressTable;
 pub use bindings::{Bindings, Bytes};
 pub use compute::ComputePipeline;
-pub use debug::{
-    DebugDispatch, DebugPipeline, Finding, FindingKind, Invocation, Message, Party, SourceLocation,
-};
-pub use dispatch::Dispatch;
+pub use compute::dispatch::Dispatch;
+pub use debug::finding::{Finding, FindingKind, Invocation, Message, Party};
+pub use debug::fragments::{FragmentDebugger, FragmentProbes, FragmentSession};
+pub use debug::location::SourceLocation;
+pub use debug::suppressions::{SuppressionError, Suppressions};
+pub use debug::{DebugDispatch, DebugPipeline};
 pub use error::{DispatchError, Error, ErrorKind};
-pub use images::ImageKey;
-pub use interface::{Binding, Interface, StageVariable};
 pub use limits::Limits;
-pub use module::{EntryPoint, Module, ShaderStage};
-pub use reflect::{DataKind, DataType, Field};
-pub use resources::{BindingCount, BindingKind};
+pub use parse::fingerprint::fingerprint;
+pub use parse::module::{EntryPoint, Module, ShaderStage};
+pub use parse::support::{supports_capability, supports_extension};
+pub use reflect::data_type::{DataKind, DataType, Field};
+pub use reflect::interface::{Binding, Interface, StageVariable};
 pub use shader::Shader;
 #[cfg(feature = "wgsl")]
-pub use source::{Source, SourceError};
+pub use source::{Source, error::SourceError};
 pub use specialization::{SpecValue, Specialization};
-pub use stage::{
-    FragmentShader, Interpolation, MAX_DISTANCES, Outputs, Port, Resources, SamplePoint, VertexShader,
-};
-pub use support::{supports_capability, supports_extension};
+pub use stage::fragment::FragmentShader;
+pub use stage::vertex::VertexShader;
+pub use stage::{Outputs, Resources};

@@ -1,18 +1,32 @@
 //! What can go wrong while a program is recorded.
 
+use std::fmt;
+use std::panic::Location;
+
 use crate::ir::{PARAM_COUNT, Val};
 
 /// The first mistake made with a [`Builder`](crate::Builder).
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("at instruction v{position}: {mistake}")]
 pub struct BuildError {
     position: usize,
+    location: Option<&'static Location<'static>>,
     mistake: Mistake,
 }
 
 impl BuildError {
     pub(crate) fn new(position: Val, mistake: Mistake) -> Self {
-        BuildError { position: position.index(), mistake }
+        BuildError { position: position.index(), location: None, mistake }
+    }
+
+    pub(super) fn made_at(self, location: &'static Location<'static>) -> Self {
+        BuildError { location: Some(location), ..self }
+    }
+
+    /// The call that made it, unless the whole program is over a limit of the optimizer's.
+    ///
+    /// Mark a helper of your own `#[track_caller]`, and this is the line that called the helper.
+    pub fn location(&self) -> Option<&'static Location<'static>> {
+        self.location
     }
 
     /// Where it was made, as an index into the Builder's listing. A limit on the whole program is at its end.
@@ -23,6 +37,15 @@ impl BuildError {
     /// What it was.
     pub fn mistake(&self) -> &Mistake {
         &self.mistake
+    }
+}
+
+impl fmt::Display for BuildError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(location) = self.location {
+            write!(f, "{location}: ")?;
+        }
+        write!(f, "at instruction v{}: {}", self.position, self.mistake)
     }
 }
 

@@ -1,18 +1,23 @@
 //! Structured control flow and mutable variables, as one lane sees them. No mask exists at this tier.
 
 use std::marker::PhantomData;
+use std::panic::Location;
 
-use super::{Builder, Mask, Mistake, Operand, Raw, State, Value};
+use super::error::Mistake;
+use super::values::{Mask, Operand, Value};
+use super::{Builder, Raw, State};
 use crate::ir::{Flow, Label, Logical, Table, Test, Val, Variable};
 
 #[derive(Default)]
 pub(super) struct FlowState {
     /// Where each region starts.
     starts: Table<Label, Val>,
-    /// The open regions, outermost first.
-    open: Vec<Label>,
+    /// The open regions, outermost first, and the calls that began them.
+    open: Vec<(Label, &'static Location<'static>)>,
     /// Where each open loop starts.
     open_loops: Vec<Val>,
+    /// Where the innermost body of [`Builder::in_order`] starts.
+    pub in_order_since: Option<Val>,
     variables: Table<Variable, VariableState>,
 }
 
@@ -26,8 +31,8 @@ struct VariableState {
 }
 
 impl FlowState {
-    pub fn innermost_region(&self) -> Option<Val> {
-        self.open.last().map(|&label| self.starts[label])
+    pub fn innermost_region(&self) -> Option<(Val, &'static Location<'static>)> {
+        self.open.last().map(|&(label, location)| (self.starts[label], location))
     }
 }
 
@@ -56,25 +61,28 @@ pub struct Var<'b, T> {
 
 impl Builder {
     /// Runs `body` in the lanes where `condition` is true.
+    #[track_caller]
     pub fn if_<'b>(&'b self, condition: Mask<'b>, body: impl FnOnce()) {
-        self.block(|skip| {
-            skip.break_if(!condition);
-            body();
-        });
+        let skip = self.begin_block();
+        skip.break_if(!condition);
+        body();
+        skip.end();
     }
 
     /// Runs `then` in the lanes where `condition` is true, and `otherwise` in the rest.
+    #[track_caller]
     pub fn if_else<'b>(&'b self, condition: Mask<'b>, then: impl FnOnce(), otherwise: impl FnOnce()) {
-        self.block(|done| {
-            self.if_(condition, || {
-                then();
-                done.break_();
-            });
-            otherwise();
+        let done = self.begin_block();
+        self.if_(condition, || {
+            then();
+            done.break_();
         });
+        otherwise();
+        done.end();
     }
 
     /// Records `body` as a block, which it can break from at any depth.
+    #[track_caller]
     pub fn block<'b>(&'b self, body: impl FnOnce(Block<'b>)) {
         let block = self.begin_block();
         body(block);
@@ -101,20 +109,22 @@ impl Builder {
     /// assert_eq!(data, [0, 8, 111]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    #[track_caller]
     pub fn loop_<'b>(&'b self, body: impl FnOnce(Block<'b>)) {
-        self.block(|exit| {
-            let repeat = self.begin_loop();
-            body(exit);
-            repeat.end();
-        });
+        let (exit, repeat) = (self.begin_block(), self.begin_loop());
+        body(exit);
+        repeat.end();
+        exit.end();
     }
 
     /// Opens a block, for front ends that can't nest closures. [`Block::end`] closes it.
+    #[track_caller]
     pub fn begin_block(&self) -> Block<'_> {
         Block { builder: self, label: self.state.borrow_mut().open(Flow::Block) }
     }
 
     /// Opens a loop with no exit of its own, for front ends that can't nest closures. [`Loop::end`] closes it.
+    #[track_caller]
     pub fn begin_loop(&self) -> Loop<'_> {
         let mut state = self.state.borrow_mut();
         let start = state.graph.position();
@@ -124,6 +134,7 @@ impl Builder {
     }
 
     /// Declares a variable, which can be used until the end of the current region.
+    #[track_caller]
     pub fn var<'b, T: Value<'b>>(&'b self, initial: T) -> Var<'b, T> {
         let var = self.global_var();
         let declaration = var.assign(Logical::Declare, initial);
@@ -143,21 +154,24 @@ impl Builder {
 }
 
 impl State {
+    #[track_caller]
     fn open(&mut self, marker: fn(Label) -> Flow) -> Label {
         let label = self.graph.code.new_label();
         self.flow.starts.push(self.graph.push(marker(label), &[]));
-        self.flow.open.push(label);
+        self.flow.open.push((label, Location::caller()));
         label
     }
 
+    #[track_caller]
     fn close(&mut self, label: Label, marker: fn(Label) -> Flow) {
-        if self.flow.open.pop_if(|innermost| *innermost == label).is_none() {
+        if self.flow.open.pop_if(|(innermost, _)| *innermost == label).is_none() {
             return self.fail(Mistake::EndOutOfOrder);
         }
         self.graph.close_scope(self.flow.starts[label]);
         self.graph.push(marker(label), &[]);
     }
 
+    #[track_caller]
     fn check_in_scope(&mut self, variable: Variable) {
         let declaration = self.flow.variables[variable].declaration;
         if declaration.is_some() && !self.graph.is_visible(declaration) {
@@ -172,15 +186,18 @@ impl State {
         (last_access.is_some() && self.graph.is_visible(last_access) && is_in_this_trip).then_some(last_value)
     }
 
+    #[track_caller]
     fn note_access(&mut self, variable: Variable, access: Val, value: Val) {
         self.check_in_scope(variable);
         let state = &mut self.flow.variables[variable];
-        (state.last_access, state.last_value) = (access, value);
+        state.last_access = access;
+        state.last_value = value;
     }
 }
 
 impl<'b> Block<'b> {
     /// Sends the lanes where `condition` is true to the end of this block.
+    #[track_caller]
     pub fn break_if(self, condition: Mask<'b>) {
         let state = &mut *self.builder.state.borrow_mut();
         let condition = state.checked(self.builder, condition.0);
@@ -194,15 +211,21 @@ impl<'b> Block<'b> {
                 (None, Some(opposite)) => (Test::Mask(false), opposite),
                 (None, None) => (Test::Mask(true), condition),
             };
+        // The `Turn` at the end of the body may be unreachable.
+        if state.flow.in_order_since > Some(state.flow.starts[self.label]) {
+            state.graph.push(Logical::Turn, &[]);
+        }
         state.graph.push(Flow::Break(self.label, test), &[operand]);
     }
 
     /// Sends every active lane to the end of this block.
+    #[track_caller]
     pub fn break_(self) {
         self.break_if(self.builder.mask(true));
     }
 
     /// Closes a block that [`Builder::begin_block`] opened.
+    #[track_caller]
     pub fn end(self) {
         self.builder.state.borrow_mut().close(self.label, Flow::End);
     }
@@ -210,6 +233,7 @@ impl<'b> Block<'b> {
 
 impl Loop<'_> {
     /// Closes the loop: lanes that get here go round again.
+    #[track_caller]
     pub fn end(self) {
         let mut state = self.builder.state.borrow_mut();
         state.flow.open_loops.pop();
@@ -219,21 +243,27 @@ impl Loop<'_> {
 
 impl<'b, T: Value<'b>> Var<'b, T> {
     /// The value that this lane last set.
+    #[track_caller]
     pub fn get(self) -> T {
         let state = &mut *self.builder.state.borrow_mut();
-        let val = state.known_value(self.variable).unwrap_or_else(|| {
-            let get = state.graph.push(Logical::Get(self.variable), &[]);
-            state.note_access(self.variable, get, get);
-            get
-        });
+        let val = match state.known_value(self.variable) {
+            Some(known) => known,
+            None => {
+                let get = state.graph.push(Logical::Get(self.variable), &[]);
+                state.note_access(self.variable, get, get);
+                get
+            }
+        };
         T::wrap(Raw { builder: self.builder, val })
     }
 
     /// Changes it, in the active lanes.
+    #[track_caller]
     pub fn set(self, value: impl Operand<'b, T>) {
         self.assign(Logical::Set, value.into_value(self.builder));
     }
 
+    #[track_caller]
     fn assign(self, op: fn(Variable) -> Logical, value: T) -> Val {
         let state = &mut *self.builder.state.borrow_mut();
         let value = state.checked(self.builder, value.raw());

@@ -6,15 +6,15 @@ macro_rules! operand {
         impl $crate::builder::Sealed for $name<'_> {}
         impl $crate::builder::Sealed for $number {}
 
-        impl<'b> $crate::Operand<'b, $name<'b>> for $name<'b> {
-            fn into_value(self, _: &'b $crate::Builder) -> Self {
+        impl<'b> $crate::builder::Operand<'b, $name<'b>> for $name<'b> {
+            fn into_value(self, _: &'b $crate::builder::Builder) -> Self {
                 self
             }
         }
 
-        impl<'b> $crate::Operand<'b, $name<'b>> for $number {
-            fn into_value(self, builder: &'b $crate::Builder) -> $name<'b> {
-                let constant: fn(&'b $crate::Builder, $number) -> $name<'b> = $constant;
+        impl<'b> $crate::builder::Operand<'b, $name<'b>> for $number {
+            fn into_value(self, builder: &'b $crate::builder::Builder) -> $name<'b> {
+                let constant: fn(&'b $crate::builder::Builder, $number) -> $name<'b> = $constant;
                 constant(builder, self)
             }
         }
@@ -22,30 +22,27 @@ macro_rules! operand {
 }
 
 /// Implements an operator and its assigning form, with a value or a number on the right.
+///
+/// Each body is written like a closure and pasted in, since a real one would lose the caller's location.
 macro_rules! operators {
-    ($name:ident: $($trait:ident $method:ident $assign_trait:ident $assign:ident => $body:expr;)*) => {$(
-        impl<'b, T: $crate::Operand<'b, $name<'b>>> std::ops::$trait<T> for $name<'b> {
+    ($name:ident: $($trait:ident $method:ident $assign_trait:ident $assign:ident => |$x:ident, $y:ident| $body:expr;)*) => {$(
+        impl<'b, T: $crate::builder::Operand<'b, $name<'b>>> std::ops::$trait<T> for $name<'b> {
             type Output = Self;
 
+            #[track_caller]
             fn $method(self, y: T) -> Self {
-                let apply: fn(Self, Self) -> Self = $body;
-                apply(self, y.into_value(self.builder()))
+                let ($x, $y): (Self, Self) = (self, y.into_value(self.builder()));
+                $body
             }
         }
 
-        impl<'b, T: $crate::Operand<'b, $name<'b>>> std::ops::$assign_trait<T> for $name<'b> {
+        impl<'b, T: $crate::builder::Operand<'b, $name<'b>>> std::ops::$assign_trait<T> for $name<'b> {
+            #[track_caller]
             fn $assign(&mut self, y: T) {
                 *self = std::ops::$trait::$method(*self, y);
             }
         }
     )*};
-}
-
-/// The body of an operator that is one op.
-macro_rules! op {
-    ($op:ident) => {
-        |x, y| Self(x.0.binary($crate::ir::LaneOp::$op, y.0))
-    };
 }
 
 /// Lets a number stand on the left too.
@@ -54,8 +51,9 @@ macro_rules! number_on_the_left {
         impl<'b> std::ops::$trait<$name<'b>> for $number {
             type Output = $name<'b>;
 
+            #[track_caller]
             fn $method(self, y: $name<'b>) -> $name<'b> {
-                let x: $name<'b> = $crate::Operand::into_value(self, y.builder());
+                let x: $name<'b> = $crate::builder::Operand::into_value(self, y.builder());
                 std::ops::$trait::$method(x, y)
             }
         }
@@ -65,14 +63,15 @@ macro_rules! number_on_the_left {
 macro_rules! bitwise_operators {
     ($name:ident) => {
         operators! { $name:
-            BitAnd bitand BitAndAssign bitand_assign => op!(BitAnd);
-            BitOr bitor BitOrAssign bitor_assign => op!(BitOr);
-            BitXor bitxor BitXorAssign bitxor_assign => op!(BitXor);
+            BitAnd bitand BitAndAssign bitand_assign => |x, y| x.binary($crate::ir::LaneOp::BitAnd, y);
+            BitOr bitor BitOrAssign bitor_assign => |x, y| x.binary($crate::ir::LaneOp::BitOr, y);
+            BitXor bitxor BitXorAssign bitxor_assign => |x, y| x.binary($crate::ir::LaneOp::BitXor, y);
         }
 
         impl std::ops::Not for $name<'_> {
             type Output = Self;
 
+            #[track_caller]
             fn not(self) -> Self {
                 Self(self.0.with_constant($crate::ir::LaneOp::BitXor, !0))
             }
@@ -85,7 +84,8 @@ macro_rules! methods {
     ($name:ident: $($(#[$doc:meta])* $method:ident($($y:ident)?) -> $result:ident = $op:ident($($order:ident),*);)*) => {
         impl<'b> $name<'b> {$(
             $(#[$doc])*
-            pub fn $method(self $(, $y: impl $crate::Operand<'b, Self>)?) -> $result<'b> {
+            #[track_caller]
+            pub fn $method(self $(, $y: impl $crate::builder::Operand<'b, Self>)?) -> $result<'b> {
                 $(let $y = self.operand($y);)?
                 $result(self.builder().lane($crate::ir::LaneOp::$op, [$(methods!(@operand self $order)),*]))
             }
@@ -100,12 +100,13 @@ macro_rules! opposites {
     ($name:ident -> $result:ident: $($method:ident $symbol:literal = not $opposite:ident),*) => {
         impl<'b> $name<'b> {$(
             #[doc = concat!("`self ", $symbol, " y`")]
-            pub fn $method(self, y: impl $crate::Operand<'b, Self>) -> $result<'b> {
+            #[track_caller]
+            pub fn $method(self, y: impl $crate::builder::Operand<'b, Self>) -> $result<'b> {
                 !self.$opposite(y)
             }
         )*}
     };
 }
 
-pub(super) use {bitwise_operators, methods, op};
+pub(super) use {bitwise_operators, methods};
 pub(crate) use {number_on_the_left, operand, operators, opposites};

@@ -1,12 +1,15 @@
 //! Declares arguments, and the program's own memory.
 
+mod neighbours;
 mod place;
 mod table;
 
 pub use place::Place;
 pub use table::BufferTable;
 
-use super::{Builder, Mistake, Raw, State, U32};
+use super::error::Mistake;
+use super::values::U32;
+use super::{Builder, Raw, State};
 use crate::ir::{Logical, MemoryDecl, MemoryId, MemoryKind, Val};
 
 /// The most private memory that a lane can have, in bytes.
@@ -40,10 +43,10 @@ pub struct Memory<'b> {
 #[derive(Default)]
 pub(super) struct MemoryState {
     /// How many calls of [`BufferTable::with`] are under way.
-    pub windows_in_use: usize,
-    /// Windows that such a call can take.
-    free_windows: Vec<MemoryId>,
-    /// The first memory that the caller could pass twice, whose alias class all others like it join.
+    pub entries_in_use: usize,
+    /// The table entries that no such call is using.
+    free_entries: Vec<MemoryId>,
+    /// The first writable argument. The caller may pass overlapping bytes for any of them, so all share its alias class.
     buffers: Option<MemoryId>,
     private_bytes: u64,
     workgroup_bytes: u64,
@@ -74,12 +77,14 @@ impl Builder {
     }
 
     /// Declares read-only bytes that travel with the program. A load from a constant address folds.
+    #[track_caller]
     pub fn constants(&self, bytes: &[u8]) -> Memory<'_> {
         let size = u32::try_from(bytes.len()).unwrap_or(u32::MAX);
         self.declare(MemoryKind::Constants(bytes.into()), size)
     }
 
     /// Declares `size` bytes that all the lanes of a run share. They start each run as zeros.
+    #[track_caller]
     pub fn workgroup_memory(&self, size: u32) -> Memory<'_> {
         self.declare(MemoryKind::Workgroup, size)
     }
@@ -87,37 +92,52 @@ impl Builder {
     /// Declares `words` 32-bit words for each lane, which start as zeros and take only aligned 32-bit accesses.
     ///
     /// If every index turns out to be constant, they live in registers.
+    #[track_caller]
     pub fn private_memory(&self, words: u32) -> Memory<'_> {
         self.declare(MemoryKind::Private, words.saturating_mul(4))
     }
 
+    #[track_caller]
     fn declare(&self, kind: MemoryKind, min_size: u32) -> Memory<'_> {
         Memory { builder: self, id: self.state.borrow_mut().declare(kind, min_size), selection: None }
     }
 }
 
 impl State {
+    #[track_caller]
     pub(super) fn declare(&mut self, kind: MemoryKind, min_size: u32) -> MemoryId {
         let min_size = self.within_limit(&kind, min_size);
-        let signature = &mut self.graph.signature;
-        let id = signature.memories.next_id();
         let is_argument = matches!(
             kind,
             MemoryKind::Varying { .. } | MemoryKind::Uniforms | MemoryKind::Buffer | MemoryKind::Table
         );
-        let argument = is_argument.then_some(signature.argument_count);
-        signature.argument_count += u32::from(is_argument);
+        let argument = is_argument.then_some(self.graph.signature.argument_count);
+        self.graph.signature.argument_count += u32::from(is_argument);
+        self.declare_at(argument, kind, min_size)
+    }
+
+    fn declare_at(&mut self, argument: Option<u32>, kind: MemoryKind, min_size: u32) -> MemoryId {
+        let signature = &mut self.graph.signature;
+        let id = signature.memories.next_id();
         let alias_class = match kind {
-            MemoryKind::Varying { .. } | MemoryKind::Buffer | MemoryKind::Window { .. } => {
+            MemoryKind::Varying { .. } | MemoryKind::Buffer | MemoryKind::TableEntry { .. } => {
                 *self.memory.buffers.get_or_insert(id)
             }
             _ => id,
         };
-        let decl =
-            MemoryDecl { kind, argument, min_size, alias_class, is_written: false, has_atomics: false };
+        let decl = MemoryDecl {
+            kind,
+            argument,
+            neighbours: None,
+            min_size,
+            alias_class,
+            is_written: false,
+            atomic_words: 0,
+        };
         signature.memories.push(decl)
     }
 
+    #[track_caller]
     fn within_limit(&mut self, kind: &MemoryKind, size: u32) -> u32 {
         let (total, what, limit) = match kind {
             MemoryKind::Private => (&mut self.memory.private_bytes, "private memory", PRIVATE_LIMIT),
@@ -135,6 +155,7 @@ impl State {
 }
 
 impl<'b> Memory<'b> {
+    #[track_caller]
     fn check_still_selected(self) {
         if let Some(selection) = self.selection {
             self.builder
@@ -145,6 +166,7 @@ impl<'b> Memory<'b> {
     }
 
     /// Its size in bytes.
+    #[track_caller]
     pub fn size(self) -> U32<'b> {
         self.check_still_selected();
         let own_size = {

@@ -2,10 +2,13 @@
 
 use std::collections::HashMap;
 
-use super::{Block, BuildError, Builder, Loop, Mask, Raw, U32, Var};
+use super::error::BuildError;
+use super::flow::{Block, Loop, Var};
+use super::values::{Mask, U32};
+use super::{Builder, Raw};
 use crate::ir::{
-    Access, Code, Flow, Instruction, Label, Logical, MemoryDecl, MemoryId, MemoryKind, Op, Signature, Table,
-    Test, Val, Variable,
+    Access, Code, Flow, Instruction, Label, Logical, MemoryDecl, MemoryId, MemoryKind, Neighbours, Op,
+    Signature, Table, Test, Val, Variable,
 };
 
 /// A function from `IN` words to `OUT` words, held as instructions.
@@ -40,6 +43,7 @@ impl<const IN: usize, const OUT: usize> Routine<IN, OUT> {
     /// # Errors
     ///
     /// If `body` makes a [`Mistake`](crate::Mistake).
+    #[track_caller]
     pub fn record(
         body: impl for<'b> FnOnce(&'b Builder, [U32<'b>; IN]) -> [U32<'b>; OUT],
     ) -> Result<Self, BuildError> {
@@ -47,7 +51,9 @@ impl<const IN: usize, const OUT: usize> Routine<IN, OUT> {
         let inputs = [(); IN].map(|()| b.global_var().get());
         // With something recorded, `body` can't require a lane count that its callers don't have.
         let _ = b.u32(0);
-        let outputs = body(&b, inputs).map(|output| b.state.borrow_mut().checked(&b, output.0));
+        let outputs = body(&b, inputs);
+        let _call = b.blame_caller();
+        let outputs = outputs.map(|output| b.state.borrow_mut().checked(&b, output.0));
         let graph = b.finished()?;
         Ok(Routine { code: graph.code.clone(), signature: graph.signature.clone(), outputs })
     }
@@ -66,9 +72,12 @@ impl<const IN: usize, const OUT: usize> Routine<IN, OUT> {
     ///
     /// The arguments that it declares become `b`'s next ones, and its other memory and its global variables
     /// are declared afresh: they start a run as zeros, not each trip of a loop around the replay.
+    #[track_caller]
     pub fn replay<'b>(&self, b: &'b Builder, inputs: [U32<'b>; IN]) -> [U32<'b>; OUT] {
+        let _call = b.blame_caller();
         let mut replay = Replay {
             b,
+            first_argument: b.state.borrow().graph.signature.argument_count,
             values: Table::with_capacity(self.code.len()),
             memories: Table::default(),
             variables: HashMap::new(),
@@ -90,6 +99,7 @@ impl<const IN: usize, const OUT: usize> Routine<IN, OUT> {
 /// What each of a routine's names has become.
 struct Replay<'b> {
     b: &'b Builder,
+    first_argument: u32,
     values: Table<Val, Val>,
     memories: Table<MemoryId, MemoryId>,
     variables: HashMap<Variable, Var<'b, U32<'b>>>,
@@ -101,13 +111,19 @@ struct Replay<'b> {
 impl<'b> Replay<'b> {
     fn declare(&mut self, memory: &MemoryDecl) {
         let kind = match memory.kind {
-            MemoryKind::Window { table } => MemoryKind::Window { table: self.memories[table] },
+            MemoryKind::TableEntry { table } => MemoryKind::TableEntry { table: self.memories[table] },
             ref kind => kind.clone(),
         };
         let state = &mut *self.b.state.borrow_mut();
-        let id = state.declare(kind, memory.min_size);
+        let id = match (memory.neighbours, kind) {
+            (Some(row), MemoryKind::Varying { element_size }) => {
+                let argument = self.first_argument + row.argument;
+                state.declare_row(Neighbours { argument, ..row }, element_size, memory.min_size)
+            }
+            (_, kind) => state.declare(kind, memory.min_size),
+        };
         let declared = &mut state.graph.signature.memories[id];
-        (declared.is_written, declared.has_atomics) = (memory.is_written, memory.has_atomics);
+        (declared.is_written, declared.atomic_words) = (memory.is_written, memory.atomic_words);
         self.memories.push(id);
     }
 
@@ -151,7 +167,7 @@ impl<'b> Replay<'b> {
         let Op::Logical(op) = op else { return op };
         Op::Logical(match op {
             Logical::Length(memory) => Logical::Length(self.memories[memory]),
-            Logical::Aim(memory) => Logical::Aim(self.memories[memory]),
+            Logical::SelectBuffer(memory) => Logical::SelectBuffer(self.memories[memory]),
             Logical::Load(access) => Logical::Load(moved(access)),
             Logical::Store(access) => Logical::Store(moved(access)),
             Logical::Atomic(op, access) => Logical::Atomic(op, moved(access)),

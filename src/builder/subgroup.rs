@@ -1,7 +1,9 @@
 //! Operations between the lanes of a subgroup, and barriers between the subgroups of a run.
 
-use super::{Builder, Mask, Mistake, U32, Value};
-use crate::ir::{LaneOp, Logical, SUBGROUP_SIZE, Span};
+use super::Builder;
+use super::error::Mistake;
+use super::values::{Mask, U32, Value};
+use crate::ir::{LaneOp, Logical, ReductionKind, SUBGROUP_SIZE};
 
 /// How [`Builder::reduce`] combines two lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,11 +78,13 @@ impl Builder {
     }
 
     /// A bit for each active lane of the subgroup where `condition` is true.
+    #[track_caller]
     pub fn ballot<'b>(&'b self, condition: Mask<'b>) -> U32<'b> {
         U32(self.push(Logical::Ballot, [condition.0]))
     }
 
     /// The `x` of subgroup lane `lane % 8`, or zero if that lane is inactive.
+    #[track_caller]
     pub fn shuffle<'b, T: Value<'b>>(&'b self, x: T, lane: U32<'b>) -> T {
         T::wrap(self.push(Logical::Shuffle, [x.raw(), lane.0]))
     }
@@ -108,16 +112,17 @@ impl Builder {
     /// assert_eq!(data, [1, 2, 3, 4, 5, 6, 7, 8, 1, 2]);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    #[track_caller]
     pub fn reduce<'b>(&'b self, reduction: Reduction, scope: Scope, x: U32<'b>) -> U32<'b> {
-        let span = match scope {
-            Scope::Subgroup => Span::Cluster(SUBGROUP_SIZE as u8),
-            Scope::Cluster(lanes @ (1 | 2 | 4 | 8)) => Span::Cluster(lanes as u8),
+        let kind = match scope {
+            Scope::Subgroup => ReductionKind::Cluster(SUBGROUP_SIZE as u8),
+            Scope::Cluster(lanes @ (1 | 2 | 4 | 8)) => ReductionKind::Cluster(lanes as u8),
             Scope::Cluster(lanes) => {
                 self.fail(Mistake::BadClusterSize { lanes });
                 return x;
             }
-            Scope::Inclusive => Span::Inclusive,
-            Scope::Exclusive => Span::Exclusive,
+            Scope::Inclusive => ReductionKind::Inclusive,
+            Scope::Exclusive => ReductionKind::Exclusive,
         };
         let op = reduction.op();
         let identity = self.u32(op.identity());
@@ -125,14 +130,15 @@ impl Builder {
             Reduction::MinF32 | Reduction::MaxF32 => x.as_f32().is_nan().select(identity, x),
             _ => x,
         };
-        U32(self.push(Logical::Combine(op, span), [x.0, identity.0]))
+        U32(self.push(Logical::Reduce(op, kind), [x.0, identity.0]))
     }
 
     /// Waits until every subgroup of the run has reached a barrier or ended, and makes their stores visible.
     ///
     /// A run is a workgroup. Any active lane brings its whole subgroup to the barrier.
+    #[track_caller]
     pub fn barrier(&self) {
-        if self.state.borrow().memory.windows_in_use > 0 {
+        if self.state.borrow().memory.entries_in_use > 0 {
             self.fail(Mistake::BarrierInTable);
         }
         self.push(Logical::Barrier, []);
@@ -141,8 +147,34 @@ impl Builder {
     /// Keeps loads and stores of shared memory from moving past this point or merging across it.
     ///
     /// It costs nothing, and orders nothing between threads. Atomics and [`thread_fence`](Self::thread_fence) do.
+    ///
+    /// A loop with a fence or an atomic in it can wait for a store by an earlier subgroup of the run, or by another
+    /// thread. Later subgroups don't run until this one ends or reaches a barrier.
     pub fn fence(&self) {
         self.push(Logical::Fence, []);
+    }
+
+    /// Records `body`, which a run's subgroups go through one at a time, lowest first, even where they are interleaved.
+    ///
+    /// Each then sees what the earlier ones stored in it. It costs nothing but the overlap that it prevents.
+    ///
+    /// ```
+    /// // Every subgroup appends a digit to the same eight words.
+    /// let b = skvm::Builder::new();
+    /// let (words, column) = (b.buffer(), b.lane_id() % 8);
+    /// b.in_order(|| words.scatter32(column, words.gather32(column) * 10 + b.lane_id() / 8));
+    ///
+    /// let mut data = [9u32; 8];
+    /// b.done()?.eval(32, &[skvm::Arg::write(&mut data)])?;
+    /// assert_eq!(data, [90123; 8]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn in_order(&self, body: impl FnOnce()) {
+        let start = self.push(Logical::Turn, []).val;
+        let outer = self.state.borrow_mut().flow.in_order_since.replace(start);
+        body();
+        self.state.borrow_mut().flow.in_order_since = outer;
+        self.push(Logical::Turn, []);
     }
 
     /// A [`fence`](Self::fence) that acquires and releases, so that runs on other threads see the same order.

@@ -4,7 +4,7 @@ mod float;
 mod halves;
 mod integer;
 
-use super::macros::{bitwise_operators, op, operand, operators};
+use super::macros::{bitwise_operators, operand, operators};
 use super::{Builder, Raw};
 use crate::ir::LaneOp;
 
@@ -41,8 +41,13 @@ pub trait Operand<'b, T>: Copy + Sealed {
     fn into_value(self, builder: &'b Builder) -> T;
 }
 
-/// Turns a value or a number into an operand of the same type as `self`.
 trait Operands<'b>: Value<'b> {
+    #[track_caller]
+    fn binary(self, op: LaneOp, y: Self) -> Self {
+        Self::wrap(self.raw().binary(op, y.raw()))
+    }
+
+    /// Turns a value or a number into an operand of the same type as `self`.
     fn operand(self, y: impl Operand<'b, Self>) -> Raw<'b> {
         y.into_value(self.raw().builder).raw()
     }
@@ -51,10 +56,12 @@ trait Operands<'b>: Value<'b> {
 impl<'b, T: Value<'b>> Operands<'b> for T {}
 
 impl<'b> Raw<'b> {
+    #[track_caller]
     fn binary(self, op: LaneOp, y: Raw<'b>) -> Raw<'b> {
         self.builder.lane(op, [self, y])
     }
 
+    #[track_caller]
     fn with_constant(self, op: LaneOp, bits: u32) -> Raw<'b> {
         self.binary(op, self.builder.u32(bits).0)
     }
@@ -134,6 +141,7 @@ impl<'b> Mask<'b> {
     }
 
     /// `x` where this is true, and `y` elsewhere.
+    #[track_caller]
     pub fn select<T: Value<'b>>(self, x: T, y: impl Operand<'b, T>) -> T {
         T::wrap(self.builder().lane(LaneOp::Select, [self.0, x.raw(), y.into_value(self.builder()).raw()]))
     }

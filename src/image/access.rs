@@ -1,11 +1,12 @@
 //! Reads, writes and atomics on single texels, with no sampler.
 
 use super::branch::Results;
-use super::descriptor::{Grid, Levels};
+use super::descriptor::Grid;
+use super::handle::Image;
+use super::layout::Dim;
 use super::lookup::padded;
-use super::{Dim, Image};
+use crate::builder::{I32, Place, U32};
 use crate::pixel::{Packed, Texel};
-use crate::{I32, Place, U32};
 
 /// A texel's integer coordinates. Whatever is left unsaid is zero.
 #[derive(Clone, Copy, Debug)]
@@ -43,7 +44,9 @@ impl<'b> Position<'b> {
 
 impl<'b> Image<'b> {
     /// Reads a texel. Outside the image, its stored bits are zero.
+    #[track_caller]
     pub fn fetch(&self, position: Position<'b>) -> Texel<'b> {
+        let _call = self.builder().blame_caller();
         let format = self.kind.format;
         let words = Results::zeros(self.builder(), 4);
         self.if_inside(position, |place| words.set(format.load_packed(place).words()));
@@ -51,7 +54,9 @@ impl<'b> Image<'b> {
     }
 
     /// Writes a whole texel, with no swizzle. Outside the image, it does nothing.
+    #[track_caller]
     pub fn write(&self, position: Position<'b>, texel: Texel<'b>) {
+        let _call = self.builder().blame_caller();
         let packed = self.kind.format.encode(texel);
         self.if_inside(position, |place| packed.store(place));
     }
@@ -59,7 +64,9 @@ impl<'b> Image<'b> {
     /// What `operation` makes of a texel's first word, which can take atomics; zero outside the image.
     ///
     /// The format's size must be a multiple of four bytes.
+    #[track_caller]
     pub fn atomic(&self, position: Position<'b>, operation: impl FnOnce(Place<'b>) -> U32<'b>) -> U32<'b> {
+        let _call = self.builder().blame_caller();
         let result = self.builder().var(self.builder().u32(0));
         self.if_inside(position, |place| result.set(operation(place)));
         result.get()
@@ -67,7 +74,7 @@ impl<'b> Image<'b> {
 
     fn grid(&self, level: U32<'b>) -> Grid<'b> {
         let level = if self.kind.has_levels { level } else { self.builder().u32(0) };
-        self.descriptor.grid(Levels::new(level), self.kind.format)
+        self.descriptor.grid(level, self.kind.format)
     }
 
     /// The level, sample, layer, z, y and x of `position`, each with what it must be less than.

@@ -1,10 +1,13 @@
-//! Arrays of images, of any length, that each lane indexes for itself.
+//! Bindless arrays of images, which each lane indexes for itself.
+//!
+//! There is a switch over the kinds of image, and inside it a waterfall loop over the distinct indices.
 
 use super::branch::Results;
-use super::descriptor::{self, Descriptor, of_first_lane};
-use super::{Image, ImageKind};
+use super::descriptor::{self, Descriptor};
+use super::handle::Image;
+use super::layout::ImageKind;
+use crate::builder::{BufferTable, Builder, Memory, U32};
 use crate::pixel::Texel;
-use crate::{BufferTable, Builder, Memory, U32};
 
 /// Images that a program picks from by index.
 ///
@@ -27,7 +30,9 @@ impl<'b> ImageArray<'b> {
     ///
     /// Lanes with different indices take turns, so call [`Lookup::implicit_level`](super::Lookup::implicit_level)
     /// outside `body`.
+    #[track_caller]
     pub fn with(&self, index: U32<'b>, mut body: impl FnMut(Image<'b>) -> Texel<'b>) -> Texel<'b> {
+        let _call = index.builder().blame_caller();
         switch(descriptor::case(self.descriptors, index), numbered(&self.kinds), |kind| {
             let results = Results::zeros(index.builder(), 4);
             self.texels.with(index, |texels| {
@@ -38,6 +43,11 @@ impl<'b> ImageArray<'b> {
             results.texel()
         })
     }
+}
+
+/// The `x` of the first active lane, which the optimizer knows to be uniform.
+fn of_first_lane(x: U32<'_>) -> U32<'_> {
+    if x.constant().is_some() { x } else { x.builder().shuffle(x, x.builder().first_active_lane()) }
 }
 
 /// The number of `element` among some `distinct` things, which it joins if it is new.

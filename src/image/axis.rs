@@ -1,15 +1,24 @@
-//! One axis of a lookup: from a coordinate to texel indices, by the address mode.
+//! Texture addressing along one axis: from a coordinate to texel indices, by the wrap mode.
 
 use super::AddressMode::{self, *};
-use crate::{F32, I32, Mask, U32};
+use crate::builder::{F32, I32, Mask, U32};
 
-/// A coordinate that is small and a number, with what decides the texels that it means.
+/// How near to a texel's centre a position snaps to it, as a part of the level's size. It is a few roundings of a
+/// coordinate.
+const SNAP_PER_TEXEL: f32 = 8.0 * f32::EPSILON;
+/// The most that it can be in texels, which is half a step of an 8-bit weight.
+const MAX_SNAP: f32 = 1.0 / 512.0;
+
+/// A coordinate, with the offset and address mode that apply to it.
 #[derive(Clone, Copy)]
 pub(super) struct Coordinate<'b> {
+    /// It is finite, and reduced to a small range, unless it stops at the edges.
     value: F32<'b>,
     offset: I32<'b>,
     mode: AddressMode,
     is_unnormalized: bool,
+    /// The position is clamped, and not the indices on either side of it.
+    stops_at_edges: bool,
 }
 
 /// The two texels on either side of a coordinate, in one level.
@@ -38,32 +47,62 @@ impl<'b> Coordinate<'b> {
             _ if is_unnormalized => value.clamp(-4e6, 4e6),
             Repeat => zero.max(value.fract()),
             MirroredRepeat => zero.max((value * 0.5).floor().mul_add(-2.0, value)),
-            // No offset reaches back from this far, even across a level of one texel.
+            // A coordinate clamped to this is still outside the image after any texel offset, even in a level of one texel.
             ClampToEdge | ClampToBorder | MirrorClampToEdge => value.clamp(-128.0, 128.0),
         };
-        Coordinate { value, offset, mode, is_unnormalized }
+        Coordinate { value, offset, mode, is_unnormalized, stops_at_edges: false }
+    }
+
+    /// A coordinate that goes no further than the centres of the outermost texels.
+    ///
+    /// It filters as [`ClampToEdge`] does. But its second texel has no weight unless it is the one after the first,
+    /// so the two can always be read together.
+    pub fn stopping_at_edges(value: F32<'b>, offset: I32<'b>, is_unnormalized: bool) -> Self {
+        Coordinate { value, offset, mode: ClampToEdge, is_unnormalized, stops_at_edges: true }
     }
 
     /// A coordinate that is known to be from 0 up to 1.
     pub fn inside(value: F32<'b>) -> Self {
-        Coordinate { value, offset: value.builder().i32(0), mode: ClampToEdge, is_unnormalized: false }
+        let offset = value.builder().i32(0);
+        Coordinate { value, offset, mode: ClampToEdge, is_unnormalized: false, stops_at_edges: false }
     }
 
-    /// Where `is_linear` is false, the first texel is the nearest and the second has no weight.
-    pub fn span(self, size: U32<'b>, is_linear: Mask<'b>) -> Span<'b> {
+    /// Where `is_linear` is false, the first texel is the nearest and the second has no weight. If it `snaps`, the
+    /// same goes for a position that misses a texel's centre only by rounding.
+    pub fn span(self, size: U32<'b>, is_linear: Mask<'b>, snaps: bool) -> Span<'b> {
         let b = size.builder();
         let scale = if self.is_unnormalized { b.f32(1.0) } else { size.as_i32().to_f32() };
-        let position = self.value.mul_add(scale, is_linear.select(b.f32(-0.5), -0.0));
-        let floor = position.floor();
-        let weight = is_linear.select(position - floor, 0.0);
-        Span { coordinate: self, size, first: floor.trunc_to_i32() + self.offset, weight }
+        let snap = if snaps { (size.as_i32().to_f32() * SNAP_PER_TEXEL).min(MAX_SNAP) } else { b.f32(0.0) };
+        let shift = is_linear.select(snap - 0.5, -0.0);
+        let (position, first) = if self.stops_at_edges {
+            let last = (size.as_i32() - 1).to_f32();
+            let position = self.value.mul_add(scale, self.offset.to_f32() + shift).clamp(0.0, last);
+            (position, position.trunc_to_i32())
+        } else {
+            let position = self.value.mul_add(scale, shift);
+            (position, position.floor().trunc_to_i32() + self.offset)
+        };
+        let weight = position.fract() - snap;
+        let has_weight = if snaps { is_linear & weight.gt(snap) } else { is_linear };
+        Span { coordinate: self, size, first, weight: has_weight.select(weight, 0.0) }
     }
 }
 
 impl<'b> Span<'b> {
-    /// Whether either texel is outside the level, so that the address mode matters.
+    /// Whether either texel is outside the level.
     pub fn is_at_an_edge(&self) -> Mask<'b> {
         self.first.as_u32().ge(self.size - 1)
+    }
+
+    /// Whether the second texel matters, and the address mode has put it elsewhere than just after the first.
+    pub fn is_split(&self) -> Mask<'b> {
+        let [first, second] = self.wrapped().map(|texel| texel.index);
+        match self.coordinate.mode {
+            _ if self.coordinate.stops_at_edges => self.size.builder().mask(false),
+            Repeat => first.eq(self.size - 1),
+            ClampToEdge | ClampToBorder => self.is_at_an_edge(),
+            MirroredRepeat | MirrorClampToEdge => second.ne(first + 1),
+        }
     }
 
     /// Both texels, brought inside the level.
@@ -71,6 +110,8 @@ impl<'b> Span<'b> {
         let (size, last) = (self.size, self.size.as_i32() - 1);
         let unwrapped = [self.first, self.first + 1];
         let indices = match self.coordinate.mode {
+            // Only rounding, in a level of over 2²⁴ texels, can take the first past the end.
+            _ if self.coordinate.stops_at_edges => unwrapped.map(|x| x.as_u32().min(size - 1)),
             Repeat => self.modulo(size),
             MirroredRepeat => self.modulo(size * 2).map(|x| x.min(size * 2 - 1 - x)),
             ClampToEdge | ClampToBorder => unwrapped.map(|x| x.clamp(0, last).as_u32()),
@@ -88,6 +129,6 @@ impl<'b> Span<'b> {
         }
         // Only -1 can still be outside, or `period` if a tiny negative coordinate rounded up. Both mean the last.
         let first = first.as_u32().min(period - 1);
-        [first, (first + 1).min(first + 1 - period)]
+        [first, first.eq(period - 1).select(period.builder().u32(0), first + 1)]
     }
 }

@@ -1,8 +1,8 @@
-//! Branches that yield values.
+//! Helpers for branches that yield values.
 
 use smallvec::SmallVec;
 
-use crate::{Builder, Mask, U32, Var};
+use crate::builder::{Builder, Mask, U32, Var};
 
 /// A few values, as many as a format or a footprint calls for.
 pub(super) type Words<'b> = SmallVec<[U32<'b>; 8]>;
@@ -32,22 +32,18 @@ impl<'b> Results<'b> {
     }
 }
 
-/// Whether `condition` holds in any active lane of the subgroup. Branching on it needs no mask.
-pub(super) fn any(condition: Mask<'_>) -> Mask<'_> {
-    if condition.constant().is_some() { condition } else { condition.builder().ballot(condition).ne(0) }
-}
-
-/// The `count` values of `then` where `condition` is true, and of `otherwise` elsewhere.
-pub(super) fn choose<'b>(
+/// `usual`, except in the lanes where `condition` is true, which take what `instead` gives.
+///
+/// A subgroup with no such lane pays only for a branch. Subgroups that are interleaved share that branch.
+pub(super) fn unless<'b>(
+    usual: Words<'b>,
     condition: Mask<'b>,
-    count: usize,
-    then: impl FnOnce() -> Words<'b>,
-    otherwise: impl FnOnce() -> Words<'b>,
+    instead: impl FnOnce(&[U32<'b>]) -> Words<'b>,
 ) -> Words<'b> {
-    if let Some(condition) = condition.constant() {
-        return if condition { then() } else { otherwise() };
+    if condition.constant() == Some(false) {
+        return usual;
     }
-    let results = Results::zeros(condition.builder(), count);
-    condition.builder().if_else(condition, || results.set(&then()), || results.set(&otherwise()));
+    let results = Results::new(&usual);
+    condition.builder().if_(condition, || results.set(&instead(&usual)));
     results.get()
 }

@@ -1,7 +1,7 @@
-//! Cube images: from a direction to a face, and from a face's edge to its neighbour.
+//! Cube maps: face selection, and seamless filtering across edges.
 
+use crate::builder::{F32, I32, Mask, U32};
 use crate::ir::SIGN_BIT;
-use crate::{F32, I32, Mask, U32};
 
 /// The face that each lane's direction points at.
 pub(super) struct Face<'b> {
@@ -83,7 +83,7 @@ fn crossings() -> [u8; 24] {
 
 /// The column, row and face of each texel, which may be one step off `face`.
 ///
-/// No texel is beyond a corner, so that gives the face's own corner texel.
+/// There is no texel beyond a corner, so a position there gives the face's own corner texel.
 pub(super) fn across_edges<'b>(texels: [[I32<'b>; 2]; 4], face: U32<'b>, size: U32<'b>) -> [[U32<'b>; 3]; 4] {
     let crossings = face.builder().constants(&crossings());
     let last = size.as_i32() - 1;

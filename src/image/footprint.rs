@@ -1,41 +1,64 @@
-//! Loads the texels around a point: one, or two along each axis, with x changing fastest.
+//! Loads a filter's footprint: one texel, or two along each axis, with x changing fastest.
 
 use smallvec::SmallVec;
 
 use super::axis::{Span, Wrapped};
-use super::branch::{Words, any, choose};
+use super::branch::{Words, unless};
+use super::cube;
 use super::descriptor::Grid;
-use super::{Border, Image, cube};
-use crate::pixel::{Component, Packed};
-use crate::{I32, Mask, U32};
+use super::handle::Image;
+use crate::builder::{I32, Mask, U32};
+use crate::pixel::{Component, Format, Packed};
 
 /// Where a lookup falls in one level.
 pub(super) struct Footprint<'b> {
     pub image: Image<'b>,
     pub grid: Grid<'b>,
     pub spans: SmallVec<[Span<'b>; 3]>,
+    /// What [`Span::wrapped`] gives for each.
+    pub wrapped: SmallVec<[[Wrapped<'b>; 2]; 3]>,
     /// For a cube, its first layer.
     pub layer: U32<'b>,
     pub face: Option<U32<'b>>,
-    pub border: Border,
+    /// The border's components.
+    pub border: [U32<'b>; 4],
+}
+
+/// Whether a pair of texels is read by one load. If the second is past the end of memory, both then read as zero.
+pub(super) fn shares_a_load(format: Format) -> bool {
+    format.size() <= 2
 }
 
 impl<'b> Footprint<'b> {
     /// The first texel along every axis.
     pub fn nearest(&self) -> Packed<'b> {
-        self.packed(&self.load_wrapped(1))
+        self.or_border(0, self.load(self.address(0)))
+    }
+
+    /// As [`nearest`](Self::nearest), by a load that [`texels`](Self::texels) can use again.
+    pub fn first(&self) -> Packed<'b> {
+        if shares_a_load(self.image.kind.format) {
+            return self.nearest();
+        }
+        self.or_border(0, self.packed(&self.load_pair(self.address(0))))
     }
 
     /// All two, four or eight texels.
+    ///
+    /// Each pair along x is first read as if it were adjacent in memory, which is one access. The few lanes where it
+    /// isn't then read again.
     pub fn texels(&self) -> impl Iterator<Item = Packed<'b>> {
         let count = 1 << self.spans.len();
-        let per_texel = self.image.kind.format.size().div_ceil(4) as usize;
-        let is_at_an_edge =
-            self.spans.iter().fold(self.layer.builder().mask(false), |any, span| any | span.is_at_an_edge());
-        let at_an_edge =
-            || self.face.map_or_else(|| self.load_wrapped(count), |face| self.load_across_faces(face));
-        let words = choose(any(is_at_an_edge), count * per_texel, at_an_edge, || self.load_inside());
-        (0..count).map(move |i| self.packed(&words[i * per_texel..]))
+        let pairs = (0..count).step_by(2).flat_map(|texel| self.load_pair(self.address(texel))).collect();
+        let words = match self.face {
+            Some(face) => {
+                let is_at_an_edge = self.spans[0].is_at_an_edge() | self.spans[1].is_at_an_edge();
+                unless(pairs, is_at_an_edge, |_| self.load_across_faces(face))
+            }
+            None => unless(pairs, self.spans[0].is_split(), |pairs| self.load_apart(pairs)),
+        };
+        let per_texel = words.len() / count;
+        (0..count).map(move |texel| self.or_border(texel, self.packed(&words[texel * per_texel..])))
     }
 
     /// For each of a cube's four texels, whether it is beyond a corner of the face.
@@ -55,54 +78,52 @@ impl<'b> Footprint<'b> {
         self.image.kind.format.load_packed(self.image.place(address))
     }
 
-    /// The address of the texel that has `index(axis)` along each axis.
-    fn address(&self, index: impl Fn(usize) -> U32<'b>) -> U32<'b> {
-        let plane = self.face.map_or(self.layer, |face| self.layer + face);
-        let mut position = [plane.builder().u32(0), plane.builder().u32(0), plane];
-        (0..self.spans.len()).for_each(|axis| position[axis] = index(axis));
-        self.grid.address(position)
+    /// Where one of the texels is along each axis.
+    fn position(&self, texel: usize) -> impl Iterator<Item = Wrapped<'b>> {
+        self.wrapped.iter().enumerate().map(move |(axis, sides)| sides[texel >> axis & 1])
     }
 
-    /// The usual case, away from the edges. Each pair along x is adjacent in memory, so it is one access.
-    fn load_inside(&self) -> Words<'b> {
-        let format = self.image.kind.format;
-        let first = self.address(|axis| self.spans[axis].first.as_u32());
-        let mut words = Words::new();
-        for row in 0..1 << (self.spans.len() - 1) {
-            let [_, row_stride, plane_stride] = self.grid.strides;
-            let place = self.image.place(first + row_stride * (row & 1) + plane_stride * (row >> 1));
-            match format.size() {
-                size @ (1 | 2) => {
-                    let pair = if size == 1 { place.load16() } else { place.load32() };
-                    words.extend([pair, pair >> (8 * size)]);
-                }
-                size => [place, place.offset(size)]
-                    .into_iter()
-                    .for_each(|place| words.extend_from_slice(format.load_packed(place).words())),
+    fn address(&self, texel: usize) -> U32<'b> {
+        let plane = self.face.map_or(self.layer, |face| self.layer + face);
+        let mut indices = [plane.builder().u32(0), plane.builder().u32(0), plane];
+        indices.iter_mut().zip(self.position(texel)).for_each(|(index, along)| *index = along.index);
+        self.grid.address(indices)
+    }
+
+    /// The words of a texel, and of whatever follows it in memory.
+    fn load_pair(&self, address: U32<'b>) -> Words<'b> {
+        let (format, place) = (self.image.kind.format, self.image.place(address));
+        if shares_a_load(format) {
+            let pair = if format.size() == 1 { place.load16() } else { place.load32() };
+            return Words::from_slice(&[pair, pair >> (8 * format.size())]);
+        }
+        let [first, second] = [place, place.offset(format.size())].map(|place| format.load_packed(place));
+        first.words().iter().chain(second.words()).copied().collect()
+    }
+
+    /// Reads, each at its own address, the texels that `pairs` may have wrong.
+    fn load_apart(&self, pairs: &[U32<'b>]) -> Words<'b> {
+        let mut words = Words::from_slice(pairs);
+        for (texel, words) in words.chunks_mut(pairs.len() >> self.spans.len()).enumerate() {
+            if texel % 2 == 1 || shares_a_load(self.image.kind.format) {
+                words.copy_from_slice(self.load(self.address(texel)).words());
             }
         }
         words
     }
 
-    fn load_wrapped(&self, count: usize) -> Words<'b> {
-        let wrapped: SmallVec<[[Wrapped<'b>; 2]; 3]> = self.spans.iter().map(Span::wrapped).collect();
-        let mut words = Words::new();
-        for texel in 0..count {
-            let along = |axis: usize| wrapped[axis][texel >> axis & 1];
-            let is_border =
-                (1..wrapped.len()).fold(along(0).is_border, |any, axis| any | along(axis).is_border);
-            let loaded = self.load(self.address(|axis| along(axis).index));
-            let border = if is_border.constant() == Some(false) { loaded } else { self.border() };
-            words.extend(border.words().iter().zip(loaded.words()).map(|(&x, &y)| is_border.select(x, y)));
+    fn or_border(&self, texel: usize, loaded: Packed<'b>) -> Packed<'b> {
+        let is_border =
+            self.position(texel).fold(self.layer.builder().mask(false), |any, along| any | along.is_border);
+        if is_border.constant() == Some(false) {
+            return loaded;
         }
-        words
-    }
-
-    fn border(&self) -> Packed<'b> {
-        let kind = self.image.kind;
-        let texel = self.border.bits(kind.one()).map(|bits| self.layer.builder().u32(bits));
-        let packed = kind.format.encode(texel);
-        if kind.is_stencil { packed.with_field(Component::Stencil, texel[0]) } else { packed }
+        let mut border = self.image.kind.format.encode(self.border);
+        if self.image.kind.is_stencil {
+            border = border.with_field(Component::Stencil, self.border[0]);
+        }
+        let words = border.words().iter().zip(loaded.words());
+        self.packed(&words.map(|(&border, &loaded)| is_border.select(border, loaded)).collect::<Words<'b>>())
     }
 
     fn load_across_faces(&self, face: U32<'b>) -> Words<'b> {

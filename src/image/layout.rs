@@ -63,9 +63,21 @@ pub struct ImageKind {
     pub(super) has_samples: bool,
     pub(super) is_stencil: bool,
     pub(super) swizzle: [Swizzle; 4],
+    pub(crate) is_null: bool,
 }
 
 impl ImageKind {
+    /// The kind of a null view. The swizzle makes every texel zero, and every count comes from a descriptor of zeros.
+    pub(crate) const NULL: ImageKind = ImageKind {
+        format: Format::R32_SFLOAT,
+        dim: Dim::D2,
+        has_levels: true,
+        has_samples: true,
+        is_stencil: false,
+        swizzle: [Swizzle::Zero; 4],
+        is_null: true,
+    };
+
     /// How its texels are stored.
     pub fn format(self) -> Format {
         self.format
@@ -254,6 +266,11 @@ impl ImageLayout {
         ImageLayout { levels, ..self }
     }
 
+    /// Gives it as many levels as it can have. [`generate_mipmaps`](super::generate_mipmaps) fills them.
+    pub fn mipmapped(self) -> Self {
+        ImageLayout { levels: self.most_levels(), ..self }
+    }
+
     /// Rearranges the components of every texel that is read.
     pub fn swizzle(self, swizzle: [Swizzle; 4]) -> Self {
         ImageLayout { swizzle, ..self }
@@ -287,6 +304,7 @@ impl ImageLayout {
             has_samples: self.samples > 1,
             is_stencil,
             swizzle,
+            is_null: false,
         }
     }
 
@@ -311,9 +329,9 @@ impl ImageLayout {
     /// Checks the layout, and places every level.
     pub(super) fn all_levels(&self) -> Result<Vec<Level>, ImageError> {
         if let Some(reason) = self.shape_problem() {
-            return Err(ImageError::Shape { format: self.format, dim: self.dim, size: self.size, reason });
+            return Err(self.shape_error(reason));
         }
-        let most = self.size.iter().map(|size| size.ilog2() + 1).fold(1, u32::max).min(MAX_LEVELS);
+        let most = self.most_levels();
         if !(1..=most).contains(&self.levels) {
             return Err(ImageError::LevelCount { levels: self.levels, most });
         }
@@ -325,6 +343,14 @@ impl ImageLayout {
             levels.push(self.place(level, levels.last().map_or(0, |last| last.end))?);
         }
         Ok(levels)
+    }
+
+    fn most_levels(&self) -> u32 {
+        (self.size.into_iter().fold(1, u32::max).ilog2() + 1).min(MAX_LEVELS)
+    }
+
+    pub(super) fn shape_error(&self, reason: &'static str) -> ImageError {
+        ImageError::Shape { format: self.format, dim: self.dim, size: self.size, reason }
     }
 
     fn no_such_level(&self, level: u32) -> ImageError {

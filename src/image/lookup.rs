@@ -1,6 +1,6 @@
 //! The operands of a sampling operation.
 
-use crate::{F32, I32};
+use crate::builder::{F32, I32};
 
 /// Where to sample, and at what level of detail: by default, zero.
 #[derive(Clone, Copy, Debug)]
@@ -63,7 +63,9 @@ impl<'b> Lookup<'b> {
     /// Takes the gradients from neighbouring lanes. Each four are a 2×2 quad, in which bit 0 is x and bit 1 is y.
     ///
     /// Toward a lane that is inactive here, the gradient is zero.
+    #[track_caller]
     pub fn implicit_level(self) -> Self {
+        let _call = self.coordinates[0].builder().blame_caller();
         let b = self.coordinates[0].builder();
         // Only lengths and directions matter, so both lanes of a pair may subtract themselves from the other.
         let toward = |bit: u32| {

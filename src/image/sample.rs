@@ -1,40 +1,52 @@
-//! Sampling, from the outside in: along a stretched pixel, between levels, and between a level's texels.
+//! Texture filtering: anisotropic along a pixel's long axis, trilinear between levels, bilinear within one.
 
 use smallvec::SmallVec;
 
-use super::axis::Coordinate;
-use super::branch::{Results, Words, any};
+use super::axis::{Coordinate, Span};
+use super::branch::{Results, Words, unless};
 use super::cube::Face;
-use super::descriptor::Levels;
-use super::footprint::Footprint;
+use super::descriptor::Grid;
+use super::footprint::{Footprint, shares_a_load};
+use super::handle::Image;
+use super::layout::Dim;
 use super::lod::{Stretch, limited};
+use super::lookup::Lookup;
 use super::mixer::Mixer;
-use super::{Dim, Filter, Image, Lookup, Sampler};
+use super::sampler::{AddressMode, Filter, Sampler, SamplerState};
+use crate::builder::{F32, Mask, U32};
 use crate::pixel::Texel;
-use crate::{F32, Mask, U32};
 
 impl<'b> Image<'b> {
     /// Filters the texels around a point. With a [reference](Lookup::compare), the result is the first component.
+    #[track_caller]
     pub fn sample(&self, sampler: &Sampler, lookup: Lookup<'b>) -> Texel<'b> {
+        let _call = self.builder().blame_caller();
+        self.sample_with(&sampler.constant(self.builder()), lookup)
+    }
+
+    pub(crate) fn sample_with(&self, sampler: &SamplerState<'b>, lookup: Lookup<'b>) -> Texel<'b> {
         let b = self.builder();
+        if self.kind.is_null {
+            return [b.u32(0); 4];
+        }
         let mut sampler = *sampler;
         if self.kind.is_integer() {
-            sampler = sampler.filter(Filter::Nearest).mipmap(Filter::Nearest);
+            [sampler.kind.mag_filter, sampler.kind.min_filter, sampler.kind.mipmap] = [Filter::Nearest; 3];
         }
-        if self.kind.is_integer() || sampler.is_unnormalized {
-            sampler = sampler.anisotropy(1.0);
+        if self.kind.is_integer() || sampler.kind.is_unnormalized {
+            sampler = sampler.isotropic();
         }
         let coverage = self.coverage(&sampler, &lookup);
         let lambda = limited(coverage.lambda, &sampler, &lookup);
         let [magnified, minified] =
-            [sampler.mag_filter, sampler.min_filter].map(|f| b.mask(f == Filter::Linear));
+            [sampler.kind.mag_filter, sampler.kind.min_filter].map(|f| b.mask(f == Filter::Linear));
         let is_linear = lambda.gt(0.0).select(minified, magnified);
 
-        let mut mixer = Mixer::exact(*self, &sampler, lookup.reference);
+        let mut mixer = Mixer::exact(*self, sampler.kind, lookup.reference);
         if is_linear.constant() != Some(false) {
             mixer = mixer.cheapest();
         }
-        let sampling = Sampling { image: *self, sampler, lookup, mixer, is_linear };
+        let sampling = Sampling { image: *self, sampler, lookup, mixer, is_linear, is_gather: false };
         let level = self.level_to_read(&sampler, lambda);
         mixer.finish(&match coverage.stretch {
             Some(stretch) => sampling.along(stretch, level),
@@ -46,15 +58,35 @@ impl<'b> Image<'b> {
     ///
     /// They are bottom left, bottom right, top right and top left, with y downward. Only layers and cubes have
     /// such a square: other images give zeros.
+    #[track_caller]
     pub fn gather(&self, sampler: &Sampler, lookup: Lookup<'b>, component: usize) -> [U32<'b>; 4] {
+        let _call = self.builder().blame_caller();
+        self.gather_in_level(&sampler.constant(self.builder()), lookup, self.builder().u32(0), component)
+    }
+
+    /// As [`gather`](Self::gather), in a level that the image has.
+    pub(crate) fn gather_in_level(
+        &self,
+        sampler: &SamplerState<'b>,
+        lookup: Lookup<'b>,
+        level: U32<'b>,
+        component: usize,
+    ) -> [U32<'b>; 4] {
         let b = self.builder();
-        if self.kind.dim.axes() != 2 {
+        if self.kind.is_null || self.kind.dim.axes() != 2 {
             return [b.u32(0); 4];
         }
-        let mixer = Mixer::exact(*self, sampler, lookup.reference);
-        let sampling = Sampling { image: *self, sampler: *sampler, lookup, mixer, is_linear: b.mask(true) };
-        let texels =
-            sampling.texels(&sampling.footprint(&sampling.point(lookup.coordinates), Levels::new(b.u32(0))));
+        let mixer = Mixer::exact(*self, sampler.kind, lookup.reference);
+        let sampling = Sampling {
+            image: *self,
+            sampler: *sampler,
+            lookup,
+            mixer,
+            is_linear: b.mask(true),
+            is_gather: true,
+        };
+        let grid = self.descriptor.grid(level, self.kind.format);
+        let texels = sampling.texels(&sampling.footprint(&sampling.point(lookup.coordinates), grid));
         [2, 3, 1, 0].map(|i| mixer.finish(&texels[i])[component % 4])
     }
 }
@@ -62,10 +94,12 @@ impl<'b> Image<'b> {
 /// What stays the same throughout one lookup.
 struct Sampling<'b> {
     image: Image<'b>,
-    sampler: Sampler,
+    sampler: SamplerState<'b>,
     lookup: Lookup<'b>,
     mixer: Mixer<'b>,
     is_linear: Mask<'b>,
+    /// Every texel matters, whatever its weight.
+    is_gather: bool,
 }
 
 /// A place in the image, at no particular level.
@@ -86,7 +120,7 @@ impl<'b> Sampling<'b> {
             let distance = trip.get().mul_add(spacing, -0.5);
             let at = [0, 1, 2].map(|i| axis[i].mul_add(distance, self.lookup.coordinates[i]));
             let texel = self.between_levels(at, level);
-            // The nth texel has one share in n. Mixing from its side keeps the first exact.
+            // A running mean: the nth texel has weight 1/n. In this order of operands the first trip is exact.
             average.set(&self.mixer.mix(&texel, &average.get(), 1.0 - 1.0 / trip.get()));
             done.break_if(trip.get().ge(count));
             trip.set(trip.get() + 1.0);
@@ -95,28 +129,43 @@ impl<'b> Sampling<'b> {
     }
 
     fn between_levels(&self, coordinates: [F32<'b>; 3], level: F32<'b>) -> Words<'b> {
-        let point = self.point(coordinates);
-        let finer = level.trunc_to_i32();
-        let levels = Levels::new(finer.as_u32());
-        let texel = self.within_level(&point, levels);
-        if self.sampler.mipmap == Filter::Nearest || level.constant().is_some() {
+        let (point, Image { descriptor, kind, .. }) = (self.point(coordinates), self.image);
+        let finer = level.trunc_to_i32().as_u32();
+        let texel = self.within_level(&point, descriptor.grid(finer, kind.format));
+        if self.sampler.kind.mipmap == Filter::Nearest {
             return texel;
         }
-        let weight = level - finer.to_f32();
-        let result = Results::new(&texel);
-        // Taking the whole subgroup saves masks. A lane at the last level then reads an empty one.
-        self.image.builder().if_(any(weight.gt(0.0)), || {
-            result.set(&self.mixer.mix(&texel, &self.within_level(&point, levels.next()), weight));
-        });
-        result.get()
+        let weight = level.fract();
+        unless(texel, weight.gt(0.0), |texel| {
+            self.mixer.mix(
+                texel,
+                &self.within_level(&point, descriptor.next_grid(finer, kind.format)),
+                weight,
+            )
+        })
     }
 
-    fn within_level(&self, point: &Point<'b>, levels: Levels<'b>) -> Words<'b> {
-        let footprint = self.footprint(point, levels);
+    fn within_level(&self, point: &Point<'b>, grid: Grid<'b>) -> Words<'b> {
+        let footprint = self.footprint(point, grid);
         if self.is_linear.constant() == Some(false) {
             return self.mixer.unpack(footprint.nearest());
         }
-        let mut texels = self.texels(&footprint);
+        if !self.snaps() {
+            return self.filter(&footprint);
+        }
+        let none = self.image.builder().mask(false);
+        let is_between = footprint.spans.iter().fold(none, |any, span| any | span.weight.gt(0.0));
+        unless(self.mixer.unpack(footprint.first()), is_between, |_| self.filter(&footprint))
+    }
+
+    /// Whether to unpack only one texel for a lookup at its centre. An image with no further levels is often drawn
+    /// texel for pixel, as a sprite or as the input of a screen-space pass.
+    fn snaps(&self) -> bool {
+        self.mixer.is_costly() && !self.image.kind.has_levels && self.image.kind.dim != Dim::Cube
+    }
+
+    fn filter(&self, footprint: &Footprint<'b>) -> Words<'b> {
+        let mut texels = self.texels(footprint);
         for span in &footprint.spans {
             texels = texels.chunks(2).map(|pair| self.mixer.mix(&pair[0], &pair[1], span.weight)).collect();
         }
@@ -144,21 +193,27 @@ impl<'b> Sampling<'b> {
             return Point { coordinates, layer, face: Some(face.index()) };
         }
         let coordinate = |axis: usize| {
-            Coordinate::new(
-                coordinates[axis],
-                lookup.offset[axis],
-                sampler.address[axis],
-                sampler.is_unnormalized,
-            )
+            let (value, offset, kind) = (coordinates[axis], lookup.offset[axis], sampler.kind);
+            let may_stop = axis == 0 && !self.is_gather && !shares_a_load(image.kind.format);
+            match kind.address[axis] {
+                AddressMode::ClampToEdge if may_stop => {
+                    Coordinate::stopping_at_edges(value, offset, kind.is_unnormalized)
+                }
+                mode => Coordinate::new(value, offset, mode, kind.is_unnormalized),
+            }
         };
         Point { coordinates: (0..dim.axes()).map(coordinate).collect(), layer, face: None }
     }
 
-    fn footprint(&self, point: &Point<'b>, levels: Levels<'b>) -> Footprint<'b> {
-        let image = self.image;
-        let grid = image.descriptor.grid(levels, image.kind.format);
-        let spans =
-            point.coordinates.iter().zip(grid.size).map(|(x, size)| x.span(size, self.is_linear)).collect();
-        Footprint { image, grid, spans, layer: point.layer, face: point.face, border: self.sampler.border }
+    fn footprint(&self, point: &Point<'b>, grid: Grid<'b>) -> Footprint<'b> {
+        let spans: SmallVec<_> = point
+            .coordinates
+            .iter()
+            .zip(grid.size)
+            .map(|(x, size)| x.span(size, self.is_linear, self.snaps()))
+            .collect();
+        let (wrapped, border) =
+            (spans.iter().map(Span::wrapped).collect(), self.sampler.border(self.image.kind.one()));
+        Footprint { image: self.image, grid, spans, wrapped, layer: point.layer, face: point.face, border }
     }
 }

@@ -1,8 +1,9 @@
-//! Sampler state. All of it is compiled into the program.
+//! Sampler state: a kind, which is compiled into the program, and some numbers, which a shader reads as it runs.
 
 use std::fmt;
 
-use crate::{F32, Mask, U32};
+use super::layout::MAX_LEVELS;
+use crate::builder::{Builder, F32, Mask, U32};
 
 /// How neighbouring texels, or neighbouring levels, are combined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,7 +58,7 @@ pub enum Border {
 }
 
 impl Border {
-    pub(super) fn bits(self, one: u32) -> [u32; 4] {
+    fn bits(self, one: u32) -> [u32; 4] {
         match self {
             Border::TransparentBlack => [0; 4],
             Border::OpaqueBlack => [0, 0, 0, one],
@@ -114,24 +115,83 @@ tests! {
     test_u32: U32;
 }
 
-/// A float that can be part of a cache key.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Setting(u32);
+/// All that a shader knows of a sampler while it compiles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct SamplerKind {
+    pub(super) mag_filter: Filter,
+    pub(super) min_filter: Filter,
+    pub(super) mipmap: Filter,
+    pub(super) reduction: FilterReduction,
+    pub(super) address: [AddressMode; 3],
+    /// A custom colour is among the numbers instead.
+    border: Option<Border>,
+    pub(super) compare: CompareOp,
+    has_bias: bool,
+    pub(super) lod_range: LodRange,
+    is_anisotropic: bool,
+    pub(super) is_unnormalized: bool,
+}
 
-impl Setting {
-    /// NaN counts as zero.
-    fn new(x: f32) -> Self {
-        Setting(if x.is_nan() { 0 } else { x.to_bits() })
-    }
+/// What a sampler's limits leave of the levels of detail.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum LodRange {
+    All,
+    /// Those of zero and below, which all mean the same: magnify the first level.
+    Magnified,
+    /// Those between two of its numbers.
+    Limited,
+}
 
-    pub fn get(self) -> f32 {
-        f32::from_bits(self.0)
+/// The bits of a sampler's numbers.
+pub(crate) type SamplerNumbers = [u32; 8];
+
+const LOD_BIAS: usize = 0;
+const MIN_LOD: usize = 1;
+const MAX_LOD: usize = 2;
+const ANISOTROPY: usize = 3;
+/// The first of four.
+const BORDER: usize = 4;
+
+impl SamplerKind {
+    /// Whether code for this kind reads any numbers.
+    #[cfg(feature = "spirv")]
+    pub fn has_numbers(self) -> bool {
+        self.has_bias || self.lod_range == LodRange::Limited || self.is_anisotropic || self.border.is_none()
     }
 }
 
-impl fmt::Debug for Setting {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.get().fmt(f)
+/// A sampler as a program sees it.
+#[derive(Clone, Copy)]
+pub(crate) struct SamplerState<'b> {
+    pub kind: SamplerKind,
+    pub numbers: [U32<'b>; 8],
+}
+
+impl<'b> SamplerState<'b> {
+    pub(super) fn lod_bias(&self) -> Option<F32<'b>> {
+        self.kind.has_bias.then(|| self.numbers[LOD_BIAS].as_f32())
+    }
+
+    /// The least and the greatest level of detail, if its range is [`LodRange::Limited`].
+    pub(super) fn lod_limits(&self) -> [F32<'b>; 2] {
+        [MIN_LOD, MAX_LOD].map(|word| self.numbers[word].as_f32())
+    }
+
+    pub(super) fn anisotropy(&self) -> Option<F32<'b>> {
+        self.kind.is_anisotropic.then(|| self.numbers[ANISOTROPY].as_f32())
+    }
+
+    /// The border's components, given the bits of one that is 1.
+    pub(super) fn border(&self, one: u32) -> [U32<'b>; 4] {
+        match self.kind.border {
+            Some(border) => border.bits(one).map(|bits| self.numbers[0].builder().u32(bits)),
+            None => std::array::from_fn(|component| self.numbers[BORDER + component]),
+        }
+    }
+
+    pub(super) fn isotropic(mut self) -> Self {
+        self.kind.is_anisotropic = false;
+        self
     }
 }
 
@@ -143,40 +203,30 @@ impl fmt::Debug for Setting {
 /// let trilinear = Sampler::new().filter(Filter::Linear).mipmap(Filter::Linear);
 /// let decal = trilinear.address(AddressMode::ClampToBorder).anisotropy(4.0);
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Sampler {
-    pub(super) mag_filter: Filter,
-    pub(super) min_filter: Filter,
-    pub(super) mipmap: Filter,
-    pub(super) reduction: FilterReduction,
-    pub(super) address: [AddressMode; 3],
-    pub(super) border: Border,
-    pub(super) compare: CompareOp,
-    pub(super) lod_bias: Setting,
-    pub(super) min_lod: Setting,
-    pub(super) max_lod: Setting,
-    pub(super) anisotropy: Setting,
-    pub(super) is_unnormalized: bool,
+    pub(crate) kind: SamplerKind,
+    pub(crate) numbers: SamplerNumbers,
 }
 
 impl Sampler {
     /// The nearest texel of the nearest level, repeating, with transparent black for a border.
     pub fn new() -> Self {
-        Sampler {
+        let kind = SamplerKind {
             mag_filter: Filter::Nearest,
             min_filter: Filter::Nearest,
             mipmap: Filter::Nearest,
             reduction: FilterReduction::Average,
             address: [AddressMode::Repeat; 3],
-            border: Border::TransparentBlack,
+            border: Some(Border::TransparentBlack),
             compare: CompareOp::LessOrEqual,
-            lod_bias: Setting::new(0.0),
-            min_lod: Setting::new(f32::MIN),
-            max_lod: Setting::new(f32::MAX),
-            anisotropy: Setting::new(1.0),
+            has_bias: false,
+            lod_range: LodRange::All,
+            is_anisotropic: false,
             is_unnormalized: false,
-        }
+        };
+        Sampler { kind, numbers: SamplerNumbers::default() }.lod_range(f32::MIN, f32::MAX).anisotropy(1.0)
     }
 
     /// Sets the filter within a level, whether the image is magnified or minified.
@@ -186,22 +236,22 @@ impl Sampler {
 
     /// Sets the filter for a level of detail of zero or less.
     pub fn mag_filter(self, mag_filter: Filter) -> Self {
-        Sampler { mag_filter, ..self }
+        Sampler { kind: SamplerKind { mag_filter, ..self.kind }, ..self }
     }
 
     /// Sets the filter for a level of detail above zero.
     pub fn min_filter(self, min_filter: Filter) -> Self {
-        Sampler { min_filter, ..self }
+        Sampler { kind: SamplerKind { min_filter, ..self.kind }, ..self }
     }
 
     /// Sets the filter between levels.
     pub fn mipmap(self, mipmap: Filter) -> Self {
-        Sampler { mipmap, ..self }
+        Sampler { kind: SamplerKind { mipmap, ..self.kind }, ..self }
     }
 
     /// Sets what linear filters make of their texels.
     pub fn reduction(self, reduction: FilterReduction) -> Self {
-        Sampler { reduction, ..self }
+        Sampler { kind: SamplerKind { reduction, ..self.kind }, ..self }
     }
 
     /// Sets the address mode of every axis.
@@ -211,37 +261,73 @@ impl Sampler {
 
     /// Sets the address mode of each axis.
     pub fn address_by_axis(self, address: [AddressMode; 3]) -> Self {
-        Sampler { address, ..self }
+        Sampler { kind: SamplerKind { address, ..self.kind }, ..self }
     }
 
     /// Sets the border colour.
-    pub fn border(self, border: Border) -> Self {
-        Sampler { border, ..self }
+    pub fn border(mut self, border: Border) -> Self {
+        let (fixed, bits) =
+            if let Border::Custom(bits) = border { (None, bits) } else { (Some(border), [0; 4]) };
+        self.kind.border = fixed;
+        self.numbers[BORDER..].copy_from_slice(&bits);
+        self
     }
 
     /// Sets the test for lookups that have a [reference](super::Lookup::compare). By default it is `<=`.
     pub fn compare(self, compare: CompareOp) -> Self {
-        Sampler { compare, ..self }
+        Sampler { kind: SamplerKind { compare, ..self.kind }, ..self }
     }
 
     /// Adds to every level of detail.
-    pub fn lod_bias(self, bias: f32) -> Self {
-        Sampler { lod_bias: Setting::new(bias), ..self }
+    pub fn lod_bias(mut self, bias: f32) -> Self {
+        self.kind.has_bias = self.set(LOD_BIAS, bias) != 0.0;
+        self
     }
 
     /// Limits the level of detail, after any bias.
-    pub fn lod_range(self, min: f32, max: f32) -> Self {
-        Sampler { min_lod: Setting::new(min), max_lod: Setting::new(max), ..self }
+    pub fn lod_range(mut self, min: f32, max: f32) -> Self {
+        self.kind.lod_range = match (self.set(MIN_LOD, min), self.set(MAX_LOD, max)) {
+            (_, ..=0.0) => LodRange::Magnified,
+            (..=0.0, max) if max >= MAX_LEVELS as f32 => LodRange::All,
+            _ => LodRange::Limited,
+        };
+        self
     }
 
     /// Averages up to this many lookups, at most 16, along a stretched footprint. 1 turns that off.
-    pub fn anisotropy(self, most: f32) -> Self {
-        Sampler { anisotropy: Setting::new(most.clamp(1.0, 16.0)), ..self }
+    pub fn anisotropy(mut self, most: f32) -> Self {
+        self.kind.is_anisotropic = self.set(ANISOTROPY, most.clamp(1.0, 16.0)) > 1.0;
+        self
     }
 
     /// Takes coordinates in texels, and not from 0 to 1. Only the first level is used.
     pub fn unnormalized(self) -> Self {
-        Sampler { is_unnormalized: true, ..self }
+        Sampler { kind: SamplerKind { is_unnormalized: true, ..self.kind }, ..self }
+    }
+
+    /// Sets a number and returns it. NaN counts as zero.
+    fn set(&mut self, word: usize, x: f32) -> f32 {
+        let x = if x.is_nan() { 0.0 } else { x };
+        self.numbers[word] = x.to_bits();
+        x
+    }
+
+    /// Its state, with constants for its numbers.
+    pub(super) fn constant<'b>(&self, b: &'b Builder) -> SamplerState<'b> {
+        SamplerState { kind: self.kind, numbers: self.numbers.map(|bits| b.u32(bits)) }
+    }
+}
+
+impl fmt::Debug for Sampler {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let number = |word: usize| f32::from_bits(self.numbers[word]);
+        f.debug_struct("Sampler")
+            .field("kind", &self.kind)
+            .field("lod_bias", &number(LOD_BIAS))
+            .field("lod_range", &(number(MIN_LOD)..=number(MAX_LOD)))
+            .field("anisotropy", &number(ANISOTROPY))
+            .field("custom_border", &&self.numbers[BORDER..])
+            .finish()
     }
 }
 

@@ -2,9 +2,8 @@
 
 use super::array::case_of;
 use super::descriptor::{self, Words};
-use super::layout::byte_size;
-use super::{ImageError, ImageKind, ImageLayout};
-use crate::Arg;
+use super::layout::{ImageError, ImageKind, ImageLayout, byte_size};
+use crate::backend::arg::Arg;
 
 /// The caller's memory, seen as an image.
 #[derive(Clone, Debug)]
@@ -24,7 +23,21 @@ impl<'a> ImageView<'a> {
         let levels = layout.all_levels()?;
         let (needed, given) = (byte_size(&levels), texels.len());
         let texels = texels.slice(0..needed).ok_or(ImageError::MemoryTooSmall { needed, given })?;
-        Ok(ImageView { kind: layout.kind(), descriptor: descriptor::encode(layout, &levels), texels })
+        Ok(ImageView::of(layout.kind(), descriptor::encode(layout, &levels), texels))
+    }
+
+    fn of(kind: ImageKind, mut descriptor: Words, texels: Arg<'a>) -> Self {
+        // It has the first case, so that it can serve as an array of one.
+        descriptor::set_case(&mut descriptor, 1);
+        ImageView { kind, descriptor, texels }
+    }
+
+    /// A view of no image, as Vulkan's null descriptors are. Reads, atomics and queries give zeros, and writes
+    /// are dropped.
+    ///
+    /// It has a [kind](Self::kind) of its own, which suits any image that a shader declares.
+    pub fn null() -> Self {
+        ImageView::of(ImageKind::NULL, bytemuck::Zeroable::zeroed(), Arg::read::<u8>(&[]))
     }
 
     /// What a program that uses it is specialized on.
@@ -35,6 +48,18 @@ impl<'a> ImageView<'a> {
     /// The two arguments that [`Image::new`](super::Image::new) declares.
     pub fn args(&self) -> [Arg<'_>; 2] {
         [Arg::read(&self.descriptor), self.texels]
+    }
+
+    /// As [`ImageViews::kinds`], for an array of only this view.
+    #[cfg(feature = "spirv")]
+    pub(crate) fn kinds(&self) -> &[ImageKind] {
+        std::slice::from_ref(&self.kind)
+    }
+
+    /// As [`ImageViews::args`], for an array of only this view.
+    #[cfg(feature = "spirv")]
+    pub(crate) fn array_args(&self) -> [Arg<'_>; 2] {
+        [Arg::read(&self.descriptor), Arg::table(std::slice::from_ref(&self.texels))]
     }
 }
 
@@ -60,7 +85,7 @@ impl ImageViews<'_> {
 
     /// The two arguments that [`ImageArray::new`](super::ImageArray::new) declares.
     pub fn args(&self) -> [Arg<'_>; 2] {
-        [Arg::read(self.descriptors.as_flattened()), Arg::table(&self.texels)]
+        [Arg::read(&self.descriptors), Arg::table(&self.texels)]
     }
 }
 

@@ -1,11 +1,15 @@
 //! The interpreter's loads, stores and atomics. It checks every one, whatever the optimizer has proved.
+//!
+//! The JITs leave out the check where an access is marked `in_bounds`, so debug builds assert that claim here.
 
-use super::run::{Run, ramp};
-use super::{Cell, DISCARD, Decoded};
-use crate::ir::{Access, AtomicOp, LANES, Lanes, MemoryId, MemoryKind, Spread, Width};
-use crate::program::{Arg, Storage};
+use super::run::{Run, iota};
+use super::{CellIndex, DISCARD, Decoded};
+use crate::backend::arg::Arg;
+use crate::backend::spacing::{interleave, known_step, pitch};
+use crate::backend::storage::Storage;
+use crate::ir::{Access, Addressing, AtomicOp, LANES, Lanes, MemoryId, MemoryKind, Width};
 
-/// Each lane's address.
+/// How the lanes' addresses are spaced.
 #[derive(Clone, Copy)]
 enum Addresses {
     Same(u64),
@@ -14,20 +18,33 @@ enum Addresses {
     Scattered,
 }
 
-/// An access and its indices.
+/// An access, with each lane's index.
 #[derive(Clone, Copy)]
-struct Site {
+struct ResolvedSite {
     access: Access,
     indices: Lanes,
     /// The bytes between lanes at the same index.
-    interleave: u64,
+    interleave: u32,
     addresses: Addresses,
 }
 
-impl Site {
+impl ResolvedSite {
     #[inline(always)]
     fn address(&self, lane: usize) -> u64 {
-        self.access.address(self.indices[lane]) + self.interleave * lane as u64
+        self.access.address(self.indices[lane]) + u64::from(self.interleave) * lane as u64
+    }
+
+    /// The claim covers inactive lanes too, since loads take no mask.
+    #[inline(always)]
+    fn debug_assert_claim(&self, field: u64, memory: &Found<'_>) {
+        let end = |lane| self.address(lane) + field + u64::from(self.access.width.bytes());
+        debug_assert!(
+            !self.access.in_bounds || (0..LANES).all(|lane| end(lane) <= memory.len() as u64),
+            "{:?} leaves its {} bytes at indices {:?}",
+            self.access,
+            memory.len(),
+            self.indices,
+        );
     }
 
     #[inline(always)]
@@ -60,6 +77,15 @@ enum Found<'a> {
     Lent(Arg<'a>),
 }
 
+impl Found<'_> {
+    fn len(&self) -> usize {
+        match self {
+            Found::Scratch(range) => range.len(),
+            Found::Lent(arg) => arg.len(),
+        }
+    }
+}
+
 impl<'a> Run<'a> {
     #[inline(always)]
     fn find(&mut self, id: MemoryId) -> Found<'a> {
@@ -75,10 +101,14 @@ impl<'a> Run<'a> {
             MemoryKind::Constants(ref bytes) => Some(Arg::read(bytes)),
             MemoryKind::Uniforms | MemoryKind::Buffer | MemoryKind::Table => argument(id),
             MemoryKind::Varying { element_size } => {
-                argument(id).and_then(|arg| arg.slice(..self.launch.lanes as usize * element_size as usize))
+                let neighbours =
+                    || Some(args[self.plan.signature.launched().position(|(other, _)| other == id)?]);
+                let size =
+                    self.launch.lanes as usize * element_size as usize + memories[id].min_size as usize;
+                argument(id).or_else(neighbours).and_then(|arg| arg.slice(..size))
             }
-            MemoryKind::Window { table } => {
-                let index = self.aim(id)[0] as usize;
+            MemoryKind::TableEntry { table } => {
+                let index = self.selected_index(id)[0] as usize;
                 argument(table).and_then(Arg::entries).and_then(|entries| entries.get(index).copied())
             }
         };
@@ -86,39 +116,44 @@ impl<'a> Run<'a> {
     }
 
     #[inline(always)]
-    fn site(&self, access: Access, spread: Spread, step: &Decoded) -> Site {
-        let is_private = self.plan.signature.memories[access.memory].is_private();
-        let (operand, interleave) = (self.operand(step, 0), if is_private { 4 } else { 0 });
-        let (first, step) = match spread {
-            Spread::Own => (self.first_lane(), 1),
-            Spread::Step(step) => (operand[0], step),
-            Spread::Likely(step) if operand == ramp(operand[0], step.into()) => (operand[0], step.into()),
-            Spread::Likely(_) | Spread::Any => {
-                return Site { access, indices: operand, interleave, addresses: Addresses::Scattered };
-            }
+    fn site(&self, access: Access, addressing: Addressing, step: &Decoded) -> ResolvedSite {
+        let interleave = interleave(&self.plan.signature.memories[access.memory]);
+        let operand = self.operand(step, 0);
+        let first = if addressing == Addressing::PerLane { self.first_lane() } else { operand[0] };
+        let index_step = match addressing {
+            Addressing::SpeculatedStride(guess) if operand == iota(first, guess.into()) => Some(guess.into()),
+            _ => known_step(addressing),
         };
-        let addresses = match (i64::from(step) * i64::from(access.stride) + interleave as i64, access.width) {
+        let Some(index_step) = index_step else {
+            return ResolvedSite { access, indices: operand, interleave, addresses: Addresses::Scattered };
+        };
+        let addresses = match (pitch(access, index_step, interleave), access.width) {
             (0, _) => Addresses::Same(access.address(first)),
             (4, Width::Word) => Addresses::Consecutive(access.address(first)),
             _ => Addresses::Scattered,
         };
-        Site { access, indices: ramp(first, i32::from(step).cast_unsigned()), interleave, addresses }
+        let indices = iota(first, i32::from(index_step).cast_unsigned());
+        ResolvedSite { access, indices, interleave, addresses }
     }
 
     pub(super) fn length(&mut self, memory: MemoryId) -> u32 {
-        match self.find(memory) {
-            Found::Scratch(range) => range.len() as u32,
-            Found::Lent(arg) => arg.len() as u32,
-        }
+        self.find(memory).len() as u32
     }
 
     /// Reads consecutive words into `results`.
     #[inline(always)]
-    pub(super) fn read(&mut self, access: Access, spread: Spread, step: &Decoded, results: &[Cell]) {
-        let (site, found) = (self.site(access, spread, step), self.find(access.memory));
+    pub(super) fn read(
+        &mut self,
+        access: Access,
+        addressing: Addressing,
+        step: &Decoded,
+        results: &[CellIndex],
+    ) {
+        let (site, found) = (self.site(access, addressing, step), self.find(access.memory));
         for (field, &result) in
             [0, 4, 8, 12].into_iter().zip(results).filter(|&(_, &result)| result != DISCARD)
         {
+            site.debug_assert_claim(field, &found);
             let result = self.index(result);
             match found {
                 Found::Scratch(ref range) => {
@@ -133,11 +168,12 @@ impl<'a> Run<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn write(&mut self, access: Access, spread: Spread, step: &Decoded) {
-        let (site, found) = (self.site(access, spread, step), self.find(access.memory));
+    pub(super) fn write(&mut self, access: Access, addressing: Addressing, step: &Decoded) {
+        let (site, found) = (self.site(access, addressing, step), self.find(access.memory));
         for (field, &values) in
             [0, 4, 8, 12].into_iter().zip(&step.args[2..]).take_while(|&(_, &values)| values != DISCARD)
         {
+            site.debug_assert_claim(field, &found);
             let (mask, values) = (&self.cells[self.index(step.args[1])], &self.cells[self.index(values)]);
             match found {
                 Found::Scratch(ref range) => {
@@ -150,21 +186,69 @@ impl<'a> Run<'a> {
 
     pub(super) fn atomic(&mut self, op: AtomicOp, access: Access, step: &Decoded) -> Lanes {
         let [index, mask, values, expected] = [0, 1, 2, 3].map(|i| self.operand(step, i));
-        let updated = |lane: usize, old: u32| match (op, op.arithmetic()) {
-            (AtomicOp::Add, _) => Some(old.wrapping_add(values[lane])),
-            (_, Some(op)) => Some(op.eval_one([old, values[lane], 0])),
-            (AtomicOp::Exchange, _) => Some(values[lane]),
-            (AtomicOp::CompareExchange, _) if old == expected[lane] => Some(values[lane]),
-            _ => None,
+        let is_double = access.width == Width::Double;
+        let integer = |words: &Lanes, lane: usize| {
+            let high = if is_double { words[lane + 1] } else { 0 };
+            u64::from(high) << 32 | u64::from(words[lane])
         };
         let (found, mut results) = (self.find(access.memory), [0; LANES]);
+        self.site(access, Addressing::Gather, step).debug_assert_claim(0, &found);
         for lane in (0..LANES).filter(|&lane| mask[lane] != 0) {
-            let (address, update) = (access.address(index[lane]), |old| updated(lane, old));
-            results[lane] = match found {
-                Found::Scratch(ref range) => self.scratch[range.clone()].update(address, update),
-                Found::Lent(mut arg) => arg.update(address, update),
+            let address = access.address(index[lane]);
+            let (value, expected) = (integer(&values, lane), integer(&expected, lane));
+            let update = |old| updated(op, access.width, old, value, expected);
+            let old = match found {
+                Found::Scratch(ref range) => {
+                    self.scratch[range.clone()].update(address, access.width, update)
+                }
+                Found::Lent(mut arg) => arg.update(address, access.width, update),
             };
+            results[lane] = old as u32;
+            if is_double {
+                results[lane + 1] = (old >> 32) as u32;
+            }
         }
         results
+    }
+}
+
+/// What an atomic stores, if anything. Words come extended with zeros, and only the low word of the result counts.
+#[inline(always)]
+fn updated(op: AtomicOp, width: Width, old: u64, value: u64, expected: u64) -> Option<u64> {
+    let signed = |integer: u64| (integer << (64 - width.bits())).cast_signed();
+    Some(match op {
+        AtomicOp::Load => return None,
+        AtomicOp::CompareExchange if old != expected => return None,
+        AtomicOp::Exchange | AtomicOp::CompareExchange => value,
+        AtomicOp::Add => old.wrapping_add(value),
+        AtomicOp::And => old & value,
+        AtomicOp::Or => old | value,
+        AtomicOp::Xor => old ^ value,
+        AtomicOp::MinI32 => std::cmp::min_by_key(old, value, |&integer| signed(integer)),
+        AtomicOp::MaxI32 => std::cmp::max_by_key(old, value, |&integer| signed(integer)),
+        AtomicOp::MinU32 => old.min(value),
+        AtomicOp::MaxU32 => old.max(value),
+    })
+}
+
+#[cfg(all(test, debug_assertions))]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[should_panic = "leaves its 31 bytes"]
+    fn a_false_claim_to_be_in_bounds_is_caught() {
+        let access = Access {
+            memory: MemoryId(0),
+            stride: 4,
+            offset: 0,
+            width: Width::Word,
+            in_bounds: true,
+            is_guarded: false,
+        };
+        let site =
+            ResolvedSite { access, indices: iota(0, 1), interleave: 0, addresses: Addresses::Scattered };
+        site.debug_assert_claim(0, &Found::Scratch(0..32));
+        site.debug_assert_claim(0, &Found::Scratch(0..31));
     }
 }

@@ -1,9 +1,18 @@
-//! An unsigned upper bound for each value, from its operands' bounds.
+//! Value range analysis: an unsigned upper bound for each value, from its operands' bounds.
 //!
-//! Bounds checks are dropped on the strength of these, so a bound must hold wherever the instruction is
+//! Bounds-check elimination relies on these, so a bound must hold wherever the instruction is
 //! moved and whatever inactive lanes contain. That is why phis and branch conditions contribute nothing.
+//!
+//! Floats from +0 to infinity are ordered as their bits are, and every other float has greater bits. So the same
+//! bound says that a float is neither negative nor NaN, and how large it can be.
 
-use super::{Graph, Instruction, LaneOp, Logical, Machine, Op, SIGN_BIT, SUBGROUP_SIZE, Val, Width};
+use super::constants::{INFINITY, SIGN_BIT, SUBGROUP_SIZE};
+use super::graph::Graph;
+use super::instruction::{Instruction, Val};
+use super::lane_op::LaneOp;
+use super::memory::Width;
+use super::op::{Logical, Machine, Op};
+use crate::float_mode::with_ieee_mode;
 
 const UNKNOWN: u32 = u32::MAX;
 
@@ -24,7 +33,7 @@ impl Graph {
             Op::Logical(Logical::Load(access))
             | Op::Machine(Machine::Read(access, _) | Machine::ReadScalar(access)) => of_width(access.width),
             Op::Machine(Machine::Splat) => self.max(instruction.args[0]),
-            Op::Machine(Machine::Ramp(step)) => step.saturating_mul(last_lane),
+            Op::Machine(Machine::Iota(step)) => step.saturating_mul(last_lane),
             _ => UNKNOWN,
         }
     }
@@ -33,7 +42,7 @@ impl Graph {
     fn lane_bound(&self, op: LaneOp, x: Val, y: Val, z: Val) -> u32 {
         use LaneOp::*;
         if op.is_float() {
-            return if op == ToF16 { 0xFFFF } else { UNKNOWN };
+            return self.float_bound(op, [x, y, z]);
         }
         let (max_x, max_y) = (self.max(x), self.max(y));
         let both_positive = (max_x | max_y) < SIGN_BIT;
@@ -45,6 +54,9 @@ impl Graph {
             (ShlI32, Some(shift)) => max_x.min(UNKNOWN.wrapping_shr(shift)).wrapping_shl(shift),
             (ShrI32, Some(shift)) => max_x.wrapping_shr(shift),
             (ShrI32 | DivU32 | BitClear, _) => max_x,
+            (BitAnd, Some(mask)) if self.code[x].op == Machine::FirstLane.into() => {
+                max_x.min(mask & !(SUBGROUP_SIZE - 1))
+            }
             (BitAnd | MinU32, _) => max_x.min(max_y),
             (MinI32, _) if both_positive => max_x.min(max_y),
             (MaxU32, _) => max_x.max(max_y),
@@ -53,6 +65,27 @@ impl Graph {
             // An inactive lane's mask may be any bits, which a back end may use to mix the two sides.
             (Select, _) => all_bits_up_to(max_y | self.max(z)),
             (Bytes, Some(control)) => op.eval_one([UNKNOWN, control, 0]),
+            _ => UNKNOWN,
+        }
+    }
+
+    #[inline]
+    fn float_bound(&self, op: LaneOp, args: [Val; 3]) -> u32 {
+        use LaneOp::*;
+        let maxes @ [max_x, max_y, max_z] = args.map(|arg| if arg.is_some() { self.max(arg) } else { 0 });
+        // Rounding keeps order, so an op that grows with its operands is greatest at their bounds.
+        let at_the_bounds = || with_ieee_mode(|| op.eval_one(maxes));
+        match op {
+            ToF16 => 0xFFFF,
+            ToF32 if max_x < SIGN_BIT => at_the_bounds(),
+            TruncToI32 | RoundToI32 if max_x < (SIGN_BIT as f32).to_bits() => at_the_bounds(),
+            AddF32 | MulF32 | FmaF32 if max_x.max(max_y).max(max_z) < INFINITY => at_the_bounds(),
+            // It takes `x` only if that is greater than `y`.
+            MaxF32 if max_y <= INFINITY => max_x.clamp(max_y, INFINITY),
+            MinF32 if max_x.max(max_y) <= INFINITY => max_x.min(max_y),
+            SubF32 if max_y <= max_x && max_x < INFINITY && self.code.constant_bits(args[0]).is_some() => {
+                max_x
+            }
             _ => UNKNOWN,
         }
     }

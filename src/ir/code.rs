@@ -2,7 +2,11 @@
 
 use std::borrow::Borrow;
 
-use super::{Flow, Instruction, Label, LaneOp, Machine, Op, TRUE, Table, Val};
+use super::constants::TRUE;
+use super::instruction::{Instruction, Val};
+use super::lane_op::LaneOp;
+use super::op::{Flow, Label, Machine, Op};
+use super::table::Table;
 
 /// A list of instructions. `I` may carry more about each than its op and operands.
 #[derive(Clone, Debug)]

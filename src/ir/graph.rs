@@ -1,14 +1,18 @@
-//! A growing list of instructions that hands back an existing value instead of repeating it.
+//! Value numbering: a growing list of instructions that returns an existing value instead of repeating it.
 //!
-//! The Builder and each pass that rewrites a program record through a `Graph`, so they all share one
-//! hash-consing table design, one notion of what a store invalidates, and the rules in `fold`.
+//! The hash table is scoped by dominance, so it finds only values that are available at the end of the list.
+//! Loads are numbered too, until something may have written their memory, which eliminates redundant loads.
+//!
+//! The Builder and each pass that rewrites a program record through a `Graph`, so they all share this, and the
+//! rules in `fold`.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use super::{
-    Class, Code, Effect, Instruction, Logical, Machine, MemoryId, MemoryKind, Op, Signature, Spread, Table,
-    Val,
-};
+use super::code::Code;
+use super::instruction::{Instruction, Val};
+use super::memory::{Addressing, MemoryId, MemoryKind, Signature};
+use super::op::{Class, Effect, Logical, Machine, Op};
+use super::table::Table;
 
 #[derive(Clone, Copy, Debug)]
 struct Facts {
@@ -17,7 +21,7 @@ struct Facts {
     /// Its definition dominates the end of the list.
     visible: bool,
     /// It will be moved to the top of the program, so it stays visible for good.
-    floats: bool,
+    is_hoistable: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -35,18 +39,20 @@ const HASHER: ahash::RandomState = ahash::RandomState::with_seeds(1, 2, 3, 4);
 pub(crate) struct Graph {
     pub code: Code,
     pub signature: Signature,
-    /// Lets everything that is fixed for a run float, not only constants. Hoisting must come next.
-    pub floats_fixed_values: bool,
+    /// Makes every value that is invariant over a run hoistable, not only constants. `schedule` must then run
+    /// next, to move them to where they dominate their uses.
+    pub hoists_invariants: bool,
     facts: Table<Val, Facts>,
-    /// The visible values that don't float, oldest first.
+    /// The visible values that aren't hoistable, oldest first.
     in_scope: Vec<Val>,
     /// Open addressing. The length is a power of two, and at least twice `occupied`.
     buckets: Vec<Bucket>,
     occupied: usize,
     /// For each alias class, the position before which its loads are stale.
     fresh_from: Vec<Val>,
-    /// Likewise for all but private memory, and for all mutable memory.
+    /// Likewise for all but private memory.
     shared_fresh_from: Val,
+    /// Likewise for all mutable memory.
     mutable_fresh_from: Val,
 }
 
@@ -55,7 +61,7 @@ impl Graph {
         Graph {
             code: Code::with_capacity(expected_len),
             signature,
-            floats_fixed_values: false,
+            hoists_invariants: false,
             facts: Table::with_capacity(expected_len),
             in_scope: Vec::with_capacity(expected_len),
             buckets: vec![EMPTY; (2 * expected_len).next_power_of_two()],
@@ -75,6 +81,12 @@ impl Graph {
     #[inline]
     pub fn max(&self, val: Val) -> u32 {
         self.facts[val].max
+    }
+
+    /// Gives a value a bound that holds only in its active lanes. That is enough for folding logical code, where
+    /// nothing sees an inactive lane. Lowering finds its bounds afresh.
+    pub fn bound_active_lanes(&mut self, val: Val, max: u32) {
+        self.facts[val].max = self.facts[val].max.min(max);
     }
 
     #[inline]
@@ -102,7 +114,7 @@ impl Graph {
         self.append(instruction, false)
     }
 
-    /// Makes all earlier loads of mutable memory stale, as a loop's later stores may.
+    /// Makes all earlier loads of mutable memory stale. A loop starts with this, since its stores aren't known yet.
     pub fn forget_loads(&mut self) {
         self.mutable_fresh_from = self.position();
     }
@@ -133,7 +145,7 @@ impl Graph {
             }
             index = (index + 1) & mask;
         }
-        let val = self.append(instruction, self.will_float(&instruction));
+        let val = self.append(instruction, self.is_hoistable(&instruction));
         self.buckets[index] = Bucket { hash, val };
         if 2 * self.occupied > mask {
             self.grow();
@@ -144,7 +156,7 @@ impl Graph {
     #[inline]
     fn is_reusable(&self, val: Val) -> bool {
         let facts = self.facts[val];
-        facts.floats
+        facts.is_hoistable
             || facts.visible
                 && match self.code[val].op.effect() {
                     Effect::Reads(memory) => val >= self.loads_fresh_from(memory),
@@ -164,22 +176,22 @@ impl Graph {
     }
 
     #[inline]
-    fn will_float(&self, instruction: &Instruction) -> bool {
+    fn is_hoistable(&self, instruction: &Instruction) -> bool {
         match instruction.op {
             Op::Const(..) | Op::Undefined => true,
             op => {
-                self.floats_fixed_values
-                    && instruction.operands().all(|arg| self.facts[arg].floats)
-                    && self.signature.is_fixed(op)
+                self.hoists_invariants
+                    && instruction.operands().all(|arg| self.facts[arg].is_hoistable)
+                    && self.signature.is_invariant(op)
             }
         }
     }
 
     #[inline]
-    fn append(&mut self, instruction: Instruction, floats: bool) -> Val {
-        self.facts.push(Facts { max: self.bound(&instruction), visible: true, floats });
+    fn append(&mut self, instruction: Instruction, is_hoistable: bool) -> Val {
+        self.facts.push(Facts { max: self.bound(&instruction), visible: true, is_hoistable });
         let val = self.code.instructions.push(instruction);
-        if !floats {
+        if !is_hoistable {
             self.in_scope.push(val);
         }
         val
@@ -202,16 +214,18 @@ impl Graph {
 
 impl Signature {
     /// Whether `op` gives the same result throughout a run, provided that its operands do.
-    pub fn is_fixed(&self, op: Op) -> bool {
+    pub fn is_invariant(&self, op: Op) -> bool {
         match op {
             Op::Logical(Logical::LaneId) | Op::Machine(Machine::FirstLane) => false,
-            Op::Machine(Machine::Read(_, Spread::Own) | Machine::ReadRecord(_, Spread::Own)) => false,
+            Op::Machine(
+                Machine::Read(_, Addressing::PerLane) | Machine::ReadRecord(_, Addressing::PerLane),
+            ) => false,
             Op::Logical(Logical::Length(memory)) | Op::Machine(Machine::Length(memory)) => {
-                !matches!(self.memories[memory].kind, MemoryKind::Window { .. })
+                !matches!(self.memories[memory].kind, MemoryKind::TableEntry { .. })
             }
             _ => match op.effect() {
                 Effect::Pure => true,
-                Effect::Reads(memory) => !self.memories[memory].is_mutable(),
+                Effect::Reads(memory) => !self.memories[memory].is_mutable() && !op.is_guarded(),
                 _ => false,
             },
         }

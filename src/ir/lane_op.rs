@@ -1,9 +1,12 @@
 //! The op tables: each row gives an op's name, types, properties and meaning.
 //!
 //! Constant folding and the interpreter both run these rows, and every JIT must give the same bits, up to
-//! the sign and payload of a NaN. Every op is total. A `bool` is a mask: all ones or all zeros.
+//! the sign and payload of a NaN. Every op is total. A `bool` is a mask: all ones or all zeros. `U` is a
+//! [`FloatUnit`].
 
 use half::f16;
+
+use super::rounding::{FloatUnit, Software};
 
 /// A type that an op can read from, or write as, the bits of a lane.
 trait Bits<W> {
@@ -81,7 +84,6 @@ macro_rules! ops {
             }
 
             #[inline]
-            #[cfg_attr(not(feature = "jit"), allow(dead_code))]
             pub fn commutes(self) -> bool {
                 self.has(COMMUTES)
             }
@@ -89,6 +91,12 @@ macro_rules! ops {
             /// Applies the op to `N` lanes. `operand(i)` is called only for the operands that it takes.
             #[inline(always)]
             pub fn eval<const N: usize>(self, operand: impl Fn(usize) -> [$word; N]) -> [$word; N] {
+                self.eval_on::<Software, N>(operand)
+            }
+
+            /// As [`eval`](Self::eval), on a unit that may be faster.
+            #[inline(always)]
+            pub fn eval_on<U: FloatUnit, const N: usize>(self, operand: impl Fn(usize) -> [$word; N]) -> [$word; N] {
                 let mut result = [0; N];
                 match self {
                     $(Self::$op => {
@@ -118,14 +126,14 @@ ops! {
     MinF32 "min_f32" (x: f32, y: f32) -> f32 [FLOAT] => if x < y { x } else { y };
     /// `y`, bit for bit, if either is NaN or they compare equal.
     MaxF32 "max_f32" (x: f32, y: f32) -> f32 [FLOAT] => if x > y { x } else { y };
-    FmaF32 "fma_f32" (x: f32, y: f32, z: f32) -> f32 [FLOAT COMMUTES] => x.mul_add(y, z);
-    FmsF32 "fms_f32" (x: f32, y: f32, z: f32) -> f32 [FLOAT COMMUTES] => x.mul_add(y, -z);
-    FnmaF32 "fnma_f32" (x: f32, y: f32, z: f32) -> f32 [FLOAT COMMUTES] => (-x).mul_add(y, z);
+    FmaF32 "fma_f32" (x: f32, y: f32, z: f32) -> f32 [FLOAT COMMUTES] => U::mul_add(x, y, z);
+    FmsF32 "fms_f32" (x: f32, y: f32, z: f32) -> f32 [FLOAT COMMUTES] => U::mul_add(x, y, -z);
+    FnmaF32 "fnma_f32" (x: f32, y: f32, z: f32) -> f32 [FLOAT COMMUTES] => U::mul_add(-x, y, z);
     SqrtF32 "sqrt_f32" (x: f32) -> f32 [FLOAT] => x.sqrt();
-    FloorF32 "floor_f32" (x: f32) -> f32 [FLOAT] => x.floor();
-    CeilF32 "ceil_f32" (x: f32) -> f32 [FLOAT] => x.ceil();
-    TruncF32 "trunc_f32" (x: f32) -> f32 [FLOAT] => x.trunc();
-    RoundF32 "round_f32" (x: f32) -> f32 [FLOAT] => x.round_ties_even();
+    FloorF32 "floor_f32" (x: f32) -> f32 [FLOAT] => U::floor(x);
+    CeilF32 "ceil_f32" (x: f32) -> f32 [FLOAT] => U::ceil(x);
+    TruncF32 "trunc_f32" (x: f32) -> f32 [FLOAT] => U::trunc(x);
+    RoundF32 "round_f32" (x: f32) -> f32 [FLOAT] => U::round_ties_even(x);
     EqF32 "eq_f32" (x: f32, y: f32) -> bool [FLOAT COMMUTES] => x == y;
     LtF32 "lt_f32" (x: f32, y: f32) -> bool [FLOAT] => x < y;
     LeF32 "le_f32" (x: f32, y: f32) -> bool [FLOAT] => x <= y;
@@ -134,7 +142,7 @@ ops! {
     /// `i32::MIN` if `x` is NaN or out of range.
     TruncToI32 "trunc" (x: f32) -> i32 [FLOAT] => to_i32(x);
     /// `i32::MIN` if `x` is NaN or out of range.
-    RoundToI32 "round" (x: f32) -> i32 [FLOAT] => to_i32(x.round_ties_even());
+    RoundToI32 "round" (x: f32) -> i32 [FLOAT] => to_i32(U::round_ties_even(x));
     ToF16 "to_fp16" (x: f32) -> u32 [FLOAT] => f16::from_f32_const(x).to_bits().into();
     /// Ignores the high half.
     FromF16 "from_fp16" (x: u32) -> f32 [FLOAT] => f16::from_bits(x as u16).to_f32_const();
@@ -193,12 +201,12 @@ ops! {
     Sub "sub_f64" (x: f64, y: f64) -> f64 [] => x - y;
     Mul "mul_f64" (x: f64, y: f64) -> f64 [COMMUTES] => x * y;
     Div "div_f64" (x: f64, y: f64) -> f64 [] => x / y;
-    Fma "fma_f64" (x: f64, y: f64, z: f64) -> f64 [COMMUTES] => x.mul_add(y, z);
+    Fma "fma_f64" (x: f64, y: f64, z: f64) -> f64 [COMMUTES] => U::mul_add(x, y, z);
     Sqrt "sqrt_f64" (x: f64) -> f64 [] => x.sqrt();
-    Floor "floor_f64" (x: f64) -> f64 [] => x.floor();
-    Ceil "ceil_f64" (x: f64) -> f64 [] => x.ceil();
-    Trunc "trunc_f64" (x: f64) -> f64 [] => x.trunc();
-    Round "round_f64" (x: f64) -> f64 [] => x.round_ties_even();
+    Floor "floor_f64" (x: f64) -> f64 [] => U::floor(x);
+    Ceil "ceil_f64" (x: f64) -> f64 [] => U::ceil(x);
+    Trunc "trunc_f64" (x: f64) -> f64 [] => U::trunc(x);
+    Round "round_f64" (x: f64) -> f64 [] => U::round_ties_even(x);
     Eq "eq_f64" (x: f64, y: f64) -> bool [COMMUTES] => x == y;
     Lt "lt_f64" (x: f64, y: f64) -> bool [] => x < y;
     Le "le_f64" (x: f64, y: f64) -> bool [] => x <= y;

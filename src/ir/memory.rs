@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{LaneOp, SUBGROUP_SIZE, Table, dense_id};
+use super::constants::SUBGROUP_SIZE;
+use super::lane_op::LaneOp;
+use super::table::{Table, dense_id};
 
 dense_id! {
     /// One of a program's memories.
@@ -15,6 +17,8 @@ pub(crate) enum Width {
     Byte = 1,
     Half = 2,
     Word = 4,
+    /// Only for atomics.
+    Double = 8,
 }
 
 impl Width {
@@ -36,8 +40,10 @@ pub(crate) struct Access {
     pub stride: u32,
     pub offset: u32,
     pub width: Width,
-    /// Machine only: every lane is known to be in bounds, so no check is needed.
+    /// Every lane is known to be in bounds, so no check is needed.
     pub in_bounds: bool,
+    /// It is `in_bounds` only because of a branch before it, so it must not be hoisted.
+    pub is_guarded: bool,
 }
 
 impl Access {
@@ -48,18 +54,18 @@ impl Access {
 
 /// How a machine access finds each lane's index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Spread {
+pub(crate) enum Addressing {
     /// No operand: the index is the lane's position in the run. The memory ends where the run does.
-    Own,
+    PerLane,
     /// A scalar operand: the index is `operand + lane × step`, modulo 2³².
-    Step(i16),
+    Strided(i16),
     /// A vector operand.
-    Any,
+    Gather,
     /// A vector operand whose lanes probably count up by this step, which is worth testing.
-    Likely(u8),
+    SpeculatedStride(u8),
 }
 
-/// A read-modify-write on one 32-bit word.
+/// A read-modify-write on one integer. The names are those for 32 bits, and serve for 64 bits too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum AtomicOp {
@@ -117,8 +123,8 @@ pub(crate) enum MemoryKind {
     Buffer,
     /// An argument that lists buffers.
     Table,
-    /// Whichever buffer of a table it was last aimed at.
-    Window { table: MemoryId },
+    /// The buffer of a table that the last `SelectBuffer` chose.
+    TableEntry { table: MemoryId },
     /// Bytes that belong to the program.
     Constants(Arc<[u8]>),
     /// Shared by the lanes of one run.
@@ -128,17 +134,43 @@ pub(crate) enum MemoryKind {
     Private,
 }
 
+/// What a [neighbour](crate::Place::neighbour) is when it lies outside the grid.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Edge {
+    /// The nearest element inside.
+    Clamp,
+    /// The element that would be there if the grid were tiled.
+    Wrap,
+}
+
+/// A row of a varying argument, as seen from each lane of a grid. The runner supplies it, after the arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Neighbours {
+    pub argument: u32,
+    pub edge: Edge,
+    /// A lane's element is the argument's `dy` rows below its own, and `first` columns to the right.
+    pub dy: i32,
+    pub first: i32,
+    /// No lane reads further left than this many columns to the right of its own.
+    pub leftmost: i32,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct MemoryDecl {
     pub kind: MemoryKind,
     /// Its position among the arguments, if the caller supplies it.
     pub argument: Option<u32>,
-    /// The size in bytes that it is sure to have. Memory that the program owns has no more.
+    /// What it holds, if it is varying and no argument.
+    pub neighbours: Option<Neighbours>,
+    /// The size in bytes that it is sure to have. Memory that the program owns has no more. Varying memory has this
+    /// many after the last lane's element, so a lane can read that far beyond its own.
     pub min_size: u32,
     /// Memories that may overlap name the same one.
     pub alias_class: MemoryId,
     pub is_written: bool,
-    pub has_atomics: bool,
+    /// The words in its widest atomic, or zero if it has none. An argument must be aligned to that size.
+    pub atomic_words: u8,
 }
 
 impl MemoryDecl {
@@ -149,7 +181,11 @@ impl MemoryDecl {
 
     /// Whether other subgroups can write what this one reads.
     pub fn is_shared(&self) -> bool {
-        matches!(self.kind, MemoryKind::Buffer | MemoryKind::Window { .. } | MemoryKind::Workgroup)
+        matches!(self.kind, MemoryKind::Buffer | MemoryKind::TableEntry { .. } | MemoryKind::Workgroup)
+    }
+
+    pub fn is_varying(&self) -> bool {
+        matches!(self.kind, MemoryKind::Varying { .. })
     }
 
     pub fn is_private(&self) -> bool {
@@ -176,7 +212,8 @@ impl MemoryDecl {
 pub(crate) enum LaneCount {
     #[default]
     Any,
-    WholeSubgroups,
+    /// A power of two, and at least a subgroup.
+    MultipleOf(u32),
     Exactly(u32),
 }
 
@@ -189,7 +226,7 @@ impl LaneCount {
         lanes <= LaneCount::MAX
             && match self {
                 LaneCount::Any => true,
-                LaneCount::WholeSubgroups => lanes.is_multiple_of(SUBGROUP_SIZE),
+                LaneCount::MultipleOf(unit) => lanes & (unit - 1) == 0,
                 LaneCount::Exactly(count) => lanes == count,
             }
     }
@@ -198,7 +235,7 @@ impl LaneCount {
     pub fn fills_subgroups(self) -> bool {
         match self {
             LaneCount::Any => false,
-            LaneCount::WholeSubgroups => true,
+            LaneCount::MultipleOf(_) => true,
             LaneCount::Exactly(count) => count % SUBGROUP_SIZE == 0,
         }
     }
@@ -219,6 +256,17 @@ pub(crate) struct Signature {
 }
 
 impl Signature {
+    /// The rows of neighbours, in the order that a launch has them.
+    pub fn neighbours(&self) -> impl Iterator<Item = (&MemoryDecl, Neighbours)> {
+        self.memories.values().filter_map(|decl| Some((decl, decl.neighbours?)))
+    }
+
+    /// The memories that a launch supplies, in order: the arguments, and then the rows of neighbours.
+    pub fn launched(&self) -> impl Iterator<Item = (MemoryId, &MemoryDecl)> {
+        let arguments = self.memories.iter().filter(|(_, decl)| decl.argument.is_some());
+        arguments.chain(self.memories.iter().filter(|(_, decl)| decl.neighbours.is_some()))
+    }
+
     pub fn has_varyings(&self) -> bool {
         self.memories.values().any(|memory| matches!(memory.kind, MemoryKind::Varying { .. }))
     }

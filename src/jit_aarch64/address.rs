@@ -2,19 +2,19 @@
 
 use super::Neon;
 use super::assembler::Assembler as A;
-use super::operands::{Address, Cond, Direction, Imm, X, imm};
-use super::pins::Field;
-use super::registers::{FRAME, SCRATCH, TEMPS};
-use crate::ir::{Access, MemoryId, MemoryKind};
-use crate::program::Loc;
-use crate::program::jit::offsets;
+use super::operands::{Address, Cond, Imm, X, imm};
+use super::registers::{FIRST_LANE, FRAME, SCRATCH, TEMPS, pair};
+use crate::backend::header::{HeaderField, offsets};
+use crate::backend::plan::Loc;
+use crate::backend::transfer::AccessSite;
+use crate::ir::{Access, Addressing, MemoryId, MemoryKind};
 
 pub(super) const INDEX: X = TEMPS[0];
 pub(super) const ADDRESS: X = TEMPS[1];
 pub(super) const ROOM: X = TEMPS[2];
 const PRODUCT: X = TEMPS[3];
 
-/// `index × stride`, which is multiplied out only when an instruction needs it and can't do it on the way.
+/// `index × stride`. It stays unmultiplied where an addition can shift the index by itself.
 #[derive(Clone, Copy)]
 pub(super) enum Position {
     Zero,
@@ -63,12 +63,18 @@ impl Neon<'_> {
             .map_or(Loc::Shared(offsets::length(memory)), Loc::Const)
     }
 
-    pub(super) fn position(&mut self, index: Loc, stride: u32) -> Position {
-        if index == Loc::Absent {
-            Position::Zero
-        } else {
-            Position::Scaled { index: self.scalar(index, INDEX), stride }
-        }
+    /// Lane 0's position. It may use [`INDEX`].
+    pub(super) fn first_position(&mut self, site: AccessSite) -> Position {
+        let index = match (site.addressing, site.index) {
+            (Addressing::PerLane, _) => FIRST_LANE,
+            (_, Loc::Absent) => return Position::Zero,
+            (_, indices @ Loc::Vector(_)) => {
+                self.asm.fmov_w(INDEX, pair(indices)[0]);
+                INDEX
+            }
+            (_, index) => self.scalar(index, INDEX),
+        };
+        Position::Scaled { index, stride: site.access.stride }
     }
 
     /// Where an access is, at `position`. It may use [`ADDRESS`].
@@ -77,7 +83,7 @@ impl Neon<'_> {
         let start = match self.kind_of(access.memory) {
             MemoryKind::Workgroup => SCRATCH.plus(own_offset),
             MemoryKind::Private => FRAME.plus(own_offset),
-            _ => self.field(Field::base(access.memory), ADDRESS).plus(0),
+            _ => self.field(HeaderField::base(access.memory), ADDRESS).plus(0),
         };
         position.combine(&mut self.asm, ADDRESS, start.base, false).plus(start.offset + access.offset)
     }
@@ -86,62 +92,43 @@ impl Neon<'_> {
     pub(super) fn room(&mut self, memory: MemoryId, position: &mut Position) -> X {
         let length = match self.length_of(memory) {
             size @ Loc::Const(_) => self.scalar(size, ROOM),
-            _ => self.field(Field::length(memory), ROOM),
+            _ => self.field(HeaderField::length(memory), ROOM),
         };
         position.combine(&mut self.asm, ROOM, length, true)
     }
 
-    /// Returns the condition that the first `bytes` bytes of the access aren't all in its memory.
-    pub(super) fn overruns(&mut self, access: Access, position: &mut Position, bytes: u64) -> Cond {
-        // No memory is as large as the most that this is cut to.
-        let end = u32::try_from(u64::from(access.offset) + bytes).unwrap_or(u32::MAX);
+    /// Returns the condition that `position + end` is more than the memory's length.
+    pub(super) fn overruns(&mut self, memory: MemoryId, position: &mut Position, end: u32) -> Cond {
         if let (Loc::Const(size), Position::Scaled { index, stride: stride @ 1.. }) =
-            (self.length_of(access.memory), *position)
+            (self.length_of(memory), *position)
         {
             self.asm.compare_word(index, size.checked_sub(end).map_or(0, |slack| slack / stride + 1));
             return Cond::Hs;
         }
-        let room = self.room(access.memory, position);
+        let room = self.room(memory, position);
         self.asm.compare_size(room, end);
         Cond::Lt
     }
 
-    /// `d` may be the index's register.
-    pub(super) fn read_scalar(&mut self, access: Access, d: X, index: Loc) {
-        let mut position = self.position(index, access.stride);
-        let mut detour = None;
-        if !access.in_bounds {
-            let outside = self.overruns(access, &mut position, access.width.bytes().into());
-            self.bail_out(outside, &mut detour);
-        }
-        let address = self.locate(access, position);
-        self.asm.move_scalar(Direction::Load, access.width, d, address);
-        self.rejoin(detour, super::memory::Task::Zero(d));
-    }
-
-    /// An index beyond the table leaves the window empty.
-    pub(super) fn aim(&mut self, window: MemoryId, index: Loc) {
-        let MemoryKind::Window { table } = *self.kind_of(window) else {
-            unreachable!("{window} is not a window")
+    /// Copies one of a table's views to `entry`'s. An index beyond the table gives an empty view.
+    pub(super) fn select_buffer(&mut self, entry: MemoryId, index: Loc) {
+        let MemoryKind::TableEntry { table } = *self.kind_of(entry) else {
+            unreachable!("{entry} is no table entry")
         };
         let (length, done) = (ROOM, self.asm.new_label());
         let index = self.scalar(index, INDEX);
-        let count = self.field(Field::length(table), ADDRESS);
+        let count = self.field(HeaderField::length(table), ADDRESS);
         self.asm.set(length, 0);
         self.asm.cmp_w(index, count);
         self.asm.branch_near(Cond::Hs, done);
 
-        let entries = self.field(Field::base(table), ADDRESS);
-        let entry = Position::Scaled { index, stride: offsets::TABLE_STRIDE }.combine(
-            &mut self.asm,
-            ADDRESS,
-            entries,
-            false,
-        );
-        self.asm.at(A::ldr_x, length, entry.plus(offsets::VIEW_LENGTH));
-        self.asm.at(A::ldr_x, ADDRESS, entry.plus(0));
-        self.asm.at(A::str_x, ADDRESS, SCRATCH.plus(offsets::base(window)));
+        let entries = self.field(HeaderField::base(table), ADDRESS);
+        let mut position = Position::Scaled { index, stride: offsets::TABLE_STRIDE };
+        let view = position.combine(&mut self.asm, ADDRESS, entries, false);
+        self.asm.at(A::ldr_x, length, view.plus(offsets::VIEW_LENGTH));
+        self.asm.at(A::ldr_x, ADDRESS, view.plus(0));
+        self.asm.at(A::str_x, ADDRESS, SCRATCH.plus(offsets::base(entry)));
         self.asm.bind(done);
-        self.asm.at(A::str_x, length, SCRATCH.plus(offsets::length(window)));
+        self.asm.at(A::str_x, length, SCRATCH.plus(offsets::length(entry)));
     }
 }

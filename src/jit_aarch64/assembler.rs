@@ -1,4 +1,4 @@
-//! Collects instructions and their listing, and hides how far immediates, offsets and branches reach.
+//! Collects instructions and their listing. It splits immediates, offsets and branches that don't fit one instruction.
 
 #![allow(clippy::useless_conversion, reason = "`dynasm!` converts register numbers")]
 
@@ -6,16 +6,17 @@ use std::fmt::{self, Write};
 
 use dynasm::dynasm;
 use dynasmrt::aarch64::Aarch64Relocation;
-use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler};
+use dynasmrt::{DynamicLabel, DynasmApi, DynasmError, DynasmLabelApi, VecAssembler};
 
 use super::operands::*;
 use super::registers::{JUMP_TARGET, Pair, SPARE};
+use crate::backend::emitter::Generated;
+use crate::backend::transfer::Direction;
 use crate::ir::Width;
-use crate::program::jit::Generated;
 
 /// How far the code's labels may be from their uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Reach {
+pub(super) enum BranchReach {
     /// 1 MiB, which every branch has.
     Near,
     /// 128 MiB: a conditional branch skips an unconditional one.
@@ -24,11 +25,11 @@ pub(super) enum Reach {
     Anywhere,
 }
 
-impl Reach {
-    pub const ALL: [Reach; 3] = [Reach::Near, Reach::Far, Reach::Anywhere];
+impl BranchReach {
+    pub const ALL: [BranchReach; 3] = [BranchReach::Near, BranchReach::Far, BranchReach::Anywhere];
 }
 
-/// When a branch is taken. A register is tested whole.
+/// When a branch is taken. All 64 bits of a register are tested.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum When {
     Flags(Cond),
@@ -54,22 +55,29 @@ impl When {
     }
 }
 
+/// Some label is too far from a use for the [`BranchReach`] that the code was assembled with.
+#[derive(Debug)]
+pub(super) struct OutOfReach;
+
 pub(super) struct Assembler {
     code: VecAssembler<Aarch64Relocation>,
     listing: Option<String>,
-    pub reach: Reach,
+    pub reach: BranchReach,
 }
 
 impl Assembler {
-    pub fn new(reach: Reach, expected_words: usize, wants_listing: bool) -> Self {
+    pub fn new(reach: BranchReach, expected_words: usize, wants_listing: bool) -> Self {
         let mut code = VecAssembler::new(0);
         code.reserve_ops(4 * expected_words);
         Assembler { code, listing: wants_listing.then(String::new), reach }
     }
 
-    /// Nothing, if some label is out of reach.
-    pub fn finish(self) -> Option<Generated> {
-        Some(Generated { bytes: self.code.finalize().ok()?, listing: self.listing.unwrap_or_default() })
+    pub fn finish(self) -> Result<Generated, OutOfReach> {
+        match self.code.finalize() {
+            Ok(bytes) => Ok(Generated { bytes, listing: self.listing.unwrap_or_default() }),
+            Err(DynasmError::ImpossibleRelocation(_)) => Err(OutOfReach),
+            Err(error) => panic!("each label that is used must be bound once: {error}"),
+        }
     }
 
     pub fn put(&mut self, word: u32) {
@@ -80,7 +88,7 @@ impl Assembler {
         self.listing.is_some()
     }
 
-    /// Inlined, it would be most of the code of every form.
+    /// It is kept out of line, since it would otherwise be most of the code of every form.
     #[cold]
     #[inline(never)]
     pub fn list_line(&mut self, line: fmt::Arguments<'_>) {
@@ -126,7 +134,7 @@ impl Assembler {
     }
 
     pub fn jump(&mut self, label: DynamicLabel) {
-        if self.reach != Reach::Anywhere {
+        if self.reach != BranchReach::Anywhere {
             return self.b(label);
         }
         self.address_of(JUMP_TARGET, label);
@@ -134,7 +142,7 @@ impl Assembler {
     }
 
     pub fn branch(&mut self, when: impl Into<When>, label: DynamicLabel) {
-        if self.reach == Reach::Near {
+        if self.reach == BranchReach::Near {
             return self.branch_near(when, label);
         }
         let skip = self.new_label();
@@ -168,7 +176,7 @@ impl Assembler {
     }
 
     pub fn address_of(&mut self, d: X, label: DynamicLabel) {
-        if self.reach == Reach::Near {
+        if self.reach == BranchReach::Near {
             return self.adr(d, label);
         }
         let (distance, after) = (self.new_label(), self.new_label());
@@ -267,7 +275,7 @@ impl Assembler {
 
     pub fn move_pair(&mut self, direction: Direction, pair: Pair, address: Address) {
         let is_load = direction == Direction::Load;
-        // Two single transfers cost no more than an addition and a pair, and don't wait for one.
+        // Beyond `ldp`'s reach, two single transfers cost the same as an addition and a pair, with less latency.
         if Offset::<16, 64>::new(address).is_none() && Offset::<16>::new(address.plus(16)).is_some() {
             let form = if is_load { Self::ldr_q } else { Self::str_q };
             self.at(form, pair[0], address);
@@ -282,9 +290,11 @@ impl Assembler {
             (Direction::Load, Width::Byte) => self.at(Self::ldrb, register, address),
             (Direction::Load, Width::Half) => self.at(Self::ldrh, register, address),
             (Direction::Load, Width::Word) => self.at(Self::ldr_w, register, address),
+            (Direction::Load, Width::Double) => self.at(Self::ldr_x, register, address),
             (Direction::Store, Width::Byte) => self.at(Self::strb, register, address),
             (Direction::Store, Width::Half) => self.at(Self::strh, register, address),
             (Direction::Store, Width::Word) => self.at(Self::str_w, register, address),
+            (Direction::Store, Width::Double) => self.at(Self::str_x, register, address),
         }
     }
 }

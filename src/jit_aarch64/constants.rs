@@ -7,10 +7,11 @@ use dynasmrt::DynamicLabel;
 
 use super::Neon;
 use super::assembler::Assembler;
-use super::operands::{Address, Direction, Pattern, V};
+use super::operands::{Address, Pattern, V};
 use super::registers::{POOL, Pair};
+use crate::backend::layout::CELL;
+use crate::backend::transfer::Direction;
 use crate::ir::{LANES, Lanes};
-use crate::program::CELL;
 
 /// What one NEON register holds.
 pub(super) type Quad = [u32; 4];
@@ -23,6 +24,11 @@ pub(super) fn byte_picks(control: u32) -> Quad {
             _ => u8::MAX,
         }))
     })
+}
+
+/// The indices that make `tbl` do the work of `Swizzle`.
+pub(super) fn lane_picks(picks: u8) -> Quad {
+    [0, 2, 4, 6].map(|shift| 0x0302_0100 + 0x0404_0404 * u32::from(picks >> shift & 3))
 }
 
 /// Each entry fills a pair, so that one `ldp` loads it.
@@ -56,7 +62,7 @@ impl Pool {
 impl Neon<'_> {
     /// A register that holds `quad`: its own if it is pinned, and otherwise `temp`.
     pub(super) fn constant(&mut self, quad: Quad, temp: V) -> V {
-        self.pins.constant(quad).unwrap_or_else(|| {
+        self.pinned.constant(quad).map(V).unwrap_or_else(|| {
             self.load_constant(temp, quad);
             temp
         })
@@ -77,7 +83,7 @@ impl Neon<'_> {
         }
     }
 
-    pub(super) fn load_ramp(&mut self, d: Pair, step: u32) {
+    pub(super) fn load_iota(&mut self, d: Pair, step: u32) {
         self.load_lanes(d, std::array::from_fn(|lane| step.wrapping_mul(lane as u32)));
     }
 

@@ -197,6 +197,9 @@ forms! {
         eor_w     0x4A00_0000 "eor w{d}, w{n}, w{m}";
         add_x     0x8B00_0000 "add x{d}, x{n}, x{m}";
         sub_x     0xCB00_0000 "sub x{d}, x{n}, x{m}";
+        and_x     0x8A00_0000 "and x{d}, x{n}, x{m}";
+        orr_x     0xAA00_0000 "orr x{d}, x{n}, x{m}";
+        eor_x     0xCA00_0000 "eor x{d}, x{n}, x{m}";
         umull_x   0x9BA0_7C00 "umull x{d}, w{n}, w{m}";
     }
     (d: X, n: X, m: X, a: X) => fields([d.0, n.0, m.0, a.0]), {
@@ -212,10 +215,13 @@ forms! {
         high_word 0xD360_FC00 "lsr x{d}, x{n}, #32";
         ldar_w    0x88DF_FC00 "ldar w{d}, [x{n}]";
         ldaxr_w   0x885F_FC00 "ldaxr w{d}, [x{n}]";
+        ldar_x    0xC8DF_FC00 "ldar x{d}, [x{n}]";
+        ldaxr_x   0xC85F_FC00 "ldaxr x{d}, [x{n}]";
         ldrsw     0xB980_0000 "ldrsw x{d}, [x{n}]";
     }
     (status: X, t: X, n: X) => fields([t.0, n.0, status.0, 0]), {
         stlxr_w   0x8800_FC00 "stlxr w{status}, w{t}, [x{n}]";
+        stlxr_x   0xC800_FC00 "stlxr w{status}, x{t}, [x{n}]";
     }
     (d: X, m: X) => fields([d.0, 0, m.0, 0]), {
         mov_w     0x2A00_03E0 "mov w{d}, w{m}";
@@ -261,6 +267,7 @@ forms! {
     }
     (d: X, n: X, m: X, cond: Cond) => fields([d.0, n.0, m.0, 0]) | (cond as u32) << 12, {
         csel_w    0x1A80_0000 "csel w{d}, w{n}, w{m}, {cond}";
+        csel_x    0x9A80_0000 "csel x{d}, x{n}, x{m}, {cond}";
     }
     (d: X, n: X, cond: Cond) => fields([d.0, n.0, n.0, 0]) | (cond as u32 ^ 1) << 12, {
         cinc_w    0x1A80_0400 "cinc w{d}, w{n}, {cond}";

@@ -183,23 +183,17 @@ impl<const SIZE: u32, const COUNT: u32> Offset<SIZE, COUNT> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Direction {
-    Store = 0,
-    Load = 1,
-}
-
 /// One to four consecutive registers, each of which has one field of some records.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Records {
     pub first: V,
     pub fields: u8,
-    pub lanes: Lanes,
+    pub lanes: RecordLanes,
 }
 
 /// Which lanes of its registers a structure load or store moves.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Lanes {
+pub(super) enum RecordLanes {
     /// All four, as four records in a row.
     Each,
     /// The low bytes of this one.
@@ -218,14 +212,14 @@ impl Records {
         let single = 1 << 24 | (count & 1) << 21 | (count >> 1) << 13;
         u32::from(self.first.0)
             | match self.lanes {
-                Lanes::Each => 0x4000_0800 | [7, 8, 4, 0][count as usize] << 12,
-                Lanes::One(lane, width) => {
+                RecordLanes::Each => 0x4000_0800 | [7, 8, 4, 0][count as usize] << 12,
+                RecordLanes::One(lane, width) => {
                     single
                         | u32::from(lane >> 1) << 30
                         | u32::from(lane & 1) << 12
                         | width.bytes().ilog2() << 14
                 }
-                Lanes::Same => single | 0x4000_C800,
+                RecordLanes::Same => single | 0x4000_C800,
             }
     }
 }
@@ -293,9 +287,9 @@ impl<const SIZE: u32, const COUNT: u32> Display for Offset<SIZE, COUNT> {
 impl Display for Records {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (suffix, shape, index) = match self.lanes {
-            Lanes::Each => ("", "4s", String::new()),
-            Lanes::Same => ("r", "4s", String::new()),
-            Lanes::One(lane, width) => {
+            RecordLanes::Each => ("", "4s", String::new()),
+            RecordLanes::Same => ("r", "4s", String::new()),
+            RecordLanes::One(lane, width) => {
                 let shape = ["b", "h", "s"][width.bytes().ilog2() as usize];
                 ("", shape, format!("[{}]", 4 * u32::from(lane) / width.bytes()))
             }

@@ -3,18 +3,18 @@
 use super::Neon;
 use super::address::{ADDRESS, INDEX, ROOM, free_shift};
 use super::assembler::Assembler as A;
-use super::memory::Transfer;
-use super::operands::{Address, Cursor, Direction, Element, Lanes, Pattern, Records, V, X, imm};
+use super::operands::{Address, Cursor, Element, Pattern, RecordLanes, Records, V, X, imm};
 use super::registers::{Pair, TEMPS, VECTOR_TEMPS, WORK, pair};
+use crate::backend::plan::Loc;
+use crate::backend::transfer::{Direction, Transfer};
 use crate::ir::Width;
-use crate::program::Loc;
 
 pub(super) const PITCH: X = ROOM;
 pub(super) const FIRST_ELEMENT: X = TEMPS[4];
 
 /// How to get from one lane's address to the next.
 #[derive(Clone, Copy)]
-pub(super) enum Walk {
+pub(super) enum LaneWalk {
     /// [`ADDRESS`] moves on by [`PITCH`].
     Evenly,
     /// Each lane adds its own index to [`FIRST_ELEMENT`]. A stride that isn't a shift is in [`PITCH`].
@@ -22,9 +22,10 @@ pub(super) enum Walk {
 }
 
 impl Neon<'_> {
-    pub(super) fn contiguous(&mut self, transfer: Transfer, values @ [low, high]: Pair, address: Address) {
+    pub(super) fn contiguous(&mut self, transfer: Transfer, address: Address) {
+        let values @ [low, high] = pair(transfer.fields[0]);
         let asm = &mut self.asm;
-        match (transfer.direction, transfer.access.width) {
+        match (transfer.direction, transfer.width()) {
             (direction, Width::Word) => asm.move_pair(direction, values, address),
             (Direction::Load, width) => {
                 if width == Width::Half {
@@ -49,17 +50,18 @@ impl Neon<'_> {
     }
 
     pub(super) fn broadcast(&mut self, transfer: Transfer, address: Address) {
-        if let (width @ (Width::Byte | Width::Half), Some(values)) =
-            (transfer.access.width, transfer.fields[0])
-        {
-            self.asm.move_scalar(Direction::Load, width, INDEX, address);
-            return values.into_iter().for_each(|half| self.asm.dup_w(half, INDEX));
+        if transfer.width() != Width::Word {
+            self.asm.move_scalar(Direction::Load, transfer.width(), INDEX, address);
+            return pair(transfer.fields[0]).into_iter().for_each(|half| self.asm.dup_w(half, INDEX));
         }
         let cursor = self.cursor_at(address);
-        self.through_list(transfer, 0, transfer.field_count(), Lanes::Same, |asm, records| {
+        self.through_list(transfer, 0, transfer.word_count(), RecordLanes::Same, |asm, records| {
             asm.ld(records, cursor)
         });
-        transfer.used_fields().for_each(|(_, [low, high])| self.asm.mov(high, low));
+        for (_, field) in transfer.used_fields() {
+            let [low, high] = pair(field);
+            self.asm.mov(high, low);
+        }
     }
 
     pub(super) fn packed_records(&mut self, transfer: Transfer, first: Address, words: u32) {
@@ -68,7 +70,7 @@ impl Neon<'_> {
             if half == 1 {
                 cursor = self.cursor_at(cursor.address.plus(16 * words));
             }
-            self.through_list(transfer, half, words, Lanes::Each, |asm, records| {
+            self.through_list(transfer, half, words, RecordLanes::Each, |asm, records| {
                 structure(asm, transfer.direction, records, cursor);
             });
         }
@@ -81,22 +83,22 @@ impl Neon<'_> {
         Cursor { address: register, advance: None }
     }
 
-    pub(super) fn each_lane(&mut self, transfer: Transfer, walk: Walk) {
-        let (width, is_load) = (transfer.access.width, transfer.direction == Direction::Load);
-        let indices = if let Walk::Indexed { indices, .. } = walk { Some(indices) } else { None };
+    pub(super) fn each_lane(&mut self, transfer: Transfer, walk: LaneWalk) {
+        let (width, is_load) = (transfer.width(), transfer.direction == Direction::Load);
+        let indices = if let LaneWalk::Indexed { indices, .. } = walk { Some(indices) } else { None };
         for half in 0..2 {
-            if is_load && transfer.fields.iter().all(Option::is_some) {
+            if is_load && !transfer.fields.contains(&Loc::Absent) {
                 self.load_rows(transfer, walk, half);
                 continue;
             }
             self.through_list(
                 transfer,
                 half,
-                transfer.field_count(),
-                Lanes::One(0, width),
+                transfer.word_count(),
+                RecordLanes::One(0, width),
                 |asm, records| {
-                    // Zeroing extends narrow values, and frees the loads from waiting for what was there before.
-                    // A word can replace its own index, since each lane reads and writes only itself.
+                    // Zeroing a register extends narrow values, and breaks the dependency on its old contents.
+                    // One that holds the indices isn't zeroed: each lane's word replaces that lane's index.
                     let is_stale =
                         |&register: &V| is_load && indices.is_none_or(|indices| indices[half] != register);
                     let registers = (0..records.fields.into()).map(|field| records.register(field));
@@ -106,7 +108,7 @@ impl Neon<'_> {
                         structure(
                             asm,
                             transfer.direction,
-                            Records { lanes: Lanes::One(lane, width), ..records },
+                            Records { lanes: RecordLanes::One(lane, width), ..records },
                             cursor,
                         );
                     }
@@ -116,14 +118,14 @@ impl Neon<'_> {
     }
 
     /// Loads four whole records and transposes them, which is quicker than sixteen insertions.
-    fn load_rows(&mut self, transfer: Transfer, walk: Walk, half: usize) {
+    fn load_rows(&mut self, transfer: Transfer, walk: LaneWalk, half: usize) {
         let asm = &mut self.asm;
         for (lane, first) in (0..).zip(VECTOR_TEMPS) {
             let cursor = walk.step(asm, half, lane);
-            asm.ld(Records { first, fields: 1, lanes: Lanes::Each }, cursor);
+            asm.ld(Records { first, fields: 1, lanes: RecordLanes::Each }, cursor);
         }
         let [row0, row1, row2, row3] = VECTOR_TEMPS;
-        let [x, y, z, w] = transfer.fields.map(|field| field.map_or(WORK, |pair| pair[half]));
+        let [x, y, z, w] = transfer.fields.map(|field| pair(field)[half]);
         asm.trn1(x, row0, row1);
         asm.trn2(y, row0, row1);
         asm.trn1(row0, row2, row3);
@@ -134,27 +136,31 @@ impl Neon<'_> {
         asm.zip1_2d(y, y, row1);
     }
 
-    /// Gives `emit` one half of the first `count` fields as consecutive registers: their own, or else copies.
+    /// A structure load or store needs consecutive registers. This gives `emit` such a list for one half of the first
+    /// `count` fields: their own registers if those are consecutive, and otherwise temporaries that it copies.
     fn through_list(
         &mut self,
         transfer: Transfer,
         half: usize,
         count: u32,
-        lanes: Lanes,
+        lanes: RecordLanes,
         emit: impl FnOnce(&mut A, Records),
     ) {
-        let own = |field: u32| transfer.fields[field as usize].map(|pair| pair[half]);
+        let own = |word: u32| match transfer.fields[word as usize] {
+            Loc::Absent => None,
+            field => Some(pair(field)[half]),
+        };
         let are_consecutive =
             |first: &V| (0..count).all(|field| own(field) == Some(V(first.0 + field as u8)));
         // Zeroing a narrow load's register would lose an index that is there.
         let needs_copy = transfer.direction == Direction::Load
-            && transfer.access.width != Width::Word
-            && matches!(transfer.index, Loc::Vector(_) if transfer.fields[0] == Some(pair(transfer.index)));
+            && transfer.width() != Width::Word
+            && transfer.fields[0] == transfer.site.index;
         let first = own(0).filter(are_consecutive).filter(|_| !needs_copy).unwrap_or(VECTOR_TEMPS[0]);
         let records = Records { first, fields: count as u8, lanes };
 
         let copies =
-            transfer.used_fields().map(|(field, pair)| (records.register(field as usize), pair[half]));
+            transfer.used_fields().map(|(word, field)| (records.register(word as usize), pair(field)[half]));
         if transfer.direction == Direction::Store {
             copies.for_each(|(listed, own)| self.asm.copy(listed, own));
             emit(&mut self.asm, records);
@@ -165,10 +171,10 @@ impl Neon<'_> {
     }
 }
 
-impl Walk {
+impl LaneWalk {
     /// Must be called for each lane in order.
     fn step(self, asm: &mut A, half: usize, lane: u8) -> Cursor {
-        let Walk::Indexed { indices, stride, interleave } = self else {
+        let LaneWalk::Indexed { indices, stride, interleave } = self else {
             return Cursor { address: ADDRESS, advance: Some(PITCH) };
         };
         asm.umov(INDEX, Element { register: indices[half], lane });

@@ -1,12 +1,12 @@
 //! What each register is for.
 //!
 //! The platform's `x18`, the frame pointer and the link register are never touched, which suits Linux, macOS
-//! and Windows alike. Registers that the caller keeps are given out last, and saved only if they are used.
+//! and Windows alike. Callee-saved registers are given out last, and saved only if they are used.
 
 use std::ops::RangeInclusive;
 
 use super::operands::{Address, V, X};
-use crate::program::Loc;
+use crate::backend::plan::Loc;
 
 /// Lanes 0 to 3, and lanes 4 to 7. For a constant they may be the same register.
 pub(super) type Pair = [V; 2];
@@ -35,9 +35,9 @@ pub(super) const JUMP_TARGET: X = X(16);
 /// The allocator has the first [`SCALAR_COUNT`].
 pub(super) const SCALARS: [u8; 16] = [10, 11, 12, 13, 14, 15, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28];
 
-/// Only their low halves need be kept.
-pub(super) const CALLER_VECTORS: RangeInclusive<u8> = 8..=15;
-pub(super) const CALLER_SCALARS: RangeInclusive<u8> = 19..=28;
+/// Only their low 64 bits have to be saved.
+pub(super) const CALLEE_SAVED_VECTORS: RangeInclusive<u8> = 8..=15;
+pub(super) const CALLEE_SAVED_SCALARS: RangeInclusive<u8> = 19..=28;
 
 /// Neighbouring pairs have neighbouring halves, so that `ld4` can fill four of them where they are.
 pub(super) fn pair(loc: Loc) -> Pair {

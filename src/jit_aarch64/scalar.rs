@@ -4,8 +4,8 @@ use super::Neon;
 use super::assembler::{Assembler as A, When};
 use super::operands::{Bitmask, Cond, Imm, X, imm};
 use super::registers::{TEMPS, general, slot};
+use crate::backend::plan::Loc;
 use crate::ir::LaneOp::{self, *};
-use crate::program::Loc;
 
 impl Neon<'_> {
     /// A register that holds the scalar: its own if it has one, and otherwise `temp`.
@@ -102,7 +102,7 @@ fn with_immediate(asm: &mut A, op: LaneOp, d: X, x: X, bits: u32) -> Option<()> 
     Some(())
 }
 
-pub(super) fn with_registers(asm: &mut A, op: LaneOp, d: X, x: X, y: X) {
+fn with_registers(asm: &mut A, op: LaneOp, d: X, x: X, y: X) {
     let mut x_if = |cond| {
         asm.cmp_w(x, y);
         asm.csel_w(d, x, y, cond);

@@ -6,10 +6,10 @@ mod programs;
 
 use std::process::Command;
 
-use super::assembler::{Assembler, Reach, When};
+use super::assembler::{Assembler, BranchReach, When};
 use super::operands::*;
+use crate::backend::emitter::Generated;
 use crate::ir::Width;
-use crate::program::jit::Generated;
 
 const FORMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/resources/aarch64-forms.bin");
 
@@ -66,18 +66,18 @@ samples! {
     [] Bitmask: |s| Bitmask::new([1, 0xFFFF_FFFE, 0x0FF0_0FF0, 0x8000_0007][s.round as usize]).unwrap();
     [] Pattern: |s| Pattern::new(s.below(256)).unwrap();
     [] Cursor: |s| Cursor { address: s.next(), advance: s.round.is_multiple_of(2).then(|| s.next()) };
-    [] Records: |s| Records { first: V(s.register(29)), fields: s.round as u8 + 1, lanes: Lanes::Each };
+    [] Records: |s| Records { first: V(s.register(29)), fields: s.round as u8 + 1, lanes: RecordLanes::Each };
 }
 
 fn lane_structures(asm: &mut Assembler) {
     let cursor = |lane: u8| Cursor { address: X(5), advance: (lane % 2 == 1).then_some(X(22)) };
     for fields in 1..=4 {
         let records = |lanes| Records { first: V(7 * fields), fields, lanes };
-        asm.ld(records(Lanes::Same), cursor(fields));
+        asm.ld(records(RecordLanes::Same), cursor(fields));
         for lane in 0..4 {
             for width in [Width::Byte, Width::Half, Width::Word] {
-                asm.ld(records(Lanes::One(lane, width)), cursor(lane));
-                asm.st(records(Lanes::One(lane, width)), cursor(lane));
+                asm.ld(records(RecordLanes::One(lane, width)), cursor(lane));
+                asm.st(records(RecordLanes::One(lane, width)), cursor(lane));
             }
         }
     }
@@ -103,11 +103,11 @@ fn branches(asm: &mut Assembler) {
 }
 
 fn every_form() -> Generated {
-    let mut asm = Assembler::new(Reach::Near, 0, true);
+    let mut asm = Assembler::new(BranchReach::Near, 0, true);
     (0..4).for_each(|round| asm.every_form(&mut Samples { round, count: 11 * round }));
     lane_structures(&mut asm);
     patterns(&mut asm);
-    for reach in Reach::ALL {
+    for reach in BranchReach::ALL {
         asm.reach = reach;
         branches(&mut asm);
     }
@@ -153,4 +153,27 @@ fn the_committed_bytes_are_the_assemblers() {
         std::fs::write(FORMS, &bytes).unwrap();
     }
     assert!(bytes == std::fs::read(FORMS).unwrap(), "set UPDATE_EXPECTED=1 to accept the change");
+}
+
+#[test]
+fn a_branch_past_its_reach_is_reported_and_a_longer_reach_takes_it() {
+    let branch_over_a_mebibyte = |reach| {
+        let mut asm = Assembler::new(reach, 0, false);
+        let label = asm.new_label();
+        asm.branch(Cond::Eq, label);
+        asm.data(&vec![0; 1 << 18]);
+        asm.bind(label);
+        asm.finish()
+    };
+    assert!(branch_over_a_mebibyte(BranchReach::Near).is_err());
+    assert!(branch_over_a_mebibyte(BranchReach::Far).is_ok());
+}
+
+#[test]
+#[should_panic = "must be bound once"]
+fn a_label_that_is_never_bound_is_not_taken_for_one_out_of_reach() {
+    let mut asm = Assembler::new(BranchReach::Near, 0, false);
+    let label = asm.new_label();
+    asm.jump(label);
+    let _ = asm.finish();
 }

@@ -4,23 +4,25 @@
 
 use super::Neon;
 use super::assembler::{Assembler as A, When};
-use super::constants::{Quad, byte_picks};
-use super::floats::OnNan;
+use super::constants::{Quad, byte_picks, lane_picks};
+use super::float_ranges::OnNan;
 use super::forms::{Binary, ByElement, Unary};
-use super::operands::{Cond, Direction, Element, Imm, V, X, imm};
+use super::operands::{Cond, Element, Imm, V, X, imm};
 use super::registers::{Pair, TEMP_PAIR, TEMPS, VECTOR_TEMPS, WORK, pair, slot};
+use crate::backend::plan::{Action, Loc, Step};
+use crate::backend::transfer::Direction;
 use crate::ir::LaneOp::{self, *};
 use crate::ir::{Class, Machine, SIGN_BIT, WideOp};
-use crate::program::{Action, Loc, Step};
 
-/// The least float that no `i32` can hold, and what it converts to.
+/// The least positive float that no `i32` can hold, and what the IR converts it to.
 pub(super) const BEYOND_I32: u32 = 2_147_483_648f32.to_bits();
 pub(super) const OUT_OF_RANGE: u32 = SIGN_BIT;
 
-/// Eight halves, each with its own bit.
+/// Eight 16-bit elements, of which element `i` is `1 << i`.
 pub(super) const LANE_BITS: Quad = [1 | 2 << 16, 4 | 8 << 16, 16 | 32 << 16, 64 | 128 << 16];
 
-/// NEON has no memory operands, but a temporary serves as well, and leaves the allocator a pair.
+/// NEON has no memory operands. Arithmetic loads such an operand into a temporary, so the allocator needn't evict a
+/// value to make room for it.
 pub(super) fn memory_operands(action: Action) -> u8 {
     use Machine::*;
     match action {
@@ -41,20 +43,20 @@ pub(super) fn overwritten_operands(action: Action) -> u8 {
 
 /// Where a step's operands can be put, if they aren't in registers.
 ///
-/// There is always enough: at most one is in a slot, and if the result's pair isn't free for it, then another
-/// is in a register.
-struct Room {
+/// A constant takes one register, and an operand in a slot takes a pair. At most one operand is in a slot. It
+/// gets the result's pair, unless that holds another operand, which then needs no temporary. So three are enough.
+struct OperandTemps {
     free_pair: Option<Pair>,
     temps: std::ops::Range<usize>,
 }
 
-impl Room {
-    const TEMPS_ONLY: Room = Room { free_pair: None, temps: 0..3 };
+impl OperandTemps {
+    const TEMPS_ONLY: OperandTemps = OperandTemps { free_pair: None, temps: 0..3 };
 
-    fn for_step(step: &Step) -> Room {
-        Room {
+    fn for_step(step: &Step) -> OperandTemps {
+        OperandTemps {
             free_pair: (!step.args[..3].contains(&step.result)).then(|| pair(step.result)),
-            ..Room::TEMPS_ONLY
+            ..OperandTemps::TEMPS_ONLY
         }
     }
 
@@ -196,14 +198,14 @@ impl Neon<'_> {
         }
     }
 
-    fn fetch(&mut self, loc: Loc, room: &mut Room) -> Pair {
+    fn fetch(&mut self, loc: Loc, temps: &mut OperandTemps) -> Pair {
         match loc {
             Loc::Vector(_) => pair(loc),
-            Loc::Const(bits) => [self.constant([bits; 4], room.one()); 2],
+            Loc::Const(bits) => [self.constant([bits; 4], temps.one()); 2],
             _ => {
-                let temps = room.pair();
-                self.load(temps, loc);
-                temps
+                let pair = temps.pair();
+                self.load(pair, loc);
+                pair
             }
         }
     }
@@ -220,13 +222,13 @@ impl Neon<'_> {
         if let Loc::Vector(_) = to {
             return self.load(pair(to), from);
         }
-        let source = self.fetch(from, &mut { Room::TEMPS_ONLY });
+        let source = self.fetch(from, &mut { OperandTemps::TEMPS_ONLY });
         self.asm.move_pair(Direction::Store, source, slot(to));
     }
 
     fn each_half<const N: usize>(&mut self, step: &Step, emit: impl Fn(&mut A, V, [V; N])) {
-        let mut room = Room::for_step(step);
-        let operands: [Pair; N] = std::array::from_fn(|i| self.fetch(step.args[i], &mut room));
+        let mut temps = OperandTemps::for_step(step);
+        let operands: [Pair; N] = std::array::from_fn(|i| self.fetch(step.args[i], &mut temps));
         for (half, d) in pair(step.result).into_iter().enumerate() {
             emit(&mut self.asm, d, operands.map(|operand| operand[half]));
         }
@@ -277,25 +279,25 @@ impl Neon<'_> {
         form: Binary,
         by: Option<ByElement>,
         step: &Step,
-        mut room: Room,
+        mut temps: OperandTemps,
     ) -> (Pair, Factor) {
         let [x, y, ..] = step.args;
         let (x, y) = if let Loc::Const(_) = x { (y, x) } else { (x, y) };
-        let element = if let Loc::Const(bits) = y { by.zip(self.pins.factor(bits)) } else { None };
+        let element = if let Loc::Const(bits) = y { by.zip(self.pinned.element(bits)) } else { None };
         let y = match element {
-            Some((by, element)) => Factor::Element(by, element),
-            None => Factor::Lanes(form, self.fetch(y, &mut room)),
+            Some((by, (register, lane))) => Factor::Element(by, Element { register: V(register), lane }),
+            None => Factor::Lanes(form, self.fetch(y, &mut temps)),
         };
-        (self.fetch(x, &mut room), y)
+        (self.fetch(x, &mut temps), y)
     }
 
     fn multiply(&mut self, form: Binary, by: ByElement, step: &Step) {
-        let (x, y) = self.factors(form, Some(by), step, Room::for_step(step));
+        let (x, y) = self.factors(form, Some(by), step, OperandTemps::for_step(step));
         (0..2).for_each(|half| y.apply(&mut self.asm, pair(step.result)[half], x[half], half));
     }
 
     fn multiply_add(&mut self, form: Binary, by: Option<ByElement>, subtracts: bool, step: &Step) {
-        let (x, y) = self.factors(form, by, step, Room::TEMPS_ONLY);
+        let (x, y) = self.factors(form, by, step, OperandTemps::TEMPS_ONLY);
         let (d, addend, subtracts) = match step.args[2] {
             Loc::Const(bits) if subtracts => (pair(step.result), Loc::Const(bits ^ SIGN_BIT), false),
             addend => (pair(step.result), addend, subtracts),
@@ -326,7 +328,7 @@ impl Neon<'_> {
         }
     }
 
-    /// Turns each lane number into the indices of its four bytes.
+    /// `tbl` picks bytes, so each lane number becomes the indices of that lane's four bytes.
     pub(super) fn permute(&mut self, step: &Step) {
         self.load(TEMP_PAIR, step.args[0]);
         let times_four = self.constant([0x0404_0404; 4], VECTOR_TEMPS[2]);
@@ -338,6 +340,11 @@ impl Neon<'_> {
         }
     }
 
+    pub(super) fn swizzle(&mut self, picks: u8, step: &Step) {
+        let picks = self.constant(lane_picks(picks), WORK);
+        self.each_half(step, |asm, d, [x]| asm.tbl(d, x, picks));
+    }
+
     pub(super) fn mask_bits(&mut self, d: X, [low, high]: Pair) {
         let bit_of_each_lane = self.constant(LANE_BITS, TEMP_PAIR[0]);
         self.asm.uzp1_8h(WORK, low, high);
@@ -346,7 +353,7 @@ impl Neon<'_> {
         self.asm.fmov_w(d, WORK);
     }
 
-    /// Two masks add up to 0, -1 or -2, whose high half is zero only if both are.
+    /// The sum of two mask words is 0, -1 or -2. `addhn` keeps its high 16 bits, which are zero only if both words are.
     pub(super) fn any_lane(&mut self, [low, high]: Pair) -> When {
         self.asm.addhn_4h(WORK, low, high);
         self.asm.fmov_x(TEMPS[0], WORK);
@@ -362,7 +369,7 @@ impl Neon<'_> {
     }
 }
 
-/// Each of the three forms overwrites a different operand.
+/// `bit`, `bif` and `bsl` each overwrite a different operand, so one of them usually needs no copy.
 fn select(asm: &mut A, d: V, [mask, x, y]: [V; 3]) {
     if d == y {
         asm.bit(d, x, mask);

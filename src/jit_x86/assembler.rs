@@ -9,88 +9,19 @@ use dynasm::dynasm;
 use dynasmrt::x64::X64Relocation;
 use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, VecAssembler};
 
-use super::forms::{Field, Form, L256, LOCK, MOV, Size, VEX, W1};
+use super::forms::{Field, Form, L256, LOCK, MOV, MOV_64, Size, VEX, W1, WRITES_RDX};
 use super::listing::{self, Listing};
+use super::operands::{Condition, Gpr, Mem, Operand, RDX};
+use crate::backend::emitter::Generated;
 use crate::ir::Lanes;
-use crate::program::jit::Generated;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Gpr(pub u8);
-
-/// A vector register, at whatever width the form takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Ymm(pub u8);
-
-/// `base + index × scale + displacement`. The index is never `rsp`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Mem {
-    pub base: Option<Gpr>,
-    /// A register's number, and a scale of 1, 2, 4 or 8.
-    pub index: Option<(u8, u8)>,
-    pub displacement: i32,
-}
-
-impl Gpr {
-    pub fn at(self, offset: u32) -> Mem {
-        Mem { base: Some(self), index: None, displacement: offset.cast_signed() }
-    }
-}
-
-impl Mem {
-    pub fn plus(self, bytes: i32) -> Mem {
-        Mem { displacement: self.displacement + bytes, ..self }
-    }
-
-    pub fn indexed(self, register: u8, scale: u32) -> Mem {
-        Mem { index: Some((register, scale as u8)), ..self }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Operand {
-    Register(u8),
-    Memory(Mem),
-    /// A vector in the constant pool.
-    Pool(u32),
-    Immediate(i32),
-}
-
-macro_rules! operand_from {
-    ($($type:ty => $convert:expr;)*) => {$(
-        impl From<$type> for Operand {
-            fn from(value: $type) -> Operand {
-                $convert(value)
-            }
-        }
-    )*};
-}
-
-operand_from! {
-    Gpr => |Gpr(number)| Operand::Register(number);
-    Ymm => |Ymm(number)| Operand::Register(number);
-    Mem => Operand::Memory;
-    i32 => Operand::Immediate;
-    u32 => |bits: u32| Operand::Immediate(bits.cast_signed());
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Condition {
-    Always,
-    Equal,
-    NotEqual,
-    Below,
-    AboveOrEqual,
-    Above,
-    BelowOrEqual,
-    Greater,
-    LessOrEqual,
-}
 
 pub(super) struct Assembler {
     ops: VecAssembler<X64Relocation>,
     pool: Vec<Lanes>,
     pool_indices: HashMap<Lanes, u32, ahash::RandomState>,
     pool_references: Vec<PoolReference>,
+    /// Where `rdx` was loaded from, while it is sure to hold the same. See [`Self::load_rdx`].
+    rdx_source: Option<Mem>,
     pub listing: Listing,
 }
 
@@ -125,7 +56,14 @@ impl Assembler {
         let mut ops = VecAssembler::new(0);
         ops.reserve_ops(expected_size);
         let (pool, pool_indices, pool_references) = Default::default();
-        Assembler { ops, pool, pool_indices, pool_references, listing: Listing::new(wants_listing) }
+        Assembler {
+            ops,
+            pool,
+            pool_indices,
+            pool_references,
+            rdx_source: None,
+            listing: Listing::new(wants_listing),
+        }
     }
 
     pub fn constant(&mut self, lanes: Lanes) -> Operand {
@@ -135,9 +73,21 @@ impl Assembler {
         }))
     }
 
+    /// Loads `rdx` from `source`, unless it still holds that.
+    ///
+    /// The assembler forgets what `rdx` holds at each label, and at each instruction that has `rdx` or `source` as
+    /// an operand or writes `rdx` implicitly. The registers in `source` must never change.
+    pub fn load_rdx(&mut self, source: Mem) {
+        if self.rdx_source != Some(source) {
+            self.emit(MOV_64, &[RDX.into(), source.into()]);
+            self.rdx_source = Some(source);
+        }
+    }
+
     pub fn emit(&mut self, form: &Form, operands: &[Operand]) {
         debug_assert!(fits(form, operands), "{} can't take {operands:?}", form.name);
         self.listing.line(|| listing::instruction(form, operands));
+        self.rdx_source.take_if(|source| may_change_rdx_or(*source, form, operands));
         let (order, operand) = (form.operands, |position: u8| operands.get(usize::from(position)));
         let register = |position: u8, default: u8| match operand(position) {
             Some(&Operand::Register(number)) => number,
@@ -163,7 +113,9 @@ impl Assembler {
             legacy_prefixes(&mut out, form, high_bits, needs_rex);
         }
         out.push(form.opcode);
-        rm.into_iter().for_each(|rm| modrm(&mut out, reg, rm));
+        if let Some(rm) = rm {
+            modrm(&mut out, reg, rm);
+        }
         let after_modrm = out.len;
         match operand(order.trailer) {
             Some(&Operand::Immediate(value)) if form.fields.last() == Some(&Field::Imm32) => {
@@ -199,6 +151,9 @@ impl Assembler {
 
     /// The manual's `+rd` encoding.
     fn opcode_plus_register(&mut self, opcode: u8, Gpr(number): Gpr) {
+        if number == RDX.0 {
+            self.rdx_source = None;
+        }
         if number >= 8 {
             self.ops.push(0x41);
         }
@@ -215,6 +170,7 @@ impl Assembler {
     }
 
     pub fn bind(&mut self, label: DynamicLabel) {
+        self.rdx_source = None;
         self.listing.heading(|| format!(".L{}:", label.get_id()));
         dynasm!(self.ops; .arch x64; =>label);
     }
@@ -262,6 +218,13 @@ impl Assembler {
         }
         Generated { bytes, listing: self.listing.into_text() }
     }
+}
+
+fn may_change_rdx_or(source: Mem, form: &Form, operands: &[Operand]) -> bool {
+    let is_either = |(field, &operand): (&Field, &Operand)| {
+        operand == source.into() || (operand == RDX.into() && field.takes_general_register())
+    };
+    form.has(WRITES_RDX) || form.fields.iter().zip(operands).any(is_either)
 }
 
 fn fits(form: &Form, operands: &[Operand]) -> bool {

@@ -38,6 +38,12 @@ pub(super) enum Field {
     Imm32,
 }
 
+impl Field {
+    pub fn takes_general_register(self) -> bool {
+        matches!(self, Reg(size) | Vvvv(size) | Rm(size, _) | RmRegister(size) if !matches!(size, Xmm | Ymm))
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Form {
     pub name: &'static str,
@@ -92,7 +98,7 @@ impl Form {
 
     /// What ModRM.reg holds if no operand does.
     pub fn extension(&self) -> u8 {
-        (self.encoding >> 8) as u8
+        (self.encoding >> 8 & 7) as u8
     }
 }
 
@@ -106,6 +112,8 @@ pub(super) const VEX: u16 = 1 << 4;
 pub(super) const L256: u16 = 1 << 5;
 pub(super) const W1: u16 = 1 << 6;
 pub(super) const LOCK: u16 = 1 << 7;
+/// It writes `rdx`, which is not among its operands.
+pub(super) const WRITES_RDX: u16 = 1 << 11;
 const V128: u16 = VEX;
 const V256: u16 = VEX | L256;
 
@@ -241,6 +249,7 @@ forms! {
     VMOVUPS_128_STORE "vmovups" V128 | M0F, 0x11, [Memory(Xmm), X];
     VMOVQ "vmovq" V128 | PF3 | M0F, 0x7E, [X, Memory(Qword)];
     VMOVQ_STORE "vmovq" V128 | P66 | M0F, 0xD6, [Memory(Qword), X];
+    VMOVHPS "vmovhps" V128 | M0F, 0x16, [X, XV, Memory(Qword)];
     VMOVD "vmovd" V128 | P66 | M0F, 0x6E, [X, DM];
     VMOVD_STORE "vmovd" V128 | P66 | M0F, 0x7E, [DM, X];
     VPMASKMOVD "vpmaskmovd" V256 | P66 | M38, 0x8C, [Y, YV, Memory(Ymm)];
@@ -284,8 +293,8 @@ forms! {
     ANDN "andn" V128 | M38, 0xF2, [D, DV, DM];
     BLSR "blsr" V128 | M38 | digit(1), 0xF3, [DV, DM];
     TZCNT "tzcnt" PF3 | M0F, 0xBC, [D, DM];
-    MUL "mul" digit(4), 0xF7, [DM];
-    DIV "div" digit(6), 0xF7, [DM];
+    MUL "mul" WRITES_RDX | digit(4), 0xF7, [DM];
+    DIV "div" WRITES_RDX | digit(6), 0xF7, [DM];
     CMOVE "cmove" M0F, 0x44, [D, DM];
     CMOVA "cmova" M0F, 0x47, [D, DM];
     CMOVBE "cmovbe" M0F, 0x46, [D, DM];
@@ -293,6 +302,13 @@ forms! {
     CMOVLE "cmovle" M0F, 0x4E, [D, DM];
 
     ADD_64 "add" W1, 0x03, [Q, QM];
+    AND_64 "and" W1, 0x23, [Q, QM];
+    OR_64 "or" W1, 0x0B, [Q, QM];
+    XOR_64 "xor" W1, 0x33, [Q, QM];
+    CMOVA_64 "cmova" W1 | M0F, 0x47, [Q, QM];
+    CMOVBE_64 "cmovbe" W1 | M0F, 0x46, [Q, QM];
+    CMOVG_64 "cmovg" W1 | M0F, 0x4F, [Q, QM];
+    CMOVLE_64 "cmovle" W1 | M0F, 0x4E, [Q, QM];
     CMP_64 "cmp" W1, 0x3B, [Q, QM];
     ADD_64_IMM "add" W1 | digit(0), 0x81, [QM, Imm32];
     CMP_64_IMM "cmp" W1 | digit(7), 0x81, [QM, Imm32];
@@ -302,5 +318,11 @@ forms! {
     XCHG "xchg" 0, 0x87, [Memory(Dword), D];
     LOCK_XADD "lock xadd" LOCK | M0F, 0xC1, [Memory(Dword), D];
     LOCK_CMPXCHG "lock cmpxchg" LOCK | M0F, 0xB1, [Memory(Dword), D];
+    CMPXCHG "cmpxchg" M0F, 0xB1, [Memory(Dword), D];
+    ADD_64_STORE "add" W1, 0x01, [Memory(Qword), Q];
+    XCHG_64 "xchg" W1, 0x87, [Memory(Qword), Q];
+    LOCK_XADD_64 "lock xadd" LOCK | W1 | M0F, 0xC1, [Memory(Qword), Q];
+    LOCK_CMPXCHG_64 "lock cmpxchg" LOCK | W1 | M0F, 0xB1, [Memory(Qword), Q];
+    CMPXCHG_64 "cmpxchg" W1 | M0F, 0xB1, [Memory(Qword), Q];
     JMP_INDIRECT "jmp" digit(4), 0xFF, [Memory(Qword)];
 }

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use super::assembler::{Mem, Operand};
 use super::forms::{Field, Form, Size};
+use super::operands::{Mem, Operand};
 use crate::ir::Lanes;
 
 /// Collects lines, or drops them without making them.
@@ -12,10 +12,6 @@ pub(super) struct Listing(Option<String>);
 impl Listing {
     pub fn new(is_wanted: bool) -> Self {
         Listing(is_wanted.then(|| ".intel_syntax noprefix\n".into()))
-    }
-
-    pub fn is_wanted(&self) -> bool {
-        self.0.is_some()
     }
 
     #[inline]

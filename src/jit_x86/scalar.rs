@@ -1,14 +1,15 @@
-//! Arithmetic in general registers. Every result is written as 32 bits, so it can index memory as it is.
+//! Arithmetic in general registers. Every result is written as 32 bits, which zeroes the upper half, so an address
+//! can use the whole register as its index.
 
-use super::assembler::{Condition, Gpr, Operand};
 use super::forms::*;
+use super::operands::{Condition, Gpr, Operand};
 use super::{RAX, RCX, RDX, SCALARS, X86};
+use crate::backend::plan::{Loc, Step};
 use crate::ir::{Class, LaneOp, TRUE};
-use crate::program::{Loc, Step};
 
 pub(super) fn register(loc: Loc) -> Gpr {
     let Loc::Scalar(index) = loc else { unreachable!("{loc} is no scalar register") };
-    SCALARS[usize::from(index)]
+    Gpr(SCALARS[usize::from(index)])
 }
 
 /// The flags after `cmp x, y` for which `op(x, y)` is `wanted`.
@@ -23,7 +24,7 @@ pub(super) fn condition(op: LaneOp, wanted: bool) -> Condition {
 }
 
 /// The conditional move that, after `cmp x, y`, takes `y` when it is the result of `op(x, y)`.
-pub(super) fn choose_second(op: LaneOp) -> Option<&'static Form> {
+fn choose_second(op: LaneOp) -> Option<&'static Form> {
     match op {
         LaneOp::MinI32 => Some(CMOVG),
         LaneOp::MaxI32 => Some(CMOVLE),
@@ -56,13 +57,11 @@ impl X86<'_> {
             (ShrI32, _) => emit!(self, SHRX, dst, self.scalar_rm(x, RAX), self.scalar_register(y, RCX)),
             (SraI32, _) => emit!(self, SARX, dst, self.scalar_rm(x, RAX), self.scalar_register(y, RCX)),
             (MulHighU32, _) => {
-                self.base_in_rdx = None;
                 self.load_scalar(RAX, x);
                 emit!(self, MUL, self.scalar_rm(y, RCX));
                 emit!(self, MOV, dst, RDX);
             }
             (DivU32, _) => {
-                self.base_in_rdx = None;
                 self.choose(CMOVBE, RCX, y, Loc::Const(1));
                 self.load_scalar(RAX, x);
                 emit!(self, XOR, RDX, RDX);
@@ -96,12 +95,13 @@ impl X86<'_> {
         }
     }
 
+    /// `y` is in `dst` only if `x` is too.
     fn choose(&mut self, move_if: &Form, dst: Gpr, x: Loc, y: Loc) {
-        self.load_scalar(RAX, x);
-        let y = self.scalar_rm(y, RCX);
-        emit!(self, CMP, RAX, y);
-        emit!(self, move_if, RAX, y);
-        emit!(self, MOV, dst, RAX);
+        // The divisor's clamp leaves its result in `rcx`.
+        let y = self.scalar_rm(y, if dst == RCX { RAX } else { RCX });
+        self.load_scalar(dst, x);
+        emit!(self, CMP, dst, y);
+        emit!(self, move_if, dst, y);
     }
 
     fn comparison_mask(&mut self, move_if: &Form, dst: Gpr, x: Loc, y: Loc) {

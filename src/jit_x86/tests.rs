@@ -5,8 +5,9 @@
 
 use std::process::Command;
 
-use super::assembler::{Assembler, Condition, Gpr, Mem, Operand};
+use super::assembler::Assembler;
 use super::forms::{self, Field, Form};
+use super::operands::{Condition, Gpr, Mem, Operand, RDX};
 
 const RECORDED: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/resources/x86-forms.txt");
 
@@ -127,4 +128,27 @@ fn every_form_has_the_assemblers_bytes() {
     }
     let ours = table(samples.iter().map(|(source, bytes)| (source.as_str(), bytes)));
     similar_asserts::assert_eq!(assembler: std::fs::read_to_string(RECORDED).unwrap(), ours: ours);
+}
+
+#[test]
+fn rdx_is_loaded_again_after_anything_that_may_have_changed_it() {
+    const SOURCE: Mem = Mem { base: Some(Gpr(7)), index: None, displacement: 64 };
+    let loads = |between: &dyn Fn(&mut Assembler)| {
+        let (listing, _) = sample(|assembler| {
+            assembler.load_rdx(SOURCE);
+            between(assembler);
+            assembler.load_rdx(SOURCE);
+        });
+        listing.matches("mov rdx, qword ptr [rdi+64]").count()
+    };
+    let (rax, rcx) = (Operand::Register(0), Operand::Register(1));
+    assert_eq!(loads(&|asm| asm.emit(forms::MOV, &[rax, RDX.at(0).into()])), 1);
+    assert_eq!(loads(&|asm| asm.emit(forms::VMOVUPS, &[Operand::Register(2), rcx])), 1, "ymm2 isn't rdx");
+    assert_eq!(loads(&|asm| asm.emit(forms::XOR, &[RDX.into(), rax])), 2);
+    assert_eq!(loads(&|asm| asm.emit(forms::MUL, &[rcx])), 2);
+    assert_eq!(loads(&|asm| asm.emit(forms::DIV, &[rcx])), 2);
+    assert_eq!(loads(&|asm| asm.emit(forms::VMOVUPS_128_STORE, &[SOURCE.into(), rax])), 2);
+    assert_eq!(loads(&|asm| asm.move_immediate(RDX, 1)), 2);
+    assert_eq!(loads(&|asm| asm.load_rdx(SOURCE.plus(16))), 2);
+    assert_eq!(loads(&|asm| _ = asm.here()), 2);
 }

@@ -1,10 +1,10 @@
 //! Vector arithmetic. Each op reads all its operands before it writes its result, which may be one of them.
 
-use super::assembler::{Operand, Ymm};
 use super::forms::*;
+use super::operands::{Operand, Ymm};
 use super::{RAX, T0, T1, X86};
-use crate::ir::{Class, LaneOp, Machine, TRUE, WideOp, Width};
-use crate::program::{Action, Loc};
+use crate::backend::plan::{Action, Loc};
+use crate::ir::{Class, Half, LaneOp, Lanes, Machine, TRUE, WideOp, Width};
 
 /// The `vshufps` controls that take the even words, and the odd.
 pub(super) const UNZIP: [i32; 2] = [0b10_00_10_00, 0b11_01_11_01];
@@ -23,17 +23,19 @@ const LESS_OR_EQUAL: [i32; 2] = [2, 13];
 /// A `vpshufb` index that gives zero.
 const ZERO_BYTE: u8 = 0x80;
 
+/// A bit for each operand that the instruction can read from memory.
 pub(super) fn memory_operands(action: Action) -> u8 {
     use LaneOp::*;
     match action {
         Action::Lane(_, FmaF32 | FmsF32 | FnmaF32) | Action::Machine(Machine::Wide(WideOp::Fma)) => 0b111,
         Action::Lane(_, LtF32 | LeF32 | LeU32) => 0b11,
-        Action::Lane(_, MulHighU32 | ToF16 | FromF16) => 0,
+        Action::Lane(_, MulHighU32 | ToF16) => 0,
         Action::Lane(_, op) if op.commutes() => 0b11,
         Action::Machine(Machine::Wide(op)) if op.commutes() => 0b11,
         Action::Lane(_, op) if op == BitClear || op.arity() == 1 => 0b01,
         Action::Lane(..) | Action::Machine(Machine::Wide(_) | Machine::Zip(_) | Machine::Unzip(_)) => 0b10,
-        Action::Machine(Machine::Gather(_)) => 0b10,
+        Action::Machine(Machine::Gather(_) | Machine::Read(..) | Machine::ReadRecord(..)) => 0b10,
+        Action::Machine(Machine::Permute) => 0b01,
         _ => 0,
     }
 }
@@ -79,10 +81,7 @@ impl X86<'_> {
                 emit!(self, VCVTPS2PH, T0, register(x), 0);
                 emit!(self, VPMOVZXWD, dst, T0);
             }
-            FromF16 => {
-                self.narrow_into_t0(register(x), Width::Half);
-                emit!(self, VCVTPH2PS, dst, T0);
-            }
+            FromF16 => unreachable!("half floats are sorted first"),
 
             AddI32 => plain(VPADDD),
             SubI32 => plain(VPSUBD),
@@ -115,11 +114,7 @@ impl X86<'_> {
             }
             Bytes => {
                 let Loc::Const(control) = y else { unreachable!("{op:?} takes a constant") };
-                let source = |byte: u8| match control >> (byte % 4 * 4) & 0xF {
-                    choice @ 1..=4 => byte / 4 * 4 + choice as u8 - 1,
-                    _ => ZERO_BYTE,
-                };
-                emit!(self, VPSHUFB, dst, register(x), self.byte_shuffle(source));
+                emit!(self, VPSHUFB, dst, register(x), self.constant(bytes_control(control)));
             }
 
             AddI16x2 => plain(VPADDW),
@@ -189,10 +184,12 @@ impl X86<'_> {
         }
         let [x, y, z] = args;
         let (x, y) = if x != result && (y == result || !is_register(x)) { (y, x) } else { (x, y) };
-        match () {
-            () if x != result => emit!(self, form_231, dst, register(x), self.vector(y)),
-            () if is_register(y) => emit!(self, form_213, dst, register(y), self.vector(z)),
-            () => emit!(self, form_132, dst, register(z), self.vector(y)),
+        if x != result {
+            emit!(self, form_231, dst, register(x), self.vector(y));
+        } else if is_register(y) {
+            emit!(self, form_213, dst, register(y), self.vector(z));
+        } else {
+            emit!(self, form_132, dst, register(z), self.vector(y));
         }
     }
 
@@ -220,12 +217,22 @@ impl X86<'_> {
         emit!(self, VPBLENDD, dst, T0, T1, 0b1010_1010);
     }
 
+    pub(super) fn sort_halves(&mut self, dst: Ymm, x: Ymm) {
+        emit!(self, VPSHUFB, dst, x, self.constant(sorting_control()));
+        emit!(self, VPERMQ, dst, dst, 0b11_01_10_00);
+    }
+
+    pub(super) fn convert_halves(&mut self, dst: Ymm, mut sorted: Ymm, half: Half) {
+        if half == Half::High {
+            emit!(self, VEXTRACTF128, T0, sorted, 1);
+            sorted = T0;
+        }
+        emit!(self, VCVTPH2PS, dst, sorted);
+    }
+
     /// Packs the low part of each lane into the low end of `T0`. For `Width::Word` the lanes are 64 bits.
     pub(super) fn narrow_into_t0(&mut self, x: Ymm, width: Width) {
-        let (kept, lane) = (width.bytes() as u8, if width == Width::Word { 8 } else { 4 });
-        let packed = 16 / lane * kept;
-        let source = |byte: u8| if byte < packed { byte / kept * lane + byte % kept } else { ZERO_BYTE };
-        emit!(self, VPSHUFB, T0, x, self.byte_shuffle(source));
+        emit!(self, VPSHUFB, T0, x, self.constant(narrowing_control(width)));
         if width == Width::Byte {
             emit!(self, VEXTRACTF128, T1, T0, 1);
             emit!(self, VUNPCKLPS, T0, T0, T1);
@@ -234,15 +241,8 @@ impl X86<'_> {
         }
     }
 
-    /// A `vpshufb` control that does the same in both halves.
-    fn byte_shuffle(&mut self, source: impl Fn(u8) -> u8) -> Operand {
-        let word =
-            |index: usize| u32::from_le_bytes([0, 1, 2, 3].map(|byte| source(index as u8 % 4 * 4 + byte)));
-        self.constant(std::array::from_fn(word))
-    }
-
-    pub(super) fn ramp(&mut self, step: u32) -> Operand {
-        self.constant(std::array::from_fn(|lane| step.wrapping_mul(lane as u32)))
+    pub(super) fn iota(&mut self, step: u32) -> Operand {
+        self.constant(iota(step))
     }
 
     pub(super) fn splat(&mut self, dst: Ymm, scalar: Loc) {
@@ -277,4 +277,35 @@ impl X86<'_> {
             _ => emit!(self, VMOVUPS, dst, self.vector(from)),
         }
     }
+}
+
+/// `lane × step` in each lane.
+pub(super) fn iota(step: u32) -> Lanes {
+    std::array::from_fn(|lane| step.wrapping_mul(lane as u32))
+}
+
+/// The `vpshufb` control that does the work of `Bytes`.
+pub(super) fn bytes_control(control: u32) -> Lanes {
+    shuffle_control(|byte| match control >> (byte % 4 * 4) & 0xF {
+        choice @ 1..=4 => byte / 4 * 4 + choice as u8 - 1,
+        _ => ZERO_BYTE,
+    })
+}
+
+/// The `vpshufb` control that packs the low `width` of each lane into the low end of its half of the register.
+pub(super) fn narrowing_control(width: Width) -> Lanes {
+    let kept = width.bytes() as u8;
+    let lane_size = if width == Width::Word { 8 } else { 4 };
+    let packed = 16 / lane_size * kept;
+    shuffle_control(|byte| if byte < packed { byte / kept * lane_size + byte % kept } else { ZERO_BYTE })
+}
+
+/// The `vpshufb` control that puts the low 16 bits of four lanes before their high 16 bits.
+pub(super) fn sorting_control() -> Lanes {
+    shuffle_control(|byte| byte % 8 / 2 * 4 + byte / 8 * 2 + byte % 2)
+}
+
+/// A `vpshufb` control that does the same in both halves. `source` says where each of 16 bytes comes from.
+fn shuffle_control(source: impl Fn(u8) -> u8) -> Lanes {
+    std::array::from_fn(|word| u32::from_le_bytes([0, 1, 2, 3].map(|byte| source(word as u8 % 4 * 4 + byte))))
 }

@@ -1,118 +1,68 @@
-//! Stores. Most have a fast path for when every lane is active and in bounds, and otherwise start over lane by
-//! lane. No path touches an inactive lane's bytes in an argument, where another thread may own them.
+//! Stores.
 
 use smallvec::SmallVec;
 
-use super::address::{LaneAddresses, Site};
-use super::assembler::{Mem, Operand, Ymm};
+use super::address::LaneAddresses;
+use super::each_lane::store_form;
 use super::forms::*;
-use super::lanewise::store_form;
+use super::operands::{Mem, Operand, Ymm};
 use super::read::PAIRS;
 use super::vector::register;
-use super::{FIRST_LANE, R11, SlowPath, T0, T1, X86};
-use crate::ir::{Access, LANES, RECORD_WORDS, Spread, Width};
-use crate::program::{Loc, Step};
+use super::{R11, T0, T1, X86};
+use crate::backend::emitter::{Guard, StagingCell};
+use crate::backend::plan::Loc;
+use crate::backend::transfer::{AccessForm, Transfer};
+use crate::ir::{Addressing, LANES, RECORD_WORDS, Width};
 
-type Words = SmallVec<[Ymm; RECORD_WORDS]>;
+type RecordRegisters = SmallVec<[Ymm; RECORD_WORDS]>;
 
 impl X86<'_> {
-    pub(super) fn write(&mut self, access: Access, spread: Spread, step: &Step) {
-        let (site, mask) = (Site { access, spread, index: step.args[0] }, step.args[1]);
-        let words: Words =
-            step.record().into_iter().take_while(|&word| word != Loc::Absent).map(register).collect();
-        if self.plan.signature.memories[access.memory].is_scratch() && mask != Loc::Absent && words.len() == 1
-        {
-            return self.write_whatever_the_mask(site, register(mask), words);
-        }
-        let Spread::Likely(likely_step @ 1..) = spread else {
-            return self.write_or_start_over(site, mask, words);
-        };
-        let all_words = words.clone();
-        self.with_slow_path(
-            |this, slow| {
-                let site = this.confirm_step(site, likely_step, slow);
-                this.write_or_start_over(site, mask, words);
-            },
-            move |this| this.write_or_start_over(site, mask, all_words),
-        );
-    }
-
-    /// Only this thread sees scratch memory, so there an inactive lane's store can be made harmless, which
-    /// saves a branch that divergent code would mispredict.
-    fn write_whatever_the_mask(&mut self, site: Site, mask: Ymm, words: Words) {
-        let (width, x) = (site.access.width, words[0]);
-        let scatter = move |this: &mut Self| {
-            let addresses = this.addresses_or_sink(site, mask);
-            this.write_scattered(addresses, width, &words);
-        };
-        let guess = if let Spread::Likely(step) = site.spread { Some(step) } else { None };
-        let hoped = Site { spread: guess.map_or(site.spread, |step| Spread::Step(step.into())), ..site };
-        if self.pitch(hoped) != Some(4) || width != Width::Word {
-            return scatter(self);
-        }
-        let blend = |this: &mut Self, slow: &mut SlowPath| {
-            let site = guess.map_or(site, |step| this.confirm_step(site, step, slow));
-            let address = this.first_address(site, 4 * LANES as u32, slow);
-            emit!(this, VMOVUPS, T0, address);
-            emit!(this, VBLENDVPS, T0, T0, x, mask);
-            emit!(this, VMOVUPS_STORE, address, T0);
-        };
-        self.with_slow_path(blend, scatter);
-    }
-
-    fn write_or_start_over(&mut self, site @ Site { access, spread, .. }: Site, mask: Loc, words: Words) {
-        let pitch = self.pitch(site);
-        let is_one_vector = pitch == Some(4) && access.width == Width::Word && words.len() == 1;
-        let fast = |this: &mut Self, slow: &mut SlowPath| {
-            if mask != Loc::Absent {
-                this.unless_all_lanes(register(mask), slow);
+    pub(super) fn write(&mut self, transfer: Transfer, form: AccessForm, guard: Guard) {
+        use AccessForm::*;
+        let Transfer { site, mask, .. } = transfer;
+        let words: RecordRegisters = transfer.used_fields().map(|(_, field)| register(field)).collect();
+        match (form, &words[..]) {
+            (Contiguous, &[x]) => {
+                let address = self.first_address(site, guard);
+                self.write_contiguous(address, transfer.width(), x);
             }
-            match (pitch, &words[..]) {
-                (Some(pitch), &[x]) if pitch == access.width.bytes() => this.write_consecutive(site, x, slow),
-                (Some(8), &[x, y]) => this.write_pairs(site, x, y, slow),
-                (Some(_), &[x, y, z, w]) => this.write_quads(site, [x, y, z, w], slow),
-                _ => {
-                    let addresses =
-                        this.lane_addresses(site, words.len() as u32 * access.width.bytes(), slow);
-                    this.write_scattered(addresses, access.width, &words)
+            (Packed { .. }, &[x, y]) => {
+                let first = self.first_address(site, guard);
+                self.write_pairs(first, x, y);
+            }
+            (Strided { .. }, &[x, y, z, w]) => {
+                let addresses = self.lane_addresses(site, form, guard);
+                self.write_quads(addresses, [x, y, z, w]);
+            }
+            (Strided { .. } | Scattered, _) => {
+                let addresses = self.lane_addresses(site, form, guard);
+                self.write_scattered(addresses, transfer.width(), &words);
+            }
+            (Masked, &[x]) if site.addressing == Addressing::PerLane => {
+                self.lanes_in_run();
+                if mask != Loc::Absent {
+                    emit!(self, VPAND, T0, T0, register(mask));
                 }
+                emit!(self, VPMASKMOVD_STORE, self.first_address(site, guard), T0, x);
             }
-        };
-        let all_words = words.clone();
-        self.with_slow_path(fast, move |this| match all_words[..] {
-            [x] if is_one_vector && spread == Spread::Own => this.write_own_masked(access, mask, x),
-            [x] if is_one_vector && mask != Loc::Absent => this.with_slow_path(
-                |this, slow| {
-                    emit!(this, VPMASKMOVD_STORE, this.first_address(site, 32, slow), register(mask), x)
-                },
-                move |this| this.write_lanewise(site, mask, &all_words),
-            ),
-            _ => this.write_lanewise(site, mask, &all_words),
-        });
-    }
-
-    fn write_own_masked(&mut self, access: Access, mask: Loc, x: Ymm) {
-        self.lanes_in_run();
-        if mask != Loc::Absent {
-            emit!(self, VPAND, T0, T0, register(mask));
-        }
-        emit!(self, VPMASKMOVD_STORE, self.address(access, Some(FIRST_LANE), 4, None), T0, x);
-    }
-
-    fn write_lanewise(&mut self, site: Site, mask: Loc, words: &Words) {
-        self.stage_indices(site);
-        for (word, value) in (0..).zip(words) {
-            self.write_each_lane(
-                Access { offset: site.access.offset + 4 * word, ..site.access },
-                mask,
-                Loc::Vector(value.0),
-            );
+            (Masked, &[x]) => {
+                emit!(self, VPMASKMOVD_STORE, self.first_address(site, guard), register(mask), x)
+            }
+            (Blend, &[x]) => {
+                let address = self.first_address(site, guard);
+                emit!(self, VMOVUPS, T0, address);
+                emit!(self, VBLENDVPS, T0, T0, x, register(mask));
+                emit!(self, VMOVUPS_STORE, address, T0);
+            }
+            (Sink, [_]) => {
+                let addresses = self.addresses_or_sink(site, register(mask));
+                self.write_scattered(addresses, transfer.width(), &words);
+            }
+            _ => unreachable!("{form:?} as a store of {} words", words.len()),
         }
     }
 
-    fn write_consecutive(&mut self, site: Site, x: Ymm, slow: &mut SlowPath) {
-        let width = site.access.width;
-        let address = self.first_address(site, LANES as u32 * width.bytes(), slow);
+    fn write_contiguous(&mut self, address: Mem, width: Width, x: Ymm) {
         if width == Width::Word {
             return emit!(self, VMOVUPS_STORE, address, x);
         }
@@ -121,8 +71,7 @@ impl X86<'_> {
     }
 
     /// Packed records of two words.
-    fn write_pairs(&mut self, site: Site, x: Ymm, y: Ymm, slow: &mut SlowPath) {
-        let first = self.first_address(site, 8 * LANES as u32, slow);
+    fn write_pairs(&mut self, first: Mem, x: Ymm, y: Ymm) {
         for (interleave, offset) in [(VUNPCKLPS, 0), (VUNPCKHPS, 16)] {
             emit!(self, interleave, T0, x, y);
             emit!(self, VMOVUPS_128_STORE, first.plus(offset), T0);
@@ -130,9 +79,8 @@ impl X86<'_> {
         }
     }
 
-    /// Records of four words, evenly spaced, so that their order doesn't matter.
-    fn write_quads(&mut self, site: Site, words: [Ymm; 4], slow: &mut SlowPath) {
-        let addresses = self.lane_addresses(site, 16, slow);
+    /// Evenly spaced records of four words. They are apart or all at one address, so lane 7 need only come last.
+    fn write_quads(&mut self, addresses: LaneAddresses, words: [Ymm; 4]) {
         for lane in 0..LANES / 2 {
             self.transpose_row(words, lane);
             emit!(self, VMOVUPS_128_STORE, self.lane_address(addresses, lane), T0);
@@ -151,19 +99,19 @@ impl X86<'_> {
     }
 
     /// Any records anywhere, copied in lane order from the staging area.
-    fn write_scattered(&mut self, addresses: LaneAddresses, width: Width, words: &Words) {
-        let single = self.staged(1);
+    fn write_scattered(&mut self, addresses: LaneAddresses, width: Width, words: &RecordRegisters) {
+        let single = self.staged(StagingCell::field(0));
         if let [x] = words[..] {
             emit!(self, VMOVUPS_STORE, single, x);
         } else {
             for lane in 0..LANES / 2 {
                 self.transpose_row([0, 1, 2, 3].map(|word| words[word % words.len()]), lane);
-                emit!(self, VMOVUPS_STORE, self.staged(1 + lane), T0);
+                emit!(self, VMOVUPS_STORE, self.staged(StagingCell::field(lane as u32)), T0);
             }
         }
         for lane in 0..LANES {
-            let (to, record) =
-                (self.lane_address(addresses, lane), self.staged(1 + lane % 4).plus(lane as i32 / 4 * 16));
+            let to = self.lane_address(addresses, lane);
+            let record = self.staged(StagingCell::field(lane as u32 % 4)).plus(lane as i32 / 4 * 16);
             let mut copy = |(load, store): (&Form, &Form), through: Operand, from: Mem, offset: i32| {
                 emit!(self, load, through, from.plus(offset));
                 emit!(self, store, to.plus(offset), through);

@@ -3,8 +3,8 @@
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use super::float_parts::{FRACTION_BITS, FRACTION_MASK, normalized_bits};
-use super::{ROUNDER, polynomial};
-use crate::F32;
+use super::kernel::{ROUNDER, polynomial};
+use crate::builder::F32;
 
 /// `2^x` from 0 to 1, and exact at both ends.
 const EXP2: [f32; 5] = [0.6931517, 0.24015951, 0.05581796, 0.0089918515, 0.001878961];
@@ -18,6 +18,7 @@ const LOG2: (f32, [f32; 7]) = (
 const MAX_MULTIPLIED_EXPONENT: f32 = 128.0;
 
 /// 2 to the power `x`: exact for integers, and zero where the result would be denormal.
+#[track_caller]
 pub fn exp2(x: F32<'_>) -> F32<'_> {
     let x = x.max(-127.0).min(128.0);
     let whole = x.floor();
@@ -25,11 +26,13 @@ pub fn exp2(x: F32<'_>) -> F32<'_> {
 }
 
 /// e to the power `x`; zero where the result would be denormal.
+#[track_caller]
 pub fn exp(x: F32<'_>) -> F32<'_> {
     scaled_exp(x, 0.0)
 }
 
 /// `e^x × 2^power`, for a small integer `power`, with no overflow on the way.
+#[track_caller]
 pub(super) fn scaled_exp(x: F32<'_>, power: f32) -> F32<'_> {
     let x = x.max((-126.5 - power) * LN_2).min((128.5 - power) * LN_2);
     let whole = (x * LOG2_E).floor();
@@ -42,16 +45,19 @@ fn power_of_two(x: F32<'_>, offset: f32) -> F32<'_> {
 }
 
 /// The base-2 logarithm: exact for powers of two, -∞ at zero, and NaN below it.
+#[track_caller]
 pub fn log2(x: F32<'_>) -> F32<'_> {
     scaled_log2(x, 0)
 }
 
 /// The natural logarithm: -∞ at zero, and NaN below it.
+#[track_caller]
 pub fn log(x: F32<'_>) -> F32<'_> {
     log2(x) * LN_2
 }
 
 /// `log2(x × 2^power)`, with no overflow on the way.
+#[track_caller]
 pub(super) fn scaled_log2(x: F32<'_>, power: i32) -> F32<'_> {
     // Splitting at √½ rather than at 1 centres the significand, so results near zero don't cancel.
     let split = FRAC_1_SQRT_2.to_bits().cast_signed();
@@ -69,8 +75,10 @@ pub(super) fn scaled_log2(x: F32<'_>, power: i32) -> F32<'_> {
 /// `x` to the power `y`: 1 if `y` is zero, and otherwise NaN for a negative `x`.
 ///
 /// A constant `y` that is a multiple of ½, up to ±128, takes only multiplications, a square root and a division.
-/// If it is an integer, `x` may be negative.
+/// If it is an integer, `x` may be negative. [`powf`](super::powf) is slower, and follows C.
+#[track_caller]
 pub fn pow<'b>(x: F32<'b>, y: F32<'b>) -> F32<'b> {
+    let _call = x.builder().blame_caller();
     match y.constant() {
         Some(y) if y.abs() <= MAX_MULTIPLIED_EXPONENT && (2.0 * y).fract() == 0.0 => {
             let power = multiplied_power(x, (2.0 * y.abs()) as u32);
@@ -92,6 +100,7 @@ fn multiplied_power(x: F32<'_>, halves: u32) -> F32<'_> {
 }
 
 /// `1 / sqrt(x)`. The hardware's estimates differ between CPUs, so this takes the root and divides.
+#[track_caller]
 pub fn inverse_sqrt(x: F32<'_>) -> F32<'_> {
     1.0 / x.sqrt()
 }

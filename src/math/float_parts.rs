@@ -1,14 +1,16 @@
 //! Taking floats apart into significand and exponent, and putting them together.
 
+use crate::builder::{F32, I32};
 use crate::ir::SIGN_BIT;
-use crate::{F32, I32};
 
 pub(super) const FRACTION_BITS: u32 = f32::MANTISSA_DIGITS - 1;
 pub(super) const FRACTION_MASK: i32 = (1 << FRACTION_BITS) - 1;
 const BIAS: i32 = f32::MAX_EXP - 1;
 
 /// `x × 2^exponent`, correctly rounded for every exponent.
+#[track_caller]
 pub fn ldexp<'b>(x: F32<'b>, exponent: I32<'b>) -> F32<'b> {
+    let _call = x.builder().blame_caller();
     let factors = biased_steps(exponent, BIAS).map(|step| (step.as_u32() << FRACTION_BITS).as_f32());
     factors.into_iter().fold(x, |x, factor| x * factor)
 }
@@ -29,6 +31,7 @@ pub(super) fn biased_steps(mut exponent: I32<'_>, bias: i32) -> [I32<'_>; 3] {
 /// Splits `x` into a significand, whose magnitude is from ½ up to 1, and a power of two.
 ///
 /// Zeros, infinities and NaN come back unchanged, with an exponent of zero.
+#[track_caller]
 pub fn frexp(x: F32<'_>) -> (F32<'_>, I32<'_>) {
     let bits = normalized_bits(x.abs());
     let significand = (bits & FRACTION_MASK).as_u32() | 0.5f32.to_bits() | x.as_u32() & SIGN_BIT;
@@ -38,6 +41,7 @@ pub fn frexp(x: F32<'_>) -> (F32<'_>, I32<'_>) {
 }
 
 /// The bits that a positive `x` would have if exponent fields could be negative, so that none were denormal.
+#[track_caller]
 pub(super) fn normalized_bits(x: F32<'_>) -> I32<'_> {
     // A denormal is its bits times a power of two, so converting them normalizes it. Each operand of the sum
     // is constant where the other matters.

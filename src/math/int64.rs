@@ -1,5 +1,6 @@
 //! 64-bit integers, as pairs of words.
 
+mod atomic;
 mod compare;
 mod convert;
 
@@ -7,7 +8,7 @@ use std::ops;
 
 use super::double;
 use crate::builder::macros::{number_on_the_left, operand, operators};
-use crate::{Builder, I32, Mask, Operand, U32};
+use crate::builder::{Builder, I32, Mask, Operand, U32};
 
 /// A 64-bit integer in each lane. Operators treat it as unsigned; methods that end in `_signed` don't.
 ///
@@ -64,45 +65,55 @@ impl<'b> U64<'b> {
     }
 
     /// Extends with copies of the sign.
+    #[track_caller]
     pub fn from_i32(x: I32<'b>) -> Self {
         U64 { low: x.as_u32(), high: (x >> 31).as_u32() }
     }
 
     /// `x` where `mask` is true, and `y` elsewhere.
+    #[track_caller]
     pub fn select(mask: Mask<'b>, x: Self, y: Self) -> Self {
         x.zip(y, |x, y| mask.select(x, y))
     }
 
+    #[track_caller]
     fn zip(self, y: Self, op: impl Fn(U32<'b>, U32<'b>) -> U32<'b>) -> Self {
+        let _call = self.builder().blame_caller();
         U64 { low: op(self.low, y.low), high: op(self.high, y.high) }
     }
 
     /// All ones if it is negative, and otherwise zero.
+    #[track_caller]
     fn sign(self) -> Self {
         U64::from_words([(self.high.as_i32() >> 31).as_u32(); 2])
     }
 
+    #[track_caller]
     fn times_sign_of(self, y: Self) -> Self {
         (self ^ y.sign()) - y.sign()
     }
 
     /// The magnitude. `i64::MIN` stays as it is.
+    #[track_caller]
     pub fn abs_signed(self) -> Self {
         self.times_sign_of(self)
     }
 
     /// The whole product.
+    #[track_caller]
     pub fn widening_mul(x: U32<'b>, y: U32<'b>) -> Self {
         U64 { low: x * y, high: x.mul_high(y) }
     }
 
     /// The whole product.
+    #[track_caller]
     pub fn widening_mul_signed(x: I32<'b>, y: I32<'b>) -> Self {
         let U64 { low, high } = U64::widening_mul(x.as_u32(), y.as_u32());
         U64 { low, high: high - ((x >> 31 & y) + (y >> 31 & x)).as_u32() }
     }
 
     /// The high 64 bits of the 128-bit product.
+    #[track_caller]
     pub fn mul_high(self, y: impl Operand<'b, Self>) -> Self {
         let y = y.into_value(self.builder());
         let first = U64::widening_mul(self.high, y.low) + U64::from_u32(self.low.mul_high(y.low));
@@ -111,27 +122,31 @@ impl<'b> U64<'b> {
     }
 
     /// The high 64 bits of the signed 128-bit product.
+    #[track_caller]
     pub fn mul_high_signed(self, y: impl Operand<'b, Self>) -> Self {
         let y = y.into_value(self.builder());
         self.mul_high(y) - (self.sign() & y) - (y.sign() & self)
     }
 
     /// The signed quotient, rounded toward zero.
+    #[track_caller]
     pub fn div_signed(self, y: impl Operand<'b, Self>) -> Self {
         let y = y.into_value(self.builder());
         (self.abs_signed() / y.abs_signed()).times_sign_of(self ^ y)
     }
 
     /// The signed remainder, which has the sign of `self`.
+    #[track_caller]
     pub fn rem_signed(self, y: impl Operand<'b, Self>) -> Self {
         let y = y.into_value(self.builder());
         (self.abs_signed() % y.abs_signed()).times_sign_of(self)
     }
 
     /// Long division in two digits, each estimated from below in floating point.
+    #[track_caller]
     fn quotient_and_remainder(self, y: Self) -> (Self, Self) {
         let y = U64 { low: y.low | y.eq(0).as_u32() & 1, ..y };
-        // Four roundings can't make up for this shortfall, so no estimate is too high.
+        // The reciprocal is scaled down by more than four roundings can add, so no estimate is too high.
         let reciprocal = (1.0 - 4.0 * f64::EPSILON) / y.to_f64();
         let coarse = U64::from_integer((self.to_f64() * reciprocal).trunc());
         let rest = self - coarse * y;
@@ -143,32 +158,40 @@ impl<'b> U64<'b> {
     }
 
     /// Shifts right, copying the sign.
+    #[track_caller]
     pub fn shr_signed(self, count: impl Operand<'b, U32<'b>>) -> Self {
         (self ^ self.sign()) >> count ^ self.sign()
     }
 
     /// How many bits are set.
+    #[track_caller]
     pub fn count_ones(self) -> U32<'b> {
         self.low.count_ones() + self.high.count_ones()
     }
 
     /// How many zeros are above the highest one; 64 if there is none.
+    #[track_caller]
     pub fn leading_zeros(self) -> U32<'b> {
         zeros_before_a_one(self.high, self.low, U32::leading_zeros)
     }
 
     /// How many zeros are below the lowest one; 64 if there is none.
+    #[track_caller]
     pub fn trailing_zeros(self) -> U32<'b> {
         zeros_before_a_one(self.low, self.high, U32::trailing_zeros)
     }
 
     /// The bits in the opposite order.
+    #[track_caller]
     pub fn reverse_bits(self) -> Self {
+        let _call = self.builder().blame_caller();
         U64::from_words([self.high, self.low].map(U32::reverse_bits))
     }
 }
 
+#[track_caller]
 fn zeros_before_a_one<'b>(first: U32<'b>, second: U32<'b>, count: fn(U32<'b>) -> U32<'b>) -> U32<'b> {
+    let _call = first.builder().blame_caller();
     let is_empty = first.eq(0);
     count(is_empty.select(second, first)) + (is_empty.as_u32() & 32)
 }
@@ -190,6 +213,7 @@ number_on_the_left!(U64, u64: Add add, Sub sub, Mul mul, Div div, Rem rem);
 impl ops::Not for U64<'_> {
     type Output = Self;
 
+    #[track_caller]
     fn not(self) -> Self {
         self ^ u64::MAX
     }
@@ -198,6 +222,7 @@ impl ops::Not for U64<'_> {
 impl ops::Neg for U64<'_> {
     type Output = Self;
 
+    #[track_caller]
     fn neg(self) -> Self {
         0 - self
     }
@@ -206,6 +231,7 @@ impl ops::Neg for U64<'_> {
 impl<'b, T: Operand<'b, U32<'b>>> ops::Shl<T> for U64<'b> {
     type Output = Self;
 
+    #[track_caller]
     fn shl(self, count: T) -> Self {
         let count = count.into_value(self.builder());
         let [low, high] = shift([self.low, self.high], count, ops::Shl::shl, ops::Shr::shr);
@@ -216,6 +242,7 @@ impl<'b, T: Operand<'b, U32<'b>>> ops::Shl<T> for U64<'b> {
 impl<'b, T: Operand<'b, U32<'b>>> ops::Shr<T> for U64<'b> {
     type Output = Self;
 
+    #[track_caller]
     fn shr(self, count: T) -> Self {
         let count = count.into_value(self.builder());
         let [high, low] = shift([self.high, self.low], count, ops::Shr::shr, ops::Shl::shl);
@@ -226,13 +253,15 @@ impl<'b, T: Operand<'b, U32<'b>>> ops::Shr<T> for U64<'b> {
 type Shift<'b> = fn(U32<'b>, U32<'b>) -> U32<'b>;
 
 /// Shifts two words `onward`, so that bits leave `giver` and enter `taker`.
+#[track_caller]
 fn shift<'b>(
     [giver, taker]: [U32<'b>; 2],
     count: U32<'b>,
     onward: Shift<'b>,
     back: Shift<'b>,
 ) -> [U32<'b>; 2] {
-    // Two steps, because one of 32 would count as none.
+    let _call = count.builder().blame_caller();
+    // It shifts in two steps, because counts are modulo 32 and one shift by 32 would do nothing.
     let crossing = back(back(giver, count.builder().u32(1)), !count);
     let (giver, taker) = (onward(giver, count), onward(taker, count) | crossing);
     let is_short = (count & 32).eq(0);

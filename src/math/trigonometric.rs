@@ -1,9 +1,9 @@
-//! The circular functions and their inverses.
+//! The circular functions and their inverses, by Cody-Waite range reduction and minimax polynomials.
 
 use std::f32::consts::{FRAC_1_PI, FRAC_PI_2, PI};
 
-use super::{ROUNDER, odd_polynomial, polynomial, times_sign_of};
-use crate::{F32, U32};
+use super::kernel::{ROUNDER, odd_polynomial, polynomial, times_sign_of};
+use crate::builder::{F32, U32};
 
 /// π as a sum. Both parts are positive, so that subtracting zero times each leaves -0.0 alone.
 const PI_PARTS: [f32; 2] = [PI.next_down(), 1.509958e-7];
@@ -22,12 +22,14 @@ const ACOS: [f32; 6] = [-0.21459162, 0.08881008, -0.04899737, 0.027234709, -0.01
 const ATAN: [f32; 6] = [-0.3332849, 0.19897868, -0.13544554, 0.08484062, -0.037796356, 0.008106248];
 
 /// The sine of `x` radians: within 10⁻⁶ up to 10⁴, and from -1 to 1 for every finite `x`.
+#[track_caller]
 pub fn sin(x: F32<'_>) -> F32<'_> {
     let (rest, odd) = reduce(x, 1.0);
     within_one(odd_polynomial(rest, &SIN), odd)
 }
 
 /// The cosine of `x` radians: within 10⁻⁶ up to 10⁴, and from -1 to 1 for every finite `x`.
+#[track_caller]
 pub fn cos(x: F32<'_>) -> F32<'_> {
     // The same reduction as the sine's, so a program that needs both records it once.
     let (rest, odd) = reduce(x, 1.0);
@@ -35,6 +37,7 @@ pub fn cos(x: F32<'_>) -> F32<'_> {
 }
 
 /// The tangent of `x` radians.
+#[track_caller]
 pub fn tan(x: F32<'_>) -> F32<'_> {
     let (rest, odd) = reduce(x, 0.5);
     let tangent = odd_polynomial(rest, &TAN);
@@ -42,6 +45,7 @@ pub fn tan(x: F32<'_>) -> F32<'_> {
 }
 
 /// Subtracts the nearest multiple of `fraction × π`. Also returns a sign bit, set if the multiple is odd.
+#[track_caller]
 fn reduce(x: F32<'_>, fraction: f32) -> (F32<'_>, U32<'_>) {
     let rounded = x.mul_add(FRAC_1_PI / fraction, ROUNDER);
     let multiple = rounded - ROUNDER;
@@ -49,12 +53,13 @@ fn reduce(x: F32<'_>, fraction: f32) -> (F32<'_>, U32<'_>) {
     (rest, rounded.as_u32() << 31)
 }
 
-/// Applies a sign bit, and hides that a huge angle overflows the polynomial. NaN stays NaN.
+/// Applies a sign bit, and clamps to ±1, since a huge angle overflows the polynomial. NaN stays NaN.
 fn within_one<'b>(x: F32<'b>, sign: U32<'b>) -> F32<'b> {
     (x.min(1.0).max(-1.0).as_u32() ^ sign).as_f32()
 }
 
 /// The angle from -π/2 to π/2 whose sine is `x`; NaN if there is none.
+#[track_caller]
 pub fn asin(x: F32<'_>) -> F32<'_> {
     // Above a half, asin(a) = π/2 - 2 asin(sqrt((1 - a) / 2)), and that root is then less than a.
     let a = x.abs();
@@ -63,6 +68,7 @@ pub fn asin(x: F32<'_>) -> F32<'_> {
 }
 
 /// The angle from 0 to π whose cosine is `x`; NaN if there is none.
+#[track_caller]
 pub fn acos(x: F32<'_>) -> F32<'_> {
     let a = x.abs();
     let angle = (1.0 - a).sqrt() * polynomial(a, FRAC_PI_2, &ACOS);
@@ -70,6 +76,7 @@ pub fn acos(x: F32<'_>) -> F32<'_> {
 }
 
 /// The angle from -π/2 to π/2 whose tangent is `x`.
+#[track_caller]
 pub fn atan(x: F32<'_>) -> F32<'_> {
     let a = x.abs();
     let angle = odd_polynomial(a.min(1.0) / a.max(1.0), &ATAN);
@@ -77,6 +84,7 @@ pub fn atan(x: F32<'_>) -> F32<'_> {
 }
 
 /// The angle from -π to π of the point (`x`, `y`). Zeros and infinities behave as in C.
+#[track_caller]
 pub fn atan2<'b>(y: F32<'b>, x: F32<'b>) -> F32<'b> {
     let (run, rise) = (x.abs(), y.abs());
     // On a diagonal the quotient may be 0/0, which counts as 0, or ∞/∞, which counts as 1.

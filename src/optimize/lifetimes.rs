@@ -1,13 +1,16 @@
-//! Finds how long each value is needed, on the linear program with its back edges.
+//! Liveness: finds each value's live interval, which ends at its last use.
 //!
-//! Requires: scheduled code. Since control flow is structured, a lifetime is one range of positions.
+//! Requires: scheduled code. Since control flow is structured, no dataflow iteration is needed: a value that a
+//! loop reads from outside is live to that loop's end.
 
-use super::OptimizedInstruction;
-use crate::ir::{Code, Flow, Instruction, Op, Table, Val};
+use super::optimized::OptimizedInstruction;
+use crate::ir::{Code, Flow, Instruction, Op, Signature, Table, Val};
 
-pub(super) fn annotate(code: Code, loop_start: Val) -> Code<OptimizedInstruction> {
+pub(super) fn annotate(code: Code, signature: &Signature, loop_start: Val) -> Code<OptimizedInstruction> {
     let unused = |(val, &instruction): (Val, &Instruction)| OptimizedInstruction {
         instruction,
+        position: val,
+        memory: signature.name_in(instruction.op),
         death: val,
         can_hoist: val < loop_start,
         used_in_loop: false,
@@ -24,9 +27,11 @@ pub(super) fn annotate(code: Code, loop_start: Val) -> Code<OptimizedInstruction
     code.for_each_read(|position, val| {
         while open.pop_if(|&mut (_, end)| end < position).is_some() {}
         while let Some((start, end)) = ahead.next_if(|&(start, _)| start < position) {
-            open.extend((end >= position).then_some((start, end)));
+            if end >= position {
+                open.push((start, end));
+            }
         }
-        // Every trip of a loop that it is defined outside of reads it again.
+        // The outermost open loop that starts after the definition reads the value again on every trip.
         let outermost_without = open.partition_point(|&(start, _)| start < val);
         instructions[val].death = open.get(outermost_without).map_or(position, |&(_, end)| end);
         instructions[val].used_in_loop |= position >= loop_start;

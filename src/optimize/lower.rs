@@ -4,22 +4,23 @@
 //! Leaves: only [`Machine`] ops, and only branches that the whole subgroup takes. Masks are ordinary values
 //! from here on, and arithmetic runs on inactive lanes too, which is harmless because every op is total.
 //!
-//! It records through the same graph as the Builder, so what it makes is folded and merged as well.
+//! It records through a `Graph`, as the Builder does, so its output is folded and value-numbered too.
 
 mod atomic;
 mod control;
 mod memory;
 mod subgroup;
+mod table;
 
-use super::Target;
-use super::demand::Demand;
+use super::scalarize::Demand;
 use super::shapes::Shapes;
 use super::ssa::Ssa;
+use super::target::Capabilities;
 use crate::builder::Mistake;
 use crate::ir::LaneOp::*;
 use crate::ir::{
     Class, Code, Graph, Half, Instruction, LaneCount, LaneOp, Logical, Machine, Op, SUBGROUP_SIZE, Signature,
-    TRUE, Table, Val, Variable, WideOp,
+    TRUE, Table, Val, Variable, WideOp, Width,
 };
 
 pub(super) fn run(
@@ -27,10 +28,10 @@ pub(super) fn run(
     signature: &Signature,
     shapes: &Shapes,
     demand: &Table<Val, Demand>,
-    target: Target,
+    target: Capabilities,
 ) -> Result<(Code, Signature), Mistake> {
     let mut graph = Graph::new(signature.clone(), source.len() + source.len() / 2 + 16);
-    graph.floats_fixed_values = true;
+    graph.hoists_invariants = true;
     let entry_mask = entry_mask(&mut graph);
     let mut ssa = Ssa::new(graph);
     let mut lowering = Lowering {
@@ -56,9 +57,11 @@ fn entry_mask(graph: &mut Graph) -> Val {
     if graph.signature.lane_count.fills_subgroups() {
         return graph.constant(Class::Vector, TRUE);
     }
-    let (count, first) = (graph.push(Machine::LaneCount, &[]), graph.push(Machine::FirstLane, &[]));
+    let count = graph.push(Machine::LaneCount, &[]);
+    let first = graph.push(Machine::FirstLane, &[]);
     let left = graph.binary(Class::Scalar, SubI32, count, first);
-    let (left, lanes) = (graph.push(Machine::Splat, &[left]), graph.push(Machine::Ramp(1), &[]));
+    let left = graph.push(Machine::Splat, &[left]);
+    let lanes = graph.push(Machine::Iota(1), &[]);
     graph.binary(Class::Vector, GtI32, left, lanes)
 }
 
@@ -66,9 +69,10 @@ struct Lowering<'a> {
     source: &'a Code,
     shapes: &'a Shapes,
     demand: &'a Table<Val, Demand>,
-    target: Target,
+    target: Capabilities,
     ssa: Ssa,
-    /// What each source value became. Only a 64-bit value needs the second.
+    /// What each source value became. A 64-bit value becomes two vectors. A constant uses the two places for its
+    /// vector and its scalar form.
     values: Table<Val, [Val; 2]>,
     /// The active lanes.
     mask: Variable,
@@ -81,6 +85,9 @@ impl Lowering<'_> {
     fn walk(&mut self) -> Result<(), Mistake> {
         let mut position = Val(0);
         while let Some(instruction) = self.source.instructions.get(position) {
+            if self.ssa.is_reachable() {
+                self.control.check_has_active_lane(position, instruction.op);
+            }
             match instruction.op {
                 Op::Flow(flow) => {
                     self.ssa.check_edge_values()?;
@@ -109,6 +116,7 @@ impl Lowering<'_> {
         if class == Class::Vector && self.graph().code.constant_bits(y).is_none() {
             match op {
                 DivU32 => return self.divide(x, y),
+                FromF16 if self.target.sorts_halves => return self.convert_half(x),
                 ShlI32 | ShrI32 | SraI32 => args[1] = self.with_constant(BitAnd, y, 31),
                 _ => {}
             }
@@ -128,27 +136,35 @@ impl Lowering<'_> {
             Logical::Length(memory) => self.push(Machine::Length(memory), &[]),
             Logical::Load(access) => self.load(position, access, x),
             Logical::Store(access) => self.store(access, x, y),
+            Logical::Atomic(op, access) if access.width == Width::Double => {
+                return self.double_atomic(op, access, [x, y, z]);
+            }
             Logical::Atomic(op, access) => self.atomic(op, access, [x, y, z]),
-            Logical::Aim(window) => {
+            Logical::SelectBuffer(entry) => {
                 let index = self.scalar(x);
-                self.push(Machine::Aim(window), &[index])
+                self.push(Machine::SelectBuffer(entry), &[index])
             }
             Logical::Barrier => match self.graph().signature.lane_count {
                 LaneCount::Exactly(..=SUBGROUP_SIZE) => self.push(Machine::Fence, &[]),
                 _ => self.push(Machine::Barrier, &[]),
             },
             Logical::Fence => self.push(Machine::Fence, &[]),
+            Logical::Turn => self.push(Machine::Turn, &[]),
             Logical::ThreadFence => self.push(Machine::ThreadFence, &[]),
             Logical::Assert => {
                 let condition = self.vector(x);
                 let failed = self.binary(BitClear, self.active(), condition);
                 self.push(Machine::Trap, &[failed])
             }
+            Logical::Greatest => {
+                let own = self.scalar(x);
+                self.push(Machine::Greatest, &[own])
+            }
             Logical::Ballot => self.ballot(x),
             Logical::Shuffle => self.shuffle(x, y),
-            Logical::Combine(op, span) => {
+            Logical::Reduce(op, kind) => {
                 let (x, identity) = (self.vector(x), self.vector(y));
-                self.combine(op, span, x, identity)
+                self.reduce(op, kind, x, identity)
             }
             Logical::Join => {
                 let words = [x, y].map(|word| self.vector(word));
@@ -160,8 +176,19 @@ impl Lowering<'_> {
                 return self.wide(op, &operands);
             }
             Logical::Declare(_) | Logical::Get(_) | Logical::Set(_) => unreachable!("{op:?} after simplify"),
+            Logical::MayFuse => unreachable!("{op:?} after contract"),
         };
         [value, Val::NONE]
+    }
+
+    /// The two half floats of a word share the sorting.
+    fn convert_half(&mut self, x: Val) -> Val {
+        let (word, half) = match self.graph().code.with_constant(x, ShrI32) {
+            Some((word, 16)) => (word, Half::High),
+            _ => (x, Half::Low),
+        };
+        let sorted = self.push(Machine::SortHalves, &[word]);
+        self.push(Machine::FromHalves(half), &[sorted])
     }
 
     /// Eight 64-bit values, from their low and high words, as two vectors of four.
@@ -205,7 +232,6 @@ impl Lowering<'_> {
     #[inline]
     fn value(&mut self, class: Class, source: Val) -> Val {
         if let Some(bits) = self.source.constant_bits(source) {
-            // A constant has no second part, which leaves room to remember one for each class.
             let remembered = &mut self.values[source][class as usize];
             if !remembered.is_some() {
                 *remembered = self.ssa.graph.constant(class, bits);
@@ -225,8 +251,9 @@ impl Lowering<'_> {
             return self.push(Machine::Extract, &[value]);
         }
         let step = self.shapes.values[source].step().expect("only affine values become scalars");
-        let (base, ramp) = (self.push(Machine::Splat, &[value]), self.push(Machine::Ramp(step), &[]));
-        self.binary(AddI32, base, ramp)
+        let base = self.push(Machine::Splat, &[value]);
+        let offsets = self.push(Machine::Iota(step), &[]);
+        self.binary(AddI32, base, offsets)
     }
 
     fn vector(&mut self, source: Val) -> Val {

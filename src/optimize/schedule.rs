@@ -1,15 +1,22 @@
-//! Removes dead code, hoists what loops don't change, and puts the rest in its final order.
+//! Dead code elimination, loop-invariant code motion, and the final order of instructions.
 //!
 //! Requires: lowered code.
 //! Keeps: the order of effects, and each load on its side of the stores that may change it.
-//! Leaves: first the instructions that are fixed for a run, then the lane loop. There is no `Block`, `Nop` or
+//! Leaves: first the instructions that are invariant over a run, then the lane loop. There is no `Block`, `Nop` or
 //! `Undefined` (a phi's undefined input is absent), and a record's fields follow it. Values are renumbered.
 //!
-//! An instruction with at most one operand from its own loop waits until it is needed. That trades its
-//! result's register for its operand's at worst, so it never raises the pressure. The others keep their
-//! order: issuing everything on demand would finish one channel of a sum before starting the next, and hold
-//! all their common inputs meanwhile.
+//! Each instruction moves out to the shallowest loop depth that its operands allow, like the early schedule in
+//! Click, "Global Code Motion/Global Value Numbering" (PLDI 1995). Every op is total, so one can be hoisted from
+//! under a branch.
+//!
+//! An instruction with at most one operand from its own loop is then sunk to its first use in the basic block.
+//! At worst that keeps the operand live instead of the result, so register pressure never rises. The others
+//! keep their order. Sinking them too would finish one channel of a sum before starting the next, and keep the
+//! channels' common inputs live meanwhile. The exception is the slow part of a gather's address, which `addresses` moves up.
 
+mod addresses;
+
+use super::remarks::Remarks;
 use crate::ir::{
     Class, Code, Effect, Flow, Instruction, Label, Machine, MemoryId, Op, Signature, Table, Val,
 };
@@ -17,24 +24,26 @@ use crate::ir::{
 /// How many loops enclose a place. Zero is before the lane loop, and one is its body.
 type LoopDepth = u32;
 
-/// A load is hoisted out of no more loops than this, which bounds the search.
+/// A load is hoisted out of at most this many loops. More would save little, and the search would take time
+/// in proportion to the depth of the nest for each load.
 const MAX_LOAD_HOIST: usize = 4;
 
 /// Returns the new code, and where its lane loop starts.
-pub(super) fn run(source: Code, signature: &Signature) -> (Code, Val) {
+pub(super) fn run(source: Code, signature: &Signature, remarks: &mut Remarks) -> (Code, Val) {
     let source = &source;
     let live = find_live(source);
-    let placement = Placement::find(source, signature, &live);
+    let placement = Placement::find(source, signature, &live, remarks);
     let mut scheduler = Scheduler {
         source,
         placement: &placement,
+        early: addresses::find(source, signature, &placement.depths),
         code: Code { label_count: source.label_count, ..Code::with_capacity(source.len()) },
         renamed: Table::filled(source.len(), Val::NONE),
         waiting: Vec::new(),
         waiting_loads: Vec::new(),
         stack: Vec::new(),
     };
-    placement.fixed.iter().for_each(|&val| scheduler.place(val, 0));
+    placement.invariant.iter().for_each(|&val| scheduler.place(val, 0));
     scheduler.issue_waiting();
     let loop_start = scheduler.code.instructions.next_id();
     placement.in_place.iter().for_each(|&val| scheduler.place(val, placement.depths[val]));
@@ -52,14 +61,17 @@ fn find_live(code: &Code) -> Table<Val, bool> {
     for (position, instruction) in code.iter().rev() {
         live[position] |=
             instruction.op.effect().is_observable() && !matches!(instruction.op, Op::Flow(Flow::Block(_)));
-        revisit.extend(live[position].then_some(position));
+        if live[position] {
+            revisit.push(position);
+        }
         while let Some(user) = revisit.pop() {
             let inputs = code.inputs(user).iter().copied().filter(|&input| code[input].op != Op::Undefined);
             for operand in code[user].operands().chain(inputs) {
-                // Only what a loop carries lies ahead of the sweep.
-                if !std::mem::replace(&mut live[operand], true) && operand > position {
+                // The sweep will reach earlier values itself. A phi's input on a back edge is one it has passed.
+                if !live[operand] && operand > position {
                     revisit.push(operand);
                 }
+                live[operand] = true;
             }
         }
     }
@@ -69,7 +81,7 @@ fn find_live(code: &Code) -> Table<Val, bool> {
 /// Where each live instruction goes.
 struct Placement {
     depths: Table<Val, LoopDepth>,
-    fixed: Vec<Val>,
+    invariant: Vec<Val>,
     /// What is hoisted to just before each loop.
     hoisted: Table<Label, Vec<Val>>,
     in_place: Vec<Val>,
@@ -78,11 +90,11 @@ struct Placement {
 }
 
 impl Placement {
-    fn find(code: &Code, signature: &Signature, live: &Table<Val, bool>) -> Self {
+    fn find(code: &Code, signature: &Signature, live: &Table<Val, bool>, remarks: &mut Remarks) -> Self {
         let writes = LoopWrites::find(code, signature);
         let mut placement = Placement {
             depths: Table::filled(code.len(), 0),
-            fixed: Vec::new(),
+            invariant: Vec::new(),
             hoisted: Table::filled(code.label_count, Vec::new()),
             in_place: Vec::with_capacity(code.len()),
             fields: Vec::new(),
@@ -91,29 +103,48 @@ impl Placement {
         for (val, instruction) in code.iter().filter(|&(val, _)| live[val]) {
             let here = loops.len() as LoopDepth + 1;
             let lowest = match instruction.op.effect() {
-                _ if signature.is_fixed(instruction.op) => 0,
+                _ if signature.is_invariant(instruction.op) => 0,
                 Effect::Pure => 1,
-                Effect::Reads(memory) => {
+                Effect::Reads(memory) if !instruction.op.is_guarded() => {
                     let unchanged =
                         loops.iter().rev().take_while(|&&label| !writes.may_change(label, memory));
                     here - unchanged.take(MAX_LOAD_HOIST).count() as LoopDepth
                 }
                 _ => here,
             };
-            let depth =
-                instruction.operands().map(|operand| placement.depths[operand]).fold(lowest, LoopDepth::max);
+            let operand_depth =
+                instruction.operands().map(|operand| placement.depths[operand]).max().unwrap_or(0);
+            let depth = lowest.max(operand_depth);
+            if let Effect::Reads(memory) = instruction.op.effect()
+                && depth > operand_depth.max(1)
+                && !instruction.op.is_guarded()
+            {
+                remarks.add(|| {
+                    let label = loops[depth as usize - 2];
+                    let name = signature.name_of(memory);
+                    if writes.may_change(label, memory) {
+                        format!(
+                            "loads of {name} stay in loop {label}: the loop may write to it, or synchronizes"
+                        )
+                    } else {
+                        format!("loads of {name} stay in loop {label}: gave up after {MAX_LOAD_HOIST} loops")
+                    }
+                });
+            }
             placement.depths[val] = depth;
             match instruction.op {
                 Op::Machine(Machine::Field(index)) => {
                     placement.fields.push((instruction.args[0], index, val))
                 }
-                _ if depth == 0 => placement.fixed.push(val),
+                _ if depth == 0 => placement.invariant.push(val),
                 _ if depth < here => placement.hoisted[loops[depth as usize - 1]].push(val),
                 _ => placement.in_place.push(val),
             }
             match instruction.op {
                 Op::Flow(Flow::Loop(label)) => loops.push(label),
-                Op::Flow(Flow::Repeat(_)) => drop(loops.pop()),
+                Op::Flow(Flow::Repeat(_)) => {
+                    loops.pop();
+                }
                 _ => {}
             }
         }
@@ -127,7 +158,8 @@ impl Placement {
     }
 }
 
-/// The memory that each loop may change, as a bit for each alias class. Classes may share a bit.
+/// The memory that each loop may change, as a bit for each alias class. Past 64 classes some share a bit, which
+/// only loses hoisting.
 struct LoopWrites<'a> {
     signature: &'a Signature,
     classes: Table<Label, u64>,
@@ -138,7 +170,8 @@ impl<'a> LoopWrites<'a> {
         let mut writes = LoopWrites { signature, classes: Table::filled(code.label_count, 0) };
         let shared = signature.memories.iter().filter(|(_, memory)| memory.is_shared());
         let shared = shared.fold(0, |bits, (id, _)| bits | writes.bit(id));
-        let (mut written, mut outer) = (0, Vec::new());
+        let mut written = 0;
+        let mut outer = Vec::new();
         for (_, instruction) in code.iter() {
             match (instruction.op, instruction.op.effect()) {
                 (Op::Flow(Flow::Loop(_)), _) => outer.push(std::mem::take(&mut written)),
@@ -166,6 +199,8 @@ impl<'a> LoopWrites<'a> {
 struct Scheduler<'a> {
     source: &'a Code,
     placement: &'a Placement,
+    /// Some gathers, in order, each with a value to issue before it.
+    early: Vec<(Val, Val)>,
     code: Code,
     renamed: Table<Val, Val>,
     /// Instructions that may not have been issued yet, and must be before the next branch or join.
@@ -177,6 +212,11 @@ struct Scheduler<'a> {
 
 impl Scheduler<'_> {
     fn place(&mut self, val: Val, depth: LoopDepth) {
+        let mut next = self.early.partition_point(|&(gather, _)| gather < val);
+        while let Some(&(_, early)) = self.early.get(next).filter(|&&(gather, _)| gather == val) {
+            self.issue(early);
+            next += 1;
+        }
         let instruction = &self.source[val];
         let local_operands =
             || instruction.operands().filter(|&arg| self.placement.depths[arg] == depth).count();
@@ -191,7 +231,10 @@ impl Scheduler<'_> {
             (Op::Machine(Machine::ReadRecord(..)), _) => {}
             (_, effect @ (Effect::Pure | Effect::Reads(_))) if local_operands() <= 1 => {
                 self.waiting.push(val);
-                return self.waiting_loads.extend((effect != Effect::Pure).then_some(val));
+                if effect != Effect::Pure {
+                    self.waiting_loads.push(val);
+                }
+                return;
             }
             (_, Effect::Pure | Effect::Reads(_)) => {}
             _ => {
@@ -242,7 +285,7 @@ impl Scheduler<'_> {
         self.renamed[val] = new;
 
         if let Op::Machine(Machine::ReadRecord(..)) = op {
-            // Branches that don't see each other's values may each have named the same field.
+            // Two branches may each have a `Field` for the same word. Both become this one.
             for same in self.placement.fields_of(val).chunk_by(|x, y| x.1 == y.1) {
                 let field = self.code.instructions.push(Instruction::new(Machine::Field(same[0].1), &[new]));
                 same.iter().for_each(|&(.., source)| self.renamed[source] = field);

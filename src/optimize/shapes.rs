@@ -1,117 +1,33 @@
-//! Finds how each value varies across a subgroup's lanes, and where lanes part ways.
+//! Divergence analysis: finds how each value varies across a subgroup's lanes, and which breaks split them.
 //!
-//! The two questions depend on each other: a break on a varying condition is *partial*, taken by some lanes
-//! only; the phis of a block that a partial break reaches are varying. Lanes that take a partial break are
-//! *parked* at that block's end until the others arrive. A break that would jump over parked lanes is
-//! partial too, whatever its condition. (After Coutinho et al., "Divergence analysis and optimizations", 2011.)
+//! The two questions depend on each other. A break on a varying condition is *partial*: only some lanes take
+//! it, and they are *parked* at the end of its block until the others arrive. That block is *divergent*, and
+//! its phis are varying. A break that would jump over parked lanes is partial too, whatever its condition.
+//! See Coutinho et al., "Divergence Analysis and Optimizations" (PACT 2011). Here the lattice also has affine
+//! values, which is what turns accesses into vector loads and stores.
 //!
-//! Requires: what `simplify` leaves. A value gets out of a loop only through a phi, so a loop's counter stays
-//! uniform inside it even when lanes leave on different trips.
+//! The analysis is optimistic: a loop's phis start with the shapes that they enter with. One sweep visits every
+//! value, and a worklist revisits those whose operands change. A shape only moves down the lattice, which is
+//! shallow, so it reaches the fixed point in time nearly linear in the code.
+//!
+//! Requires: what `simplify` leaves, which is in loop-closed SSA form: a value leaves a loop only through a
+//! phi. So a loop's counter is uniform inside it, even when lanes leave on different trips.
 
+pub(super) mod addressing;
+mod arithmetic;
+mod control;
 mod guess;
-mod spread;
+pub(super) mod machine;
+pub(super) mod shape;
 
-use std::collections::{BinaryHeap, HashSet};
-
-use smallvec::SmallVec;
-
-pub(super) use self::spread::spread;
-use super::check_edge_values;
+use self::control::{Control, Edge, Region};
+use self::shape::Shape;
+use super::worklist::Worklist;
 use crate::builder::Mistake;
 use crate::ir::{
-    Code, Flow, Instruction, Label, LaneOp, Logical, Op, SUBGROUP_SIZE, Signature, Span, Table, Test, Val,
+    Code, Flow, Instruction, Label, LaneOp, Logical, Op, ReductionKind, SUBGROUP_SIZE, Signature, Table,
+    Test, Val,
 };
-
-/// Sweeps before giving up on what loops carry. Each sweep follows every chain round its loop once more.
-const MAX_SWEEPS: usize = 8;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Shape {
-    /// Lane `l` holds `base + l × step`, modulo 2³², even if it is inactive. The base is a multiple of
-    /// `2^alignment`.
-    Affine {
-        step: u32,
-        alignment: u8,
-    },
-    /// Most subgroups have this step: the value has been clamped, wrapped or divided. It is only a guess.
-    Likely {
-        step: u32,
-    },
-    Varying,
-}
-
-impl Shape {
-    const UNIFORM: Shape = Shape::Affine { step: 0, alignment: 0 };
-
-    pub fn step(self) -> Option<u32> {
-        if let Shape::Affine { step, .. } = self { Some(step) } else { None }
-    }
-
-    pub fn is_uniform(self) -> bool {
-        self.step() == Some(0)
-    }
-
-    fn uniform_if(condition: bool) -> Shape {
-        if condition { Shape::UNIFORM } else { Shape::Varying }
-    }
-
-    pub fn likely_step(self) -> Option<u32> {
-        if let Shape::Affine { step, .. } | Shape::Likely { step } = self { Some(step) } else { None }
-    }
-
-    fn likely(step: Option<u32>) -> Shape {
-        step.map_or(Shape::Varying, |step| Shape::Likely { step })
-    }
-
-    /// The shape of a value that, in all lanes alike, is one or the other.
-    fn either(self, other: Shape) -> Shape {
-        match (self, other) {
-            (Shape::Affine { step, alignment: x }, Shape::Affine { alignment: y, .. })
-                if Some(step) == other.step() =>
-            {
-                Shape::Affine { step, alignment: x.min(y) }
-            }
-            _ => Shape::likely(self.likely_step().filter(|&step| Some(step) == other.likely_step())),
-        }
-    }
-
-    /// How many low bits the lanes differ in, if no carry leaves those bits.
-    fn varying_bits(self) -> Option<u32> {
-        let Shape::Affine { step, alignment } = self else { return None };
-        let bits = 32 - step.checked_mul(SUBGROUP_SIZE - 1)?.leading_zeros();
-        (bits <= u32::from(alignment).min(31)).then_some(bits)
-    }
-
-    fn alignment(self) -> u32 {
-        if let Shape::Affine { alignment, .. } = self { alignment.into() } else { 0 }
-    }
-}
-
-/// A block or a loop.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Region {
-    pub start: Val,
-    pub end: Val,
-    /// Lanes may be parked at this block.
-    pub is_divergent: bool,
-    /// A partial break leaves this block for one around it.
-    pub loses_lanes: bool,
-    /// The blocks outside this loop that it parks lanes at.
-    pub parks_at: SmallVec<[Label; 2]>,
-    depth: usize,
-    is_parked: bool,
-    break_count: u32,
-}
-
-/// What is known of a `Break` or an `End`.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Edge {
-    /// Which of its block's edges it is. At an `End`, the one that falls through.
-    pub index: u32,
-    pub is_partial: bool,
-    /// The innermost block with parked lanes, afterwards. It is where to go if no lane is active.
-    pub resume_at: Option<Label>,
-}
 
 pub(super) struct Shapes {
     pub values: Table<Val, Shape>,
@@ -120,169 +36,89 @@ pub(super) struct Shapes {
 }
 
 pub(super) fn analyze(code: &Code, signature: &Signature) -> Result<Shapes, Mistake> {
-    let shapes = Shapes {
-        values: Table::filled(code.len(), Shape::UNIFORM),
-        regions: Table::filled(code.label_count, Region::default()),
-        edges: Table::filled(if code.label_count > 0 { code.len() } else { 0 }, Edge::default()),
+    let mut solver = Solver {
+        code,
+        signature,
+        values: Table::with_capacity(code.len()),
+        control: Control::new(code),
+        is_blend: Table::filled(code.len(), false),
+        worklist: Worklist::new(code),
     };
-    let (blocks, loops, parked, exits) = Default::default();
-    let mut sweep = Sweep { code, signature, shapes, blocks, loops, parked, exits, count: 0, changed: true };
-    while sweep.changed {
-        sweep.run()?;
-    }
-    Ok(sweep.shapes)
+    solver.solve();
+    let Solver { values, mut control, .. } = solver;
+    control.finish()?;
+    Ok(Shapes { values, regions: control.regions, edges: control.edges })
 }
 
-struct Sweep<'a> {
+struct Solver<'a> {
     code: &'a Code,
     signature: &'a Signature,
-    shapes: Shapes,
-    /// The open blocks, each with the lowest depth that a partial break inside it reaches.
-    blocks: Vec<(Label, usize)>,
-    loops: Vec<Label>,
-    /// The depths of the open blocks with parked lanes.
-    parked: BinaryHeap<usize>,
-    /// Each loop, paired with each block of its `parks_at`.
-    exits: HashSet<(Label, Label), ahash::RandomState>,
-    count: usize,
-    /// Whether something changed that an earlier instruction depends on.
-    changed: bool,
+    /// The shapes of the values that the sweep has reached.
+    values: Table<Val, Shape>,
+    control: Control,
+    /// Marks the phis of divergent blocks.
+    is_blend: Table<Val, bool>,
+    worklist: Worklist<'a>,
 }
 
-impl Sweep<'_> {
-    fn run(&mut self) -> Result<(), Mistake> {
-        self.changed = false;
-        self.count += 1;
-        for (val, instruction) in self.code.iter() {
-            match instruction.op {
-                Op::Flow(flow) => {
-                    self.flow(val, flow, instruction.args[0]);
-                    // Each exit's parked lanes will go into its loop and round it.
-                    check_edge_values(2 * self.exits.len())?;
+impl Solver<'_> {
+    fn solve(&mut self) {
+        for (position, instruction) in self.code.iter() {
+            let shape = self.visit(position, instruction);
+            self.values.push(shape);
+            if let Op::Flow(Flow::Repeat(label)) = instruction.op {
+                self.code.phis(self.control.regions[label].start).for_each(|phi| self.worklist.push(phi));
+                self.settle();
+            }
+        }
+    }
+
+    fn settle(&mut self) {
+        while let Some(val) = self.worklist.pop() {
+            let old = self.values[val];
+            self.values[val] = old.either(self.visit(val, &self.code[val]));
+            if self.values[val] != old {
+                self.worklist.push_users(val, self.values.next_id());
+            }
+        }
+    }
+
+    #[inline]
+    fn visit(&mut self, position: Val, instruction: &Instruction) -> Shape {
+        match instruction.op {
+            Op::Flow(Flow::Phi { .. }) => {
+                let inputs = self.code.inputs(position).iter();
+                let known = inputs.filter_map(|&input| self.values.get(input).copied());
+                if self.is_blend[position] {
+                    guess::blend(known)
+                } else {
+                    known.reduce(Shape::either).unwrap_or(Shape::Varying)
                 }
-                _ => self.shapes.values[val] = self.shape(instruction),
             }
-        }
-        Ok(())
-    }
-
-    fn has_given_up(&self) -> bool {
-        self.count > MAX_SWEEPS
-    }
-
-    fn flow(&mut self, position: Val, flow: Flow, condition: Val) {
-        match flow {
-            Flow::Block(label) => {
-                let region = &mut self.shapes.regions[label];
-                (region.start, region.depth, region.is_parked, region.break_count) =
-                    (position, self.blocks.len(), false, 0);
-                self.blocks.push((label, usize::MAX));
+            Op::Flow(Flow::Break(_, Test::Mask(_))) if !self.values[instruction.args[0]].is_uniform() => {
+                self.control.split_at(position, |end| {
+                    for phi in self.code.phis(end) {
+                        self.is_blend[phi] = true;
+                        if self.values.get(phi).is_some() {
+                            self.worklist.push(phi);
+                        }
+                    }
+                });
+                Shape::UNIFORM
             }
-            Flow::Break(label, test) => self.break_to(position, label, test, condition),
-            Flow::End(label) => self.end_block(position, label),
-            Flow::Loop(label) => {
-                self.shapes.regions[label].start = position;
-                self.loops.push(label);
-                // Lanes that left on an earlier trip are parked throughout this one.
-                self.shapes.regions[label].parks_at.clone().into_iter().for_each(|block| self.park(block));
-                self.carry(position, 0);
-            }
-            Flow::Repeat(label) => {
-                self.shapes.regions[label].end = position;
-                self.loops.pop();
-                self.changed |= self.carry(self.shapes.regions[label].start, 1);
-            }
-            Flow::Phi { .. } | Flow::Nop => {}
-        }
-    }
-
-    /// Merges one edge into a loop's phis, and returns whether any changed.
-    fn carry(&mut self, header: Val, edge: usize) -> bool {
-        let mut changed = false;
-        for phi in self.code.phis(header) {
-            let (old, input) = (self.shapes.values[phi], self.shapes.values[self.code.inputs(phi)[edge]]);
-            let new = match input {
-                _ if self.has_given_up() => Shape::Varying,
-                _ if self.count > 1 || edge > 0 => old.either(input),
-                // Tracking alignment round a loop would cost a sweep for each bit.
-                Shape::Affine { step, .. } => Shape::Affine { step, alignment: 0 },
-                _ => input,
-            };
-            self.shapes.values[phi] = new;
-            changed |= new != old;
-        }
-        changed
-    }
-
-    fn break_to(&mut self, position: Val, label: Label, test: Test, condition: Val) {
-        let Region { start, depth, break_count: index, .. } = self.shapes.regions[label];
-        self.shapes.regions[label].break_count += 1;
-        let leaves_a_loop = self.loops.last().is_some_and(|&inner| self.shapes.regions[inner].start > start);
-        let is_partial = test != Test::Always && !self.shapes.values[condition].is_uniform()
-            || self.parked.peek().is_some_and(|&innermost| innermost > depth)
-            || leaves_a_loop && self.has_given_up();
-        if is_partial {
-            self.park(label);
-            if let Some((_, lowest)) = self.blocks.last_mut() {
-                *lowest = depth.min(*lowest);
-            }
-            for &left in self.loops.iter().rev() {
-                let outer = &mut self.shapes.regions[left];
-                if outer.start < start || !self.exits.insert((left, label)) {
-                    break;
-                }
-                outer.parks_at.push(label);
-                self.changed = true;
-            }
-        }
-        self.shapes.edges[position] = Edge { index, is_partial, resume_at: self.innermost_parked() };
-    }
-
-    fn park(&mut self, label: Label) {
-        let region = &mut self.shapes.regions[label];
-        if !region.is_parked {
-            (region.is_parked, region.is_divergent) = (true, true);
-            self.parked.push(region.depth);
-        }
-    }
-
-    fn innermost_parked(&self) -> Option<Label> {
-        self.parked.peek().map(|&depth| self.blocks[depth].0)
-    }
-
-    fn end_block(&mut self, position: Val, label: Label) {
-        let (_, lowest) = self.blocks.pop().expect("blocks are ended in order");
-        if let Some((_, outer)) = self.blocks.last_mut() {
-            *outer = lowest.min(*outer);
-        }
-        let region = &mut self.shapes.regions[label];
-        (region.end, region.loses_lanes) = (position, lowest < region.depth);
-        if region.is_parked {
-            self.parked.pop();
-        }
-        let (index, is_divergent) = (region.break_count, region.is_divergent);
-        self.shapes.edges[position] = Edge { index, is_partial: false, resume_at: self.innermost_parked() };
-
-        for phi in self.code.phis(position) {
-            let inputs = self.code.inputs(phi).iter().map(|&input| self.shapes.values[input]);
-            let shape = if is_divergent {
-                guess::blend(inputs)
-            } else {
-                inputs.reduce(Shape::either).unwrap_or(Shape::Varying)
-            };
-            self.shapes.values[phi] = shape;
+            Op::Flow(_) => Shape::UNIFORM,
+            _ => self.shape(instruction),
         }
     }
 
     fn shape(&self, instruction: &Instruction) -> Shape {
-        let of = |operand: usize| self.shapes.values[instruction.args[operand]];
-        let all_uniform = || instruction.operands().all(|operand| self.shapes.values[operand].is_uniform());
+        let of = |operand: usize| self.values[instruction.args[operand]];
+        let all_uniform = || instruction.operands().all(|operand| self.values[operand].is_uniform());
         match instruction.op {
             Op::Const(_, bits) => Shape::Affine { step: 0, alignment: bits.trailing_zeros() as u8 },
-            Op::Lane(_, LaneOp::Select) if of(0).is_uniform() => of(1).either(of(2)),
-            Op::Lane(_, LaneOp::Select) => guess::select(of(0), of(1), of(2)),
+            Op::Lane(_, LaneOp::Select) => arithmetic::select(of(0), of(1), of(2)),
             Op::Lane(_, op) if op.has_scalar_form() => {
-                integer(op, of(0), of(1), self.code.constant_bits(instruction.args[1]))
+                arithmetic::integer(op, of(0), of(1), self.code.constant_bits(instruction.args[1]))
             }
             Op::Logical(Logical::LaneId) => Shape::Affine { step: 1, alignment: SUBGROUP_SIZE.ilog2() as u8 },
             Op::Logical(Logical::Load(access)) => {
@@ -291,38 +127,10 @@ impl Sweep<'_> {
             Op::Logical(Logical::Atomic(..)) => Shape::Varying,
             Op::Logical(Logical::Ballot) => Shape::UNIFORM,
             Op::Logical(Logical::Shuffle) => Shape::uniform_if(of(1).is_uniform()),
-            Op::Logical(Logical::Combine(_, span)) => {
-                Shape::uniform_if(span == Span::Cluster(SUBGROUP_SIZE as u8))
+            Op::Logical(Logical::Reduce(_, kind)) => {
+                Shape::uniform_if(kind == ReductionKind::Cluster(SUBGROUP_SIZE as u8))
             }
             _ => Shape::uniform_if(all_uniform()),
         }
-    }
-}
-
-/// The shape of `op(x, y)`. Where it is affine, its base is `op` of the operands' bases.
-fn integer(op: LaneOp, x: Shape, y: Shape, constant: Option<u32>) -> Shape {
-    use LaneOp::*;
-    let affine = |step, alignment: u32| Shape::Affine { step, alignment: alignment.min(32) as u8 };
-    let (Some(x_step), Some(y_step)) = (x.step(), y.step()) else {
-        return guess::integer(op, x, y, constant);
-    };
-    let (x_zeros, y_zeros) = (x.alignment(), y.alignment());
-    // Whether `lanes` all lie between the same two multiples of `2^zeros`.
-    let share_a_multiple = |lanes: Shape, zeros: u32| lanes.varying_bits().is_some_and(|bits| bits <= zeros);
-    match (op, constant) {
-        (AddI32, _) => affine(x_step.wrapping_add(y_step), x_zeros.min(y_zeros)),
-        (SubI32, _) => affine(x_step.wrapping_sub(y_step), x_zeros.min(y_zeros)),
-        (MulI32, Some(factor)) => affine(x_step.wrapping_mul(factor), x_zeros + y_zeros),
-        (ShlI32, Some(shift)) => affine(x_step.wrapping_shl(shift), x_zeros + shift % 32),
-        (MulI32, _) if x_step == 0 && y_step == 0 => affine(0, x_zeros + y_zeros),
-        (ShrI32 | SraI32, Some(shift)) if share_a_multiple(x, shift) => {
-            affine(0, x_zeros.saturating_sub(shift))
-        }
-        (BitAnd, _) if y_step == 0 && share_a_multiple(x, y_zeros) => affine(0, x_zeros.max(y_zeros)),
-        (BitAnd, Some(mask)) if share_a_multiple(x, mask.trailing_ones()) => x,
-        (LeU32 | GtI32, _) if x_step == 0 && share_a_multiple(y, x_zeros) => Shape::UNIFORM,
-        (LeU32 | GtI32, Some(limit)) if share_a_multiple(x, limit.trailing_ones()) => Shape::UNIFORM,
-        _ if x_step == 0 && y_step == 0 => Shape::UNIFORM,
-        _ => guess::integer(op, x, y, constant),
     }
 }

@@ -1,179 +1,130 @@
-//! Records the program again with variables as phis, small loops unrolled and private arrays in registers.
+//! SSA construction, loop unrolling, constant propagation and scalar replacement of arrays, in one walk.
 //!
 //! Requires: what the Builder recorded.
 //! Leaves: no `Declare`, `Get` or `Set`, no unreachable code, and no block that nothing breaks from.
 //!
-//! Everything is folded again on the way, so one walk carries constants through variables, into branches
-//! and indices. An array is taken to have only constant indices until one proves otherwise; then the walk
-//! starts over without it.
+//! The walk records the program again, so everything is folded again, and constants propagate through
+//! variables into branches and indices. Scalar replacement is optimistic: each word of a small private array
+//! is *promoted* to a variable. If one of its indices turns out not to be constant, the walk starts over with
+//! that array in memory.
 
+mod countdown;
+mod induction;
+mod unroll;
+mod usage;
+
+use self::induction::Counters;
+use self::unroll::{Next, Unroller};
+use self::usage::{Usage, variable_of};
+use super::remarks::Remarks;
 use super::ssa::{Depth, Ssa};
-use super::unroll::Unroller;
 use crate::builder::Mistake;
 use crate::ir::{
     Access, Class, Code, Flow, Graph, Instruction, Label, Logical, MemoryId, Op, Signature, Table, Test, Val,
     Variable,
 };
 
-/// A larger array would spill anyway, and cost a phi for each word at each join.
+/// Promotion saves an array's loads and stores, and costs a phi for each word at each join. A larger array
+/// would mostly be spilled anyway.
 const MAX_PROMOTED_WORDS: u32 = 128;
 
-/// After this many walks no array is promoted, so that a chain of arrays indexing each other stays linear.
+/// The last walk promotes nothing, and so succeeds. More walks would save more arrays from a chain in which each
+/// indexes the next, but each takes as long as the first.
 const MAX_WALKS: usize = 3;
 
 /// Returns nothing if there is nothing to simplify.
-pub(super) fn run(source: &Code, signature: &Signature) -> Result<Option<(Code, Signature)>, Mistake> {
+pub(super) fn run(
+    source: &Code,
+    signature: &Signature,
+    remarks: &mut Remarks,
+) -> Result<Option<(Code, Signature)>, Mistake> {
     let is_private = |id: MemoryId| signature.memories[id].is_private();
     let has_variables = || source.iter().any(|(_, instruction)| variable_of(instruction.op).is_some());
     if source.label_count == 0 && !signature.memories.ids().any(is_private) && !has_variables() {
         return Ok(None);
     }
-    let is_small = |id: MemoryId| signature.memories[id].min_size <= 4 * MAX_PROMOTED_WORDS;
-    let mut promoted: Vec<MemoryId> =
-        signature.memories.ids().filter(|&id| is_private(id) && is_small(id)).collect();
+    let mut promoted = Vec::new();
+    for id in signature.memories.ids().filter(|&id| is_private(id)) {
+        let words = signature.memories[id].min_size / 4;
+        if words <= MAX_PROMOTED_WORDS {
+            promoted.push(id);
+        } else {
+            remarks.add(|| format!("private({id}) stays in memory: it has {words} words, and the limit is {MAX_PROMOTED_WORDS}"));
+        }
+    }
     let ends = source.region_ends();
     for walk in 1.. {
         let usage = Usage::find(source, signature, &ends, &promoted);
-        let mut simplifier = Simplifier::new(source, signature, &ends, &usage);
+        let mut simplifier = Simplifier::new(source, signature, &ends, &usage, remarks.fork());
         simplifier.walk()?;
-        let Simplifier { ssa: Ssa { mut graph, .. }, needs_memory, .. } = simplifier;
-        if !promoted.iter().any(|&id| needs_memory[id]) {
-            promoted.iter().for_each(|&id| graph.signature.memories[id].min_size = 0);
+        let Simplifier { ssa: Ssa { mut graph, .. }, computed_index, unroller, .. } = simplifier;
+        if promoted.iter().all(|&id| computed_index[id].is_none()) {
+            for id in promoted {
+                remarks.add(|| format!("private({id}) is replaced by values"));
+                graph.signature.memories[id].min_size = 0;
+            }
+            remarks.append(unroller.remarks);
             return Ok(Some((graph.code, graph.signature)));
         }
-        promoted.retain(|&id| !needs_memory[id] && walk + 1 < MAX_WALKS);
+        promoted.retain(|&id| {
+            if let Some(index) = computed_index[id] {
+                remarks.add(|| format!("private({id}) stays in memory: its index {index} is not a constant"));
+                return false;
+            }
+            let may_retry = walk + 1 < MAX_WALKS;
+            if !may_retry {
+                remarks.add(|| format!("private({id}) stays in memory: gave up after {walk} walks"));
+            }
+            may_retry
+        });
     }
     unreachable!("a walk that promotes nothing succeeds")
-}
-
-fn variable_of(op: Op) -> Option<Variable> {
-    match op {
-        Op::Logical(Logical::Declare(variable) | Logical::Get(variable) | Logical::Set(variable)) => {
-            Some(variable)
-        }
-        _ => None,
-    }
-}
-
-/// Where each variable is needed, counting the words of promoted arrays as variables.
-struct Usage {
-    /// Nothing reads the variable after this position, even by going round a loop.
-    live_until: Table<Variable, Val>,
-    /// The variables that each loop carries from one trip to the next.
-    carried: Table<Label, Vec<Variable>>,
-    /// The words of each promoted array.
-    arrays: Table<MemoryId, Option<std::ops::Range<u32>>>,
-}
-
-impl Usage {
-    fn find(source: &Code, signature: &Signature, ends: &Table<Label, Val>, promoted: &[MemoryId]) -> Self {
-        let variables = source.iter().filter_map(|(_, instruction)| variable_of(instruction.op));
-        let mut count = variables.max().map_or(0, |last| last.0 + 1);
-        let mut arrays = Table::filled(signature.memories.len(), None);
-        for &id in promoted {
-            let words = signature.memories[id].min_size / 4;
-            arrays[id] = Some(count..count + words);
-            count += words;
-        }
-        let live_until = Table::filled(count as usize, Val(0));
-        let mut usage = Usage { live_until, carried: Table::filled(source.label_count, Vec::new()), arrays };
-        let declarations = usage.find_reads(source, ends);
-        usage.find_carried(source, &declarations);
-        usage
-    }
-
-    /// The variables that an instruction may touch.
-    fn touched(&self, op: Op) -> impl Iterator<Item = Variable> + use<> {
-        let range = match (op, variable_of(op)) {
-            (Op::Logical(Logical::Load(access) | Logical::Store(access)), _) => {
-                let words = self.arrays[access.memory].clone().unwrap_or_default();
-                let first = words.start + access.offset / 4;
-                first..if access.stride == 0 { words.end.min(first + 1) } else { words.end }
-            }
-            (_, Some(variable)) => variable.0..variable.0 + 1,
-            _ => 0..0,
-        };
-        range.map(Variable)
-    }
-
-    /// Returns where each variable is declared, and inside how many loops.
-    fn find_reads(&mut self, source: &Code, ends: &Table<Label, Val>) -> Table<Variable, (Val, usize)> {
-        let mut declarations = Table::filled(self.live_until.len(), (Val(0), 0));
-        let mut loop_ends = Vec::new();
-        for (position, instruction) in source.iter() {
-            match instruction.op {
-                Op::Flow(Flow::Loop(label)) => loop_ends.push(ends[label]),
-                Op::Flow(Flow::Repeat(_)) => drop(loop_ends.pop()),
-                Op::Logical(Logical::Declare(variable)) => {
-                    declarations[variable] = (position, loop_ends.len())
-                }
-                Op::Logical(Logical::Get(_) | Logical::Load(_)) => {
-                    for variable in self.touched(instruction.op) {
-                        let outermost_loop = loop_ends.get(declarations[variable].1);
-                        self.live_until[variable] = outermost_loop.copied().unwrap_or(position);
-                    }
-                }
-                _ => {}
-            }
-        }
-        declarations
-    }
-
-    fn find_carried(&mut self, source: &Code, declarations: &Table<Variable, (Val, usize)>) {
-        let mut loops: Vec<(Val, Vec<Variable>)> = Vec::new();
-        for (position, instruction) in source.iter() {
-            match (instruction.op, loops.last_mut()) {
-                (Op::Flow(Flow::Loop(_)), _) => loops.push((position, Vec::new())),
-                (Op::Logical(Logical::Set(_) | Logical::Store(_)), Some((_, changed))) => {
-                    changed.extend(self.touched(instruction.op));
-                }
-                (Op::Flow(Flow::Repeat(label)), _) => {
-                    let (start, mut changed) = loops.pop().unwrap_or_default();
-                    changed.retain(|&variable| {
-                        declarations[variable].0 <= start && self.live_until[variable] > start
-                    });
-                    changed.sort_unstable();
-                    changed.dedup();
-                    if let Some((_, outer)) = loops.last_mut() {
-                        outer.extend(&changed);
-                    }
-                    self.carried[label] = changed;
-                }
-                _ => {}
-            }
-        }
-    }
 }
 
 struct Simplifier<'a> {
     source: &'a Code,
     ends: &'a Table<Label, Val>,
     usage: &'a Usage,
+    /// The high words of the countdowns that never run out, in order.
+    countdowns: Vec<Variable>,
+    counters: Table<Label, Counters>,
     ssa: Ssa,
     unroller: Unroller<'a>,
     /// What each source value is in the trip being recorded.
     values: Table<Val, Val>,
     blocks: Table<Label, Depth>,
-    /// The arrays that turned out to have a computed index.
-    needs_memory: Table<MemoryId, bool>,
+    /// For each promoted array, the source value of an index that turned out not to be constant.
+    computed_index: Table<MemoryId, Option<Val>>,
 }
 
 impl<'a> Simplifier<'a> {
-    fn new(source: &'a Code, signature: &Signature, ends: &'a Table<Label, Val>, usage: &'a Usage) -> Self {
+    fn new(
+        source: &'a Code,
+        signature: &Signature,
+        ends: &'a Table<Label, Val>,
+        usage: &'a Usage,
+        remarks: Remarks,
+    ) -> Self {
         let mut ssa = Ssa::new(Graph::new(signature.clone(), source.len() + 1));
         let zero = ssa.graph.constant(Class::Vector, 0);
         for &live_until in usage.live_until.values() {
             ssa.declare(Class::Vector, zero, live_until);
         }
+        let has_loops = usage.carried.values().any(|carried| !carried.is_empty());
+        let variable_count = usage.live_until.len();
+        let counters = if has_loops { induction::find(source, variable_count) } else { Table::default() };
+        let unroller = Unroller::new(source, signature, ends, &counters, remarks);
         Simplifier {
             source,
             ends,
             usage,
+            countdowns: if has_loops { countdown::find(source, variable_count) } else { Vec::new() },
+            counters,
             ssa,
-            unroller: Unroller::new(source, signature, ends),
+            unroller,
             values: Table::filled(source.len(), Val::NONE),
             blocks: Table::filled(source.label_count, Depth::default()),
-            needs_memory: Table::filled(signature.memories.len(), false),
+            computed_index: Table::filled(signature.memories.len(), None),
         }
     }
 
@@ -206,7 +157,7 @@ impl<'a> Simplifier<'a> {
         self.values[val]
     }
 
-    /// Returns the position to go on after.
+    /// Returns the position after which the walk continues: a loop's start to unroll it, or a region's end to skip it.
     fn flow(&mut self, position: Val, flow: Flow, condition: Val) -> Val {
         match flow {
             Flow::End(_) => self.ssa.end_block(),
@@ -217,7 +168,7 @@ impl<'a> Simplifier<'a> {
             Flow::Loop(label) => {
                 if !self.unroller.enter(position, label, &self.usage.carried[label], &self.ssa, &self.values)
                 {
-                    self.ssa.begin_loop(self.usage.carried[label].clone());
+                    self.begin_loop(position, label);
                 }
             }
             Flow::Break(label, test) => self.break_to(label, test, condition),
@@ -226,12 +177,29 @@ impl<'a> Simplifier<'a> {
         position
     }
 
+    fn begin_loop(&mut self, start: Val, label: Label) {
+        let carried = &self.usage.carried[label];
+        let mut bounds = Vec::new();
+        for counter in self.counters.get(label).cloned().unwrap_or_default() {
+            let is_known = counter.limit < start || self.source.constant_bits(counter.limit).is_some();
+            let limit = is_known.then(|| self.value(counter.limit));
+            let limit = limit.map_or(u32::MAX, |limit| self.ssa.graph.max(limit));
+            let bound = counter.bound(self.ssa.graph.max(self.ssa.get(counter.variable)), limit);
+            bounds.extend(
+                bound.filter(|_| carried.contains(&counter.variable)).map(|bound| (counter.variable, bound)),
+            );
+        }
+        self.ssa.begin_loop(carried.clone());
+        for (variable, bound) in bounds {
+            self.ssa.graph.bound_active_lanes(self.ssa.get(variable), bound);
+        }
+    }
+
     fn repeat(&mut self, position: Val, label: Label) -> Val {
-        use super::unroll::Next;
         match self.unroller.finish_trip(&self.ssa) {
             Next::Trip { start } => return start,
             Next::RealLoop { start } => {
-                self.ssa.begin_loop(self.usage.carried[label].clone());
+                self.begin_loop(start, label);
                 return start;
             }
             Next::EndLoop => self.ssa.end_loop(),
@@ -242,13 +210,7 @@ impl<'a> Simplifier<'a> {
 
     fn break_to(&mut self, label: Label, test: Test, condition: Val) {
         let condition = self.value(condition);
-        let code = &self.ssa.graph.code;
-        let (test, condition) = match (test, code.constant_bits(condition), code.complement_of(condition)) {
-            (Test::Mask(wanted), Some(bits), _) if wanted != (bits != 0) => return,
-            (Test::Mask(_), Some(_), _) => (Test::Always, Val::NONE),
-            (Test::Mask(wanted), _, Some(opposite)) => (Test::Mask(!wanted), opposite),
-            _ => (test, condition),
-        };
+        let Some((test, condition)) = self.ssa.fold_test(test, condition) else { return };
         self.ssa.break_to(self.blocks[label], test, &[condition], &[]);
     }
 
@@ -256,21 +218,26 @@ impl<'a> Simplifier<'a> {
         let [x, y, z, ..] = instruction.args;
         let args = [x, y, z].map(|arg| self.value(arg));
         match instruction.op {
+            _ if countdown::asks_if_run_out(self.source, &self.countdowns, instruction) => {
+                self.ssa.graph.constant(Class::Vector, 0)
+            }
             Op::Lane(class, op) => self.ssa.graph.lane(class, op, args),
             Op::Logical(Logical::Get(variable)) => self.ssa.get(variable),
             Op::Logical(Logical::Declare(variable) | Logical::Set(variable)) => {
                 self.set(position, variable, args[0])
             }
             Op::Logical(Logical::Load(access)) if self.usage.arrays[access.memory].is_some() => {
-                match self.word(access, args[0]) {
+                match self.word(access, x) {
                     Some(variable) => self.ssa.get(variable),
-                    // This walk will be thrown away; an opaque value keeps it from hiding other arrays' indices.
-                    None if self.needs_memory[access.memory] => self.ssa.graph.push(instruction.op, &args),
+                    // This walk will be discarded. A constant here could make another array's index look constant.
+                    None if self.computed_index[access.memory].is_some() => {
+                        self.ssa.graph.push(instruction.op, &args)
+                    }
                     None => self.ssa.graph.constant(Class::Vector, 0),
                 }
             }
             Op::Logical(Logical::Store(access)) if self.usage.arrays[access.memory].is_some() => {
-                self.word(access, args[0]).map_or(Val::NONE, |variable| self.set(position, variable, args[1]))
+                self.word(access, x).map_or(Val::NONE, |variable| self.set(position, variable, args[1]))
             }
             op => self.ssa.graph.push(op, &args),
         }
@@ -285,9 +252,11 @@ impl<'a> Simplifier<'a> {
 
     /// The variable that stands for a word of a promoted array, if the index is constant and in bounds.
     fn word(&mut self, access: Access, index: Val) -> Option<Variable> {
-        let index = self.ssa.graph.code.constant_bits(index);
-        self.needs_memory[access.memory] |= index.is_none();
-        let word = usize::try_from(access.address(index?) / 4).ok()?;
+        let Some(index) = self.ssa.graph.code.constant_bits(self.values[index]) else {
+            self.computed_index[access.memory].get_or_insert(index);
+            return None;
+        };
+        let word = usize::try_from(access.address(index) / 4).ok()?;
         self.usage.arrays[access.memory].clone()?.nth(word).map(Variable)
     }
 }

@@ -1,12 +1,37 @@
-//! Records structured code with mutable variables, and leaves phis in their place.
+//! SSA construction: records structured code with mutable variables, and leaves phis in their place.
 //!
-//! Each open block logs the variables that change inside it. A break notes their values, and the block's end
-//! makes a phi for each that differs between edges. A loop must be told beforehand what it will change.
+//! Structured control flow needs no dominance frontiers, so one pass does it, as in Brandis and Mössenböck,
+//! "Single-Pass Generation of Static Single-Assignment Form for Structured Languages" (TOPLAS 1994). Each open
+//! block logs the variables that change inside it. A break notes their current values, and the block's end makes
+//! a phi for each live one that differs between edges. A loop's phis come first, so the caller lists its variables.
 //!
-//! A value defined before a block's first break dominates its end, and stays visible. If that break is in a
-//! loop, the whole loop is hidden, so a value leaves a loop only through a phi.
+//! Here is `if x != param { x *= x }`:
+//!
+//! ```text
+//! As recorded                       After `simplify`
+//!
+//! v0 = lane_id                      v0 = splat 0 (0)
+//! v1 = load32 arg(0) v0             v1 = lane_id
+//! declare x0 v1                     v2 = load32 arg(0) v1
+//! v3 = param 0                      v3 = param 0
+//! v4 = eq_i32 v1 v3                 v4 = eq_i32 v2 v3
+//! block L0                          block L0
+//!   break L0 if v4                    break L0 if v4
+//!   v7 = mul_i32 v1 v1                v7 = mul_i32 v2 v2
+//!   set x0 v7
+//! end L0                            end L0
+//! v10 = get x0                      v9 = phi v2 v7
+//! store32 arg(0) v0 v10             store32 arg(0) v1 v9
+//! ```
+//!
+//! The break comes before `x0` changes, so its edge has the value from before the block, `v2`. The `set` logs
+//! `x0`, and the edge that falls through has `v7`. They differ, so the `get` becomes a phi. (`v0` is the value
+//! that every variable starts with.)
+//!
+//! A value defined before a block's first break dominates the block's end, and stays visible. If that break is
+//! in a loop, the whole loop is hidden, so a value leaves a loop only through a phi: loop-closed SSA form.
 
-use super::check_edge_values;
+use super::edge_limit::check_edge_values;
 use crate::builder::Mistake;
 use crate::ir::{Class, Flow, Graph, Label, Op, Table, Test, Val, Variable};
 
@@ -39,8 +64,9 @@ struct VariableState {
     class: Class,
     /// The position in the source program after which nothing reads it.
     live_until: Val,
-    /// The block that last logged it, and where.
+    /// The block that last logged it.
     logged_in: Option<Label>,
+    /// Its position among the changes of the block that is being joined.
     log_index: usize,
 }
 
@@ -73,15 +99,22 @@ struct OpenLoop {
 
 impl Ssa {
     pub fn new(graph: Graph) -> Self {
-        let (variables, blocks, loops, log) = Default::default();
-        Ssa { graph, variables, blocks, loops, log, flow: Reach::Reachable, noted_count: 0 }
+        Ssa {
+            graph,
+            variables: Table::default(),
+            blocks: Vec::new(),
+            loops: Vec::new(),
+            log: Vec::new(),
+            flow: Reach::Reachable,
+            noted_count: 0,
+        }
     }
 
     pub fn is_reachable(&self) -> bool {
         self.flow == Reach::Reachable
     }
 
-    /// Fails if too many values are carried along edges so far, and by ending the innermost block.
+    /// Fails if edges carry too many values, counting the phi inputs that ending the innermost block would add.
     pub fn check_edge_values(&self) -> Result<(), Mistake> {
         let pending =
             |block: &OpenBlock| (self.log.len() - block.log_start).saturating_mul(block.break_count as usize);
@@ -127,6 +160,18 @@ impl Ssa {
         Depth(self.blocks.len() - 1)
     }
 
+    /// The simplest form of a logical break's test, unless it never passes.
+    pub fn fold_test(&self, test: Test, condition: Val) -> Option<(Test, Val)> {
+        let code = &self.graph.code;
+        match (test, code.constant_bits(condition), code.complement_of(condition)) {
+            (Test::Mask(wanted), Some(bits), _) => {
+                (wanted == (bits != 0)).then_some((Test::Always, Val::NONE))
+            }
+            (Test::Mask(wanted), _, Some(opposite)) => Some((Test::Mask(!wanted), opposite)),
+            _ => Some((test, condition)),
+        }
+    }
+
     /// Records a break. On that edge alone, the variables in `overrides` have other values; the block must
     /// have set each of them.
     pub fn break_to(&mut self, target: Depth, test: Test, operands: &[Val], overrides: &[(Variable, Val)]) {
@@ -162,7 +207,9 @@ impl Ssa {
         };
         for (change, value) in changes.into_iter().zip(values) {
             let state = &mut self.variables[change.variable];
-            (state.value, state.logged_in) = (change.old_value, change.old_logged_in);
+            // Undo the change and make it again, so that the enclosing block logs it.
+            state.value = change.old_value;
+            state.logged_in = change.old_logged_in;
             self.set(change.variable, value);
         }
     }
@@ -190,7 +237,9 @@ impl Ssa {
             let state = &mut self.variables[change.variable];
             state.log_index = index;
             inputs.extend(std::iter::repeat_n(change.old_value, block.break_count as usize));
-            inputs.extend((self.flow == Reach::Reachable).then_some(state.value));
+            if self.flow == Reach::Reachable {
+                inputs.push(state.value);
+            }
         }
         for &(edge, variable, value) in &block.noted {
             inputs[self.variables[variable].log_index * edge_count + edge as usize] = value;
@@ -225,7 +274,7 @@ impl Ssa {
         let marker = self.graph.push(Flow::Loop(label), &[]);
         self.graph.forget_loads();
         for &variable in &variables {
-            // Until the loop ends, it is taken to come round unchanged.
+            // The back edge's input is the phi itself, until `end_loop` replaces it.
             let phi = self.phi(variable, &[self.get(variable), self.graph.position()]);
             self.set(variable, phi);
         }

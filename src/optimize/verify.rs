@@ -1,14 +1,15 @@
-//! Checks, in debug builds, the invariants that every pass must keep:
+//! The IR verifier. It checks, in debug builds, the invariants that every pass must keep:
 //!
-//! - An operand has a value, and its definition dominates the use, unless it is fixed for the run and so
-//!   about to be hoisted. Nothing defined in a loop is used after it.
+//! - An operand has a value, and its definition dominates the use, unless it is invariant over the run,
+//!   which `schedule` hoists. Nothing defined in a loop is used after it.
 //! - Arithmetic has as many operands as its op takes, all of its own class.
 //! - A break goes forward, and loops nest.
 //! - A phi follows an `End` or a `Loop`, has an input of its own class for each edge, and each dominates its edge.
 
+use super::pass::Pass;
 use crate::ir::{Code, Flow, Instruction, Label, Machine, Op, Printed, Signature, Table, Test, Val};
 
-pub(super) fn verify(pass: &str, code: &Code, signature: &Signature) {
+pub(super) fn verify(pass: Pass, code: &Code, signature: &Signature) {
     if !cfg!(debug_assertions) {
         return;
     }
@@ -18,7 +19,7 @@ pub(super) fn verify(pass: &str, code: &Code, signature: &Signature) {
         ends: code.region_ends(),
         blocks: Table::filled(code.label_count, (0, Val::NONE)),
         loops: Vec::new(),
-        is_fixed: Table::filled(code.len(), false),
+        is_invariant: Table::filled(code.len(), false),
         is_visible: Table::filled(code.len(), false),
         in_scope: Vec::new(),
         falls_through: true,
@@ -37,7 +38,7 @@ struct Verifier<'a> {
     /// For each block, the breaks seen so far, and where values stop dominating its end.
     blocks: Table<Label, (usize, Val)>,
     loops: Vec<(Label, Val)>,
-    is_fixed: Table<Val, bool>,
+    is_invariant: Table<Val, bool>,
     is_visible: Table<Val, bool>,
     in_scope: Vec<Val>,
     falls_through: bool,
@@ -61,8 +62,8 @@ impl Verifier<'_> {
             Op::Flow(flow) => self.check_flow(val, flow)?,
             _ => {}
         }
-        self.is_fixed[val] = self.signature.is_fixed(instruction.op)
-            && instruction.operands().all(|operand| self.is_fixed[operand]);
+        self.is_invariant[val] = self.signature.is_invariant(instruction.op)
+            && instruction.operands().all(|operand| self.is_invariant[operand]);
         self.is_visible[val] = true;
         self.in_scope.push(val);
         Ok(())
@@ -70,7 +71,7 @@ impl Verifier<'_> {
 
     fn check_operand(&self, operand: Val) -> Check {
         let op = self.code[operand].op;
-        if !self.is_visible[operand] && !self.is_fixed[operand] {
+        if !self.is_visible[operand] && !self.is_invariant[operand] {
             return Err(format!("reads {operand}, whose definition doesn't dominate it"));
         }
         require(op.class().is_some() || matches!(op, Op::Machine(Machine::ReadRecord(..))), "reads an effect")

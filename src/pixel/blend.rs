@@ -3,9 +3,8 @@
 //! A blend mode's result is `s × (1 − da) + d × (1 − sa) + sa × da × B(d / da, s / sa)`. The functions here
 //! give the last term, with the divisions cancelled wherever they can be.
 
-use super::Color;
-use super::color::{reciprocal_or_zero, times, times_plus};
-use crate::F32;
+use super::color::{Color, reciprocal_or_zero, times, times_plus};
+use crate::builder::F32;
 
 macro_rules! blend_modes {
     ($($(#[$doc:meta])* $mode:ident,)*) => {
@@ -71,7 +70,7 @@ blend_modes! {
     HardLight,
     /// A gentler [`HardLight`](Self::HardLight).
     SoftLight,
-    /// The lighter less the darker.
+    /// The lighter minus the darker.
     Difference,
     /// A [`Difference`](Self::Difference) with less contrast.
     Exclusion,
@@ -94,7 +93,7 @@ pub enum Factor {
     One,
     /// The other colour's alpha.
     Alpha,
-    /// One less the other colour's alpha.
+    /// One minus the other colour's alpha.
     OneMinusAlpha,
 }
 
@@ -131,7 +130,9 @@ impl BlendMode {
     }
 
     /// Combines two finite, premultiplied colours. An alpha that is the constant 1 folds its work away.
+    #[track_caller]
     pub fn apply<'b>(self, src: Color<'b>, dst: Color<'b>) -> Color<'b> {
+        let _call = src.a.builder().blame_caller();
         let (sa, da) = (src.a, dst.a);
         let each = |f: fn(Term<'b>, Term<'b>) -> F32<'b>| {
             let (s, d) = (src.rgb(), dst.rgb());
@@ -144,7 +145,7 @@ impl BlendMode {
         let [r, g, b] = match self {
             BlendMode::Plus => return src.zip(dst, |s, d| (s + d).min(1.0)),
             BlendMode::Modulate => return src.zip(dst, times),
-            // In these five, the three terms add up to something simpler.
+            // In these five modes, the sum of the three terms has a shorter form.
             BlendMode::Screen => each(|(s, _), (d, _)| union(s, d)),
             BlendMode::Darken => each(|(s, sa), (d, da)| s + d - (s * da).max(d * sa)),
             BlendMode::Lighten => each(|(s, sa), (d, da)| s + d - (s * da).min(d * sa)),
@@ -172,7 +173,7 @@ impl BlendMode {
             Factor::One => times_plus(s, fs, d),
             _ => times_plus(d, fd, times(s, fs)),
         });
-        // These forms stay constant when an alpha is, which the sum doesn't.
+        // With a constant alpha these forms fold to a constant, and the general sum would not.
         match self {
             BlendMode::SrcOver | BlendMode::DstOver => Color { a: union(src.a, dst.a), ..sum },
             BlendMode::SrcAtop => Color { a: dst.a, ..sum },
@@ -205,9 +206,9 @@ fn soft_light<'b>((s, sa): Term<'b>, (d, da): Term<'b>) -> F32<'b> {
     strength.mul_add(strength.le(0.0).select(darker, lighter), d * sa)
 }
 
-/// `sa × min(da, x × sa / room)`: zero if `x` is, and otherwise `sa × da` if there is no room.
+/// `sa × min(da, x × sa / room)`. It is zero if `x` is zero, and otherwise `sa × da` if `room` is not positive.
 fn dodge<'b>(x: F32<'b>, room: F32<'b>, sa: F32<'b>, da: F32<'b>) -> F32<'b> {
-    // With no room the quotient is infinite or NaN, and `min` gives `da` for either.
+    // If `room` is not positive the quotient is infinite or NaN, and `min` gives `da` for either.
     x.gt(0.0).select(da.min(x * sa / room.max(0.0)) * sa, 0.0)
 }
 

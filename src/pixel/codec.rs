@@ -1,7 +1,8 @@
 //! Converts one channel between its bits in a word and its value.
 
-use super::{Channel, Numeric, linear_to_srgb, srgb_to_linear};
-use crate::{F32, I32, U32};
+use super::layout::{Channel, Numeric};
+use super::srgb::{DARKEST_BYTE, decode_srgb_byte, linear_to_srgb};
+use crate::builder::{F32, I32, U32};
 
 /// Adding this to a smaller positive float rounds it to an integer, and leaves that in the low bits.
 const TWO_TO_THE_23: f32 = 8_388_608.0;
@@ -55,8 +56,8 @@ impl Channel {
             (Numeric::Uint, _) | (Numeric::Float, 32) => return self.unsigned(word),
             (Numeric::Sint, _) => return self.signed(word).as_u32(),
             (Numeric::Unorm, _) => self.decode_unorm(word),
-            (Numeric::Srgb, _) => srgb_to_linear(self.decode_unorm(word)),
-            (Numeric::Snorm, _) => (self.signed(word).to_f32() * (1.0 / (self.ones() >> 1) as f32)).max(-1.0),
+            (Numeric::Srgb, _) => decode_srgb_byte(self.unsigned(word)) * DARKEST_BYTE,
+            (Numeric::Snorm, _) => self.normalize(self.signed(word), self.ones() >> 1).max(-1.0),
             (Numeric::Uscaled, _) => self.unsigned(word).to_f32(),
             (Numeric::Sscaled, _) => self.signed(word).to_f32(),
             (Numeric::Float, _) => (word >> self.shift()).f16_bits_to_f32(),
@@ -66,22 +67,35 @@ impl Channel {
     }
 
     fn decode_unorm(self, word: U32<'_>) -> F32<'_> {
-        // Scaling by a power of two is exact, so a field can stay where it is, unless that is under the sign.
+        // Scaling by a power of two is exact, so the field needs no shift, unless it includes the word's sign bit.
         let (field, greatest) = match self.bits_above() {
             0 => (word >> self.shift(), self.ones()),
             _ => (word & self.mask(), self.mask()),
         };
-        let (field, greatest) = (field.as_i32().to_f32(), greatest as f32);
-        // With 24 bits, the reciprocal's rounding error would be a whole step.
-        if self.bits() > 16 { field / greatest } else { field * (1.0 / greatest) }
+        self.normalize(field.as_i32(), greatest)
     }
 
-    /// The nearest that it can hold to `value`, at bit 0. Any stray bit is too high to survive a shift into place.
+    /// `field / greatest`, without a division.
+    ///
+    /// A channel of up to 8 bits takes one multiplication, whose result can be an ulp from the nearest float. A
+    /// wider one also uses the reciprocal's rounding error, which gives the nearest float for every value.
+    fn normalize(self, field: I32<'_>, greatest: u32) -> F32<'_> {
+        let field = field.to_f32();
+        let reciprocal = 1.0 / greatest as f32;
+        if self.bits() <= 8 {
+            return field * reciprocal;
+        }
+        let error = (1.0 / f64::from(greatest) - f64::from(reciprocal)) as f32;
+        field.mul_add(reciprocal, field * error)
+    }
+
+    /// The bits of the nearest value that it can hold, starting at bit 0. Bits above those may be set, but only
+    /// where shifting the field into its place drops them.
     pub(super) fn encode(self, value: U32<'_>) -> U32<'_> {
         let (low, high) = self.range().unwrap_or_default();
         let (least, greatest) = self.signed_range();
         let x = value.as_f32();
-        // Clamping makes a NaN `low`, and it must be zero.
+        // A NaN must become zero, but clamping makes it `low`.
         let clamped = if low < 0.0 { x.eq(x).select(x, 0.0) } else { x }.clamp(low, high);
         let signed = match (self.numeric(), self.bits()) {
             (Numeric::Uint | Numeric::Sint | Numeric::Float, 32) => return value,
@@ -103,7 +117,7 @@ impl Channel {
             return x.to_unorm(self.bits());
         }
         let rounded = x.mul_add(self.ones() as f32, TWO_TO_THE_23).as_u32();
-        // The float's exponent is all in the top byte.
+        // Above the integer there is only the sum's exponent, in the top byte, which a shift by 8 or more drops.
         if self.shift() >= 8 { rounded } else { rounded & self.ones() }
     }
 
@@ -113,7 +127,7 @@ impl Channel {
         let smallest_normal = (EXPONENT_BIAS + 1 - SMALL_EXPONENT_BIAS) << MANTISSA_BITS;
         let x = x.max(0.0);
         let finite = x.min(greatest);
-        // Beside this power of two, a float's last place is the channel's, so the sum rounds as the channel must.
+        // An ulp of `big` is one step of the channel at this magnitude, so adding and subtracting it rounds to that.
         let binade = (finite.as_u32() & EXPONENT_MASK).max(smallest_normal);
         let big = (binade + ((MANTISSA_BITS - mantissa_bits) << MANTISSA_BITS)).as_f32();
         let rounded = x.lt(f32::INFINITY).select(finite + big - big, x);
@@ -125,7 +139,7 @@ fn power_of_two(biased_exponent: U32<'_>) -> F32<'_> {
     (biased_exponent << MANTISSA_BITS).as_f32()
 }
 
-/// What a mantissa's unit is worth beside a shared exponent.
+/// The value of a mantissa of 1, given the shared exponent.
 pub(super) fn shared_exponent_unit(exponent: U32<'_>) -> F32<'_> {
     power_of_two(exponent + (EXPONENT_BIAS - SMALL_EXPONENT_BIAS - SHARED_MANTISSA_BITS))
 }
@@ -133,7 +147,7 @@ pub(super) fn shared_exponent_unit(exponent: U32<'_>) -> F32<'_> {
 /// Three mantissas and their exponent, by Vulkan's "RGB to Shared Exponent Conversion".
 pub(super) fn encode_shared_exponent(rgb: [F32<'_>; 3]) -> ([U32<'_>; 3], U32<'_>) {
     let rgb @ [r, g, b] = rgb.map(|x| x.clamp(0.0, 65408.0));
-    // Half a unit more carries into the exponent just when the greatest mantissa would round up to 512.
+    // Adding half a step carries into the exponent exactly when the greatest mantissa would round up to 512.
     let greatest = r.max(g).max(b).as_u32() + (1 << (MANTISSA_BITS - SHARED_MANTISSA_BITS));
     let least_exponent = EXPONENT_BIAS - SMALL_EXPONENT_BIAS - 1;
     let exponent = (greatest >> MANTISSA_BITS).max(least_exponent) - least_exponent;

@@ -1,11 +1,17 @@
-//! Four floats that travel together.
+//! A colour as four floats in each lane.
 
 use std::ops;
 
-use super::Texel;
-use crate::{Builder, F32, Operand};
+use crate::builder::{Builder, F32, Operand, U32};
 
-/// Red, green, blue and alpha in each lane. Whether it is premultiplied is for the caller to know.
+/// A pixel as a shader sees it: red, green, blue and alpha, as the bits of floats, or as integers if the format
+/// [`is_integer`](crate::pixel::Format::is_integer).
+///
+/// Components that the format lacks are 0, 0, 0, 1. Depth is the first component, and so is the stencil of a format
+/// with no depth. In a format with both, only [`Packed::field`](crate::pixel::Packed::field) reaches stencil.
+pub type Texel<'b> = [U32<'b>; 4];
+
+/// Red, green, blue and alpha in each lane. The type doesn't record whether it is premultiplied.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Color<'b> {
@@ -68,7 +74,9 @@ impl<'b> Color<'b> {
     }
 
     /// `self + (to - self) * t`. A channel that is one constant in both stays that constant.
+    #[track_caller]
     pub fn lerp(self, to: Self, t: impl Operand<'b, F32<'b>>) -> Self {
+        let _call = self.a.builder().blame_caller();
         self.zip(
             to,
             |x, y| if x.constant().is_some() && x.constant() == y.constant() { x } else { x.lerp(y, t) },
@@ -76,19 +84,24 @@ impl<'b> Color<'b> {
     }
 
     /// Multiplies red, green and blue by alpha. It records nothing if alpha is the constant 1.
+    #[track_caller]
     pub fn premultiply(self) -> Self {
+        let _call = self.a.builder().blame_caller();
         self.map_rgb(|x| times(x, self.a))
     }
 
     /// Divides red, green and blue by alpha, giving zero if alpha is too small to divide by.
     ///
     /// It records no arithmetic if alpha is the constant 1.
+    #[track_caller]
     pub fn unpremultiply(self) -> Self {
+        let _call = self.a.builder().blame_caller();
         let inverse = reciprocal_or_zero(self.a);
         self.map_rgb(|x| times(x, inverse))
     }
 
     /// The Rec. 709 weighted sum of red, green and blue.
+    #[track_caller]
     pub fn luma(self) -> F32<'b> {
         self.r.mul_add(0.2126, self.g.mul_add(0.7152, self.b * 0.0722))
     }
@@ -98,7 +111,9 @@ impl<'b> Color<'b> {
 impl<'b, T: Operand<'b, F32<'b>>> ops::Mul<T> for Color<'b> {
     type Output = Self;
 
+    #[track_caller]
     fn mul(self, factor: T) -> Self {
+        let _call = self.a.builder().blame_caller();
         let factor = factor.into_value(self.a.builder());
         self.map(|x| times(x, factor))
     }
@@ -118,7 +133,7 @@ pub(super) fn times<'b>(x: F32<'b>, y: F32<'b>) -> F32<'b> {
     if is_zero(x) || is_zero(y) { x.builder().f32(0.0) } else { x * y }
 }
 
-/// `x * y + z`, likewise.
+/// `x * y + z` for finite operands, which lets constant zeros fold.
 pub(super) fn times_plus<'b>(x: F32<'b>, y: F32<'b>, z: F32<'b>) -> F32<'b> {
     if is_zero(x) || is_zero(y) {
         z

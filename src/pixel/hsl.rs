@@ -1,7 +1,7 @@
 //! Hue, saturation and lightness, as CSS defines them.
 
-use super::Color;
-use crate::F32;
+use super::color::Color;
+use crate::builder::F32;
 
 /// A colour as hue, saturation, lightness and alpha, each from 0 to 1. It is not premultiplied.
 #[derive(Clone, Copy, Debug)]

@@ -1,16 +1,10 @@
 //! Moves whole pixels between memory, their stored bits and their values.
 
 use super::codec::{encode_shared_exponent, shared_exponent_unit};
-use super::{Channel, Color, Component, Format, Numeric};
-use crate::sort::sort_by_key;
-use crate::{Memory, Place, U32};
-
-/// A pixel as a shader sees it: red, green, blue and alpha, as the bits of floats, or as integers if the format
-/// [`is_integer`](Format::is_integer).
-///
-/// What the format lacks is 0, 0, 0, 1. Depth comes first, and so does stencil if there is no depth; beside
-/// depth, only [`Packed::field`] reaches it.
-pub type Texel<'b> = [U32<'b>; 4];
+use super::color::{Color, Texel};
+use super::format::Format;
+use super::layout::{Channel, Component, Numeric};
+use crate::builder::{Memory, Place, U32};
 
 /// A pixel as it is stored.
 #[derive(Clone, Copy, Debug)]
@@ -22,21 +16,25 @@ pub struct Packed<'b> {
 
 impl Format {
     /// Loads and decodes a pixel.
+    #[track_caller]
     pub fn load(self, place: Place<'_>) -> Texel<'_> {
         self.load_packed(place).decode()
     }
 
     /// Loads and decodes pixel `index` of an array.
+    #[track_caller]
     pub fn gather<'b>(self, pixels: Memory<'b>, index: U32<'b>) -> Texel<'b> {
         self.load(pixels.index(index, self.size()))
     }
 
     /// [Encodes](Self::encode) and stores a pixel.
+    #[track_caller]
     pub fn store<'b>(self, place: Place<'b>, texel: Texel<'b>) {
         self.encode(texel).store(place);
     }
 
     /// Loads a pixel as floats. An integer format's values are converted.
+    #[track_caller]
     pub fn load_color(self, place: Place<'_>) -> Color<'_> {
         let texel = self.load(place);
         match self.numeric() {
@@ -47,7 +45,9 @@ impl Format {
     }
 
     /// Stores a pixel from floats. An integer format takes them as Rust's `as` does.
+    #[track_caller]
     pub fn store_color<'b>(self, place: Place<'b>, color: Color<'b>) {
+        let _call = place.builder().blame_caller();
         let texel = match self.numeric() {
             Numeric::Uint => color.to_array().map(|x| x.saturate_to_u32()),
             Numeric::Sint => color.to_array().map(|x| x.saturate_to_i32().as_u32()),
@@ -56,17 +56,23 @@ impl Format {
         self.store(place, texel);
     }
 
-    /// Limits a colour to a normalized format's range, as Vulkan does before blending. Other formats leave it be.
+    /// Limits a colour to a normalized format's range, as Vulkan does before blending, and makes a NaN zero.
+    /// Other formats leave the colour unchanged.
+    #[track_caller]
     pub fn clamp(self, color: Color<'_>) -> Color<'_> {
+        let _call = color.a.builder().blame_caller();
         match self.numeric() {
             Numeric::Unorm | Numeric::Srgb => color.map(|x| x.clamp(0.0, 1.0)),
-            Numeric::Snorm => color.map(|x| x.clamp(-1.0, 1.0)),
+            // Clamping alone would make a NaN -1.
+            Numeric::Snorm => color.map(|x| x.eq(x).select(x, 0.0).clamp(-1.0, 1.0)),
             _ => color,
         }
     }
 
     /// Loads a pixel's bits, and no byte beyond it.
+    #[track_caller]
     pub fn load_packed(self, place: Place<'_>) -> Packed<'_> {
+        let _call = place.builder().blame_caller();
         let load = |offset: u32| {
             let place = place.offset(offset);
             match self.size() - offset {
@@ -77,20 +83,24 @@ impl Format {
             }
         };
         let mut words = [load(0); 4];
-        (1..self.word_count()).for_each(|i| words[i] = load(4 * i as u32));
+        for (i, word) in (0..).zip(&mut words).take(self.word_count()).skip(1) {
+            *word = load(4 * i);
+        }
         Packed { format: self, words }
     }
 
     /// The nearest pixel to `texel`. Values out of range are clamped, and fixed point takes NaN as zero.
     ///
-    /// Padding is zero, and so is stencil beside depth.
+    /// Padding is zero, and so is the stencil of a format that also has depth.
+    #[track_caller]
     pub fn encode(self, texel: Texel<'_>) -> Packed<'_> {
+        let _call = texel[0].builder().blame_caller();
         let color = Color::from_texel(texel);
         let shared = self.has(Component::Exponent).then(|| encode_shared_exponent(color.rgb()));
         let mut words = [texel[0].builder().u32(0); 4];
         // The lowest field of a word needs no shift, so each of the others can be packed onto it.
         let mut channels: smallvec::SmallVec<[Channel; 4]> = self.channels().into();
-        sort_by_key(&mut channels, |channel| channel.offset().into());
+        channels.sort_by_key(|channel| channel.offset());
         for channel in channels {
             let field = match (self.slot(channel), shared) {
                 (Some(slot), Some((mantissas, _))) => mantissas[slot],
@@ -133,7 +143,9 @@ impl<'b> Packed<'b> {
     }
 
     /// Its values.
+    #[track_caller]
     pub fn decode(self) -> Texel<'b> {
+        let _call = self.words[0].builder().blame_caller();
         let (b, format) = (self.words[0].builder(), self.format);
         let one = if format.is_integer() { 1 } else { 1f32.to_bits() };
         let mut texel = [0, 0, 0, one].map(|bits| b.u32(bits));
@@ -154,6 +166,7 @@ impl<'b> Packed<'b> {
     }
 
     /// Stores it, and no byte beyond it.
+    #[track_caller]
     pub fn store(self, place: Place<'b>) {
         for (offset, &word) in (0..).step_by(4).zip(self.words()) {
             let place = place.offset(offset);
@@ -170,7 +183,9 @@ impl<'b> Packed<'b> {
     }
 
     /// A channel's stored bits, as an unsigned integer. It is zero if the format has no such channel.
+    #[track_caller]
     pub fn field(self, component: Component) -> U32<'b> {
+        let _call = self.words[0].builder().blame_caller();
         match self.format.channel(component) {
             Some(channel) => channel.unsigned(self.words[channel.word()]),
             None => self.words[0].builder().u32(0),
@@ -178,7 +193,9 @@ impl<'b> Packed<'b> {
     }
 
     /// Replaces a channel with the low bits of `field`, if the format has it.
+    #[track_caller]
     pub fn with_field(mut self, component: Component, field: U32<'b>) -> Self {
+        let _call = field.builder().blame_caller();
         if let Some(channel) = self.format.channel(component) {
             let word = &mut self.words[channel.word()];
             let field = if channel.shift() + channel.bits() == 32 { field } else { field & channel.ones() };
@@ -188,7 +205,9 @@ impl<'b> Packed<'b> {
     }
 
     /// Applies a write mask: this pixel's channels where `is_written`, and those of `old` elsewhere.
+    #[track_caller]
     pub fn merge(mut self, old: Packed<'b>, is_written: impl Fn(Component) -> bool) -> Self {
+        let _call = self.words[0].builder().blame_caller();
         let mut kept = [0; 4];
         for channel in self.format.channels().iter().filter(|channel| !is_written(channel.component())) {
             kept[channel.word()] |= channel.mask();

@@ -1,6 +1,6 @@
 //! A program as text, at any tier and for any target, on any host.
 
-use super::CompileError;
+use super::options::CompileError;
 use crate::builder::Builder;
 use crate::interp::Interpreter;
 use crate::optimize::Target;
@@ -22,6 +22,8 @@ pub enum Tier {
 impl Builder {
     /// Lists the program. The format is for people, and may change.
     ///
+    /// [`dump_after`](Self::dump_after) and [`dump_remarks`](Self::dump_remarks) show the optimizer's steps.
+    ///
     /// # Errors
     ///
     /// As for [`done`](Self::done). The last two tiers of a JIT's target need the `jit` feature.
@@ -36,13 +38,13 @@ impl Builder {
 
     #[cfg(feature = "jit")]
     fn dump_generated(&self, tier: Tier, target: Target) -> Result<String, CompileError> {
-        let generator = super::jit::Generator::for_target(target).map_err(CompileError::NoJit)?;
+        let generator = super::target::generator_for(target).map_err(CompileError::NoJit)?;
         let plan = self.plan(target, &generator.registers)?;
         Ok(if tier == Tier::Program { plan.to_string() } else { (generator.generate)(&plan, true).listing })
     }
 
     #[cfg(not(feature = "jit"))]
     fn dump_generated(&self, _: Tier, _: Target) -> Result<String, CompileError> {
-        Err(CompileError::NoJit(super::Fallback::FeatureOff))
+        Err(CompileError::NoJit(super::options::Fallback::FeatureOff))
     }
 }

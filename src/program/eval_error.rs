@@ -33,19 +33,21 @@ pub enum EvalError {
         /// The bytes that it has.
         given: usize,
     },
-    /// The program stores to an argument that was made by [`Arg::read`](crate::Arg::read).
+    /// The program stores to an argument that isn't [writable](crate::Arg::is_writable).
     #[error("the program writes argument {argument}, which is read-only")]
     #[non_exhaustive]
     ReadOnly {
         /// Its position.
         argument: usize,
     },
-    /// The program uses atomics on an argument that doesn't start at a multiple of four.
-    #[error("the program uses atomics on argument {argument}, which isn't aligned to 4 bytes")]
+    /// The program uses atomics on an argument that doesn't start at a multiple of their size.
+    #[error("the program uses atomics on argument {argument}, which isn't aligned to {alignment} bytes")]
     #[non_exhaustive]
     Misaligned {
         /// Its position.
         argument: usize,
+        /// The size of the widest atomic: 4 or 8 bytes.
+        alignment: u32,
     },
     /// A table was passed for plain memory, or the other way round.
     #[error("argument {argument} must be {expected}")]
@@ -64,6 +66,30 @@ pub enum EvalError {
         given: usize,
         /// What would do.
         requirement: String,
+    },
+    /// The program loads [neighbours](crate::Place::neighbour), and wasn't given a [`Grid`](crate::Grid).
+    #[error("the program loads neighbours, so it needs a grid: use `run_grid`")]
+    #[non_exhaustive]
+    NoGrid,
+    /// An argument's rows would overlap.
+    #[error("argument {argument} has a row stride of {given} bytes, and a row takes {needed}")]
+    #[non_exhaustive]
+    RowStride {
+        /// Its position.
+        argument: usize,
+        /// The bytes in a row.
+        needed: u64,
+        /// Its stride.
+        given: usize,
+    },
+    /// A filter was run in place, where lanes would read each other's results.
+    #[error("argument {written} is written, and overlaps argument {read}, whose neighbours are read")]
+    #[non_exhaustive]
+    Overlap {
+        /// The position of the one that is written.
+        written: usize,
+        /// The position of the one that is read.
+        read: usize,
     },
     /// The cancel flag was set. Some stores may have been made.
     #[error("the run was cancelled")]

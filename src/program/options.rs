@@ -15,6 +15,7 @@ use crate::builder::BuildError;
 pub struct Options {
     pub(super) backend: BackendChoice,
     pub(super) perf_name: Option<String>,
+    pub(super) has_fewest_registers: bool,
 }
 
 impl Options {
@@ -36,6 +37,14 @@ impl Options {
     pub fn perf_map(self, name: impl Into<String>) -> Self {
         Options { perf_name: Some(name.into()), ..self }
     }
+
+    /// Allocates with the fewest registers that the program's ops allow. This is for skvm's own tests, and is not
+    /// part of the API.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn fewest_registers(self) -> Self {
+        Options { has_fewest_registers: true, ..self }
+    }
 }
 
 /// Which back end to ask for. They all give the same bits.
@@ -49,27 +58,6 @@ pub enum BackendChoice {
     Jit,
     /// The interpreter.
     Interpreter,
-}
-
-impl BackendChoice {
-    /// One choice for each back end that works on this host, for running tests on all of them.
-    pub fn available() -> Vec<BackendChoice> {
-        let works =
-            |&choice: &BackendChoice| crate::Builder::new().compile(&Options::new().backend(choice)).is_ok();
-        [BackendChoice::Interpreter, BackendChoice::Jit].into_iter().filter(works).collect()
-    }
-}
-
-/// What runs a program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Backend {
-    /// Portable Rust.
-    Interpreter,
-    /// Generated x86-64 code.
-    Avx2,
-    /// Generated AArch64 code.
-    Neon,
 }
 
 /// Why a host has no JIT. It is never the program's fault: every valid program JITs.

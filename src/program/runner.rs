@@ -1,23 +1,24 @@
 //! Runs a program on the calling thread, in scratch memory that the thread keeps.
 
+mod rows;
+mod window;
+
 use std::cell::Cell;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::{Arg, Compiled, Engine, EvalError, Layout, Program};
+use super::eval_error::EvalError;
+use super::{CompiledProgram, Engine, Program};
+use crate::backend::abi::{Launch, Stop};
+use crate::backend::arg::Arg;
+use crate::backend::layout::ScratchLayout;
 use crate::float_mode::with_ieee_mode;
 use crate::interp::Interpreter;
-use crate::ir::{LaneCount, PARAM_COUNT, SUBGROUP_SIZE};
+use crate::ir::{LaneCount, PARAM_COUNT};
 
-/// A thread keeps no more scratch memory than this between runs.
+/// A thread keeps no more scratch memory than this between runs. A higher limit saves large programs an allocation
+/// for each bind, and holds on to more memory in each idle thread.
 const MAX_KEPT_SCRATCH: usize = 4 << 20;
-
-/// Why a back end stopped early. Generated code returns these numbers, or zero.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Stop {
-    Cancelled = 1,
-    AssertionFailed = 2,
-}
 
 impl From<Stop> for EvalError {
     fn from(stop: Stop) -> Self {
@@ -28,17 +29,19 @@ impl From<Stop> for EvalError {
     }
 }
 
-/// One run, after its checks.
-pub(crate) struct Launch<'a> {
-    /// At least one.
-    pub lanes: u32,
-    pub params: [u32; PARAM_COUNT],
-    pub args: &'a [Arg<'a>],
-    pub cancel: &'a AtomicBool,
-}
-
 /// Scratch memory starts at a multiple of this.
 const CACHE_LINE: usize = 64;
+
+/// The most scratch memory that `eval` puts on the stack. A higher limit lets more programs start quickly, and
+/// takes more of the caller's stack.
+#[cfg(feature = "jit")]
+const MAX_STACK_SCRATCH: usize = 16 * CACHE_LINE;
+
+/// Whether a run of any length needs only a little scratch memory, none of which must be zeroed.
+#[cfg(feature = "jit")]
+pub(super) fn fits_stack(layout: &ScratchLayout) -> bool {
+    layout.size(LaneCount::MAX) <= MAX_STACK_SCRATCH as u64 && layout.workgroup.is_empty()
+}
 
 thread_local! {
     static SCRATCH: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
@@ -66,7 +69,7 @@ static NEVER_CANCELLED: AtomicBool = AtomicBool::new(false);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Runner<'a> {
-    program: &'a Compiled,
+    program: &'a CompiledProgram,
     args: &'a [Arg<'a>],
     cancel: &'a AtomicBool,
     scratch: Vec<u8>,
@@ -89,7 +92,8 @@ impl Program {
     /// # Errors
     ///
     /// As for [`eval`](Self::eval).
-    #[inline]
+    // Where the arguments are an array, inlining unrolls their checks and settles most of them while compiling.
+    #[inline(always)]
     pub fn eval_with_params(
         &self,
         n: usize,
@@ -101,7 +105,15 @@ impl Program {
         if let Some(outcome) = self.0.eval_small(lanes, params, args) {
             return Ok(outcome?);
         }
-        self.bind(args)?.run(lanes, params)
+        self.bind_and_run(lanes, bytemuck::cast(params), args)
+    }
+
+    /// The parameters come in registers. An array would be built in memory on the quick path too, a word at a time,
+    /// and the wide load that copies it from there would wait for every earlier store.
+    #[cold]
+    #[inline(never)]
+    fn bind_and_run(&self, lanes: u32, params: u128, args: &[Arg<'_>]) -> Result<(), EvalError> {
+        self.bind(args)?.run(lanes, bytemuck::cast(params))
     }
 
     /// The scratch memory that a run takes.
@@ -139,8 +151,27 @@ impl<'a> Runner<'a> {
     /// If the program or a varying argument doesn't allow that many lanes, an assertion fails, or the run is
     /// cancelled.
     pub fn run(&mut self, lanes: u32, params: [u32; PARAM_COUNT]) -> Result<(), EvalError> {
+        if self.args.len() < self.program.arguments.len() {
+            return Err(EvalError::NoGrid);
+        }
+        let size = self.program.check_lanes(self.args, lanes)?;
+        // SAFETY: `bind` checked the arguments, which are all that the program takes, and `check_lanes` their lengths.
+        unsafe { self.launch::<true>(self.args, lanes, params, size) }
+    }
+
+    /// # Safety
+    ///
+    /// `args` must meet all of the program's requirements for `lanes` lanes, and `size` be what `check_lanes` gave.
+    /// A row of neighbours must have an element for each lane, and then its `min_size`.
+    #[inline(always)]
+    unsafe fn launch<const SETS_FLOAT_MODE: bool>(
+        &mut self,
+        args: &[Arg<'_>],
+        lanes: u32,
+        params: [u32; PARAM_COUNT],
+        size: usize,
+    ) -> Result<(), EvalError> {
         let program = self.program;
-        let size = program.check_lanes(self.args, lanes)?;
         if self.cancel.load(Ordering::Relaxed) {
             return Err(EvalError::Cancelled);
         }
@@ -148,14 +179,16 @@ impl<'a> Runner<'a> {
             return Ok(());
         }
         let result = match &program.engine {
-            Engine::Interpreter(interpreter) => self.interpret(interpreter, lanes, params, size),
+            Engine::Interpreter(interpreter) => self.interpret(interpreter, args, lanes, params, size),
             #[cfg(feature = "jit")]
             Engine::Jit(executable) => {
-                let launch = Launch { lanes, params, args: self.args, cancel: self.cancel };
+                let launch = Launch { lanes, params, args, cancel: self.cancel };
                 let scratch = self.scratch(size).as_mut_ptr();
-                // SAFETY: the code was generated from this plan, `bind` checked the arguments, `check_lanes`
-                // their lengths, and the scratch memory is aligned and as large as the layout says.
-                unsafe { executable.run(&program.plan, &program.arguments, launch, scratch) }
+                // SAFETY: the code was generated from this plan, the caller vouches for the arguments,
+                // and the scratch memory is aligned and as large as the layout says.
+                unsafe {
+                    executable.run::<SETS_FLOAT_MODE>(&program.plan, &program.arguments, launch, scratch)
+                }
             }
         };
         Ok(result?)
@@ -165,12 +198,12 @@ impl<'a> Runner<'a> {
     fn interpret(
         &mut self,
         interpreter: &Interpreter,
+        args: &[Arg<'_>],
         lanes: u32,
         params: [u32; PARAM_COUNT],
         size: usize,
     ) -> Result<(), Stop> {
-        let (plan, launch) =
-            (&self.program.plan, Launch { lanes, params, args: self.args, cancel: self.cancel });
+        let (plan, launch) = (&self.program.plan, Launch { lanes, params, args, cancel: self.cancel });
         with_ieee_mode(|| interpreter.run(plan, &launch, self.scratch(size + interpreter.own_size(plan))))
     }
 
@@ -178,7 +211,7 @@ impl<'a> Runner<'a> {
     #[inline]
     fn scratch(&mut self, size: usize) -> &mut [u8] {
         if self.scratch.len() < size + CACHE_LINE {
-            // The system zeroes a large allocation only as it is used, which a cancel doesn't have to wait for.
+            // A new allocation, not `resize`: the system zeroes its pages on first use, so a cancel isn't held up here.
             self.scratch = vec![0; size + CACHE_LINE];
         }
         let padding = self.scratch.as_ptr().addr().wrapping_neg() % CACHE_LINE;
@@ -191,10 +224,11 @@ impl<'a> Runner<'a> {
     }
 }
 
-impl Compiled {
+impl CompiledProgram {
     fn check(&self, args: &[Arg<'_>]) -> Result<(), EvalError> {
-        if args.len() != self.arguments.len() {
-            return Err(EvalError::ArgumentCount { expected: self.arguments.len(), given: args.len() });
+        let expected = self.plan.signature.argument_count as usize;
+        if args.len() != expected {
+            return Err(EvalError::ArgumentCount { expected, given: args.len() });
         }
         let mut pairs = self.arguments.iter().zip(args).enumerate();
         pairs.try_for_each(|(argument, (requirement, &arg))| requirement.check(argument, arg))
@@ -204,7 +238,7 @@ impl Compiled {
     #[inline]
     fn check_lanes(&self, args: &[Arg<'_>], lanes: u32) -> Result<usize, EvalError> {
         let size = self.plan.layout.size(lanes);
-        if !self.plan.signature.lane_count.allows(lanes) || size > Layout::LIMIT {
+        if !self.plan.signature.lane_count.allows(lanes) || size > ScratchLayout::LIMIT {
             return Err(self.lane_count_error(lanes as usize));
         }
         for (argument, (requirement, &arg)) in self.arguments.iter().zip(args).enumerate() {
@@ -213,10 +247,10 @@ impl Compiled {
         Ok(size as usize)
     }
 
-    /// A short span of pixels takes less time than borrowing the thread's scratch memory does. So a program
-    /// that needs only a few cache lines of it, none of them zeroed, has them on the stack.
+    /// Runs the program with its scratch memory on the stack, if that [fits](fits_stack). Borrowing the thread's
+    /// scratch memory takes longer than a short span of pixels does.
     #[cfg(feature = "jit")]
-    #[inline]
+    #[inline(always)]
     fn eval_small(
         &self,
         lanes: u32,
@@ -224,30 +258,37 @@ impl Compiled {
         args: &[Arg<'_>],
     ) -> Option<Result<(), Stop>> {
         #[repr(C, align(64))]
-        struct Scratch([u8; 16 * CACHE_LINE]);
-        let Compiled { plan, arguments, engine: Engine::Jit(executable), .. } = self else { return None };
-        let is_small =
-            plan.layout.size(lanes) <= size_of::<Scratch>() as u64 && plan.layout.workgroup.is_empty();
-        let are_met = arguments.len() == args.len()
-            && arguments.iter().zip(args).all(|(requirement, &arg)| requirement.is_plainly_met(arg, lanes));
-        (is_small && are_met && lanes > 0 && plan.signature.lane_count.allows(lanes)).then(|| {
-            debug_assert!(self.check(args).is_ok() && self.check_lanes(args, lanes).is_ok());
-            let mut scratch = std::mem::MaybeUninit::<Scratch>::uninit();
-            let launch = Launch { lanes, params, args, cancel: &NEVER_CANCELLED };
-            // SAFETY: the code was generated from this plan, and the rest has just been checked.
-            unsafe { executable.run(plan, arguments, launch, scratch.as_mut_ptr().cast()) }
-        })
+        struct Scratch([u8; MAX_STACK_SCRATCH]);
+        let CompiledProgram { plan, arguments, engine: Engine::Jit(executable), fits_stack: true, .. } = self
+        else {
+            return None;
+        };
+        if arguments.len() != args.len() || lanes == 0 || !plan.signature.lane_count.allows(lanes) {
+            return None;
+        }
+        for (requirement, &arg) in arguments.iter().zip(args) {
+            if !requirement.is_plainly_met(arg, lanes) {
+                return None;
+            }
+        }
+        debug_assert!(self.check(args).is_ok());
+        debug_assert!(self.check_lanes(args, lanes).is_ok_and(|size| size <= size_of::<Scratch>()));
+        let mut scratch = std::mem::MaybeUninit::<Scratch>::uninit();
+        let launch = Launch { lanes, params, args, cancel: &NEVER_CANCELLED };
+        // SAFETY: the code was generated from this plan, and the rest has just been checked.
+        Some(unsafe { executable.run::<true>(plan, arguments, launch, scratch.as_mut_ptr().cast()) })
     }
 
     #[cold]
     fn lane_count_error(&self, given: usize) -> EvalError {
-        let Layout { has_barriers, first_frame, frame_size, .. } = self.plan.layout;
-        let frames = (Layout::LIMIT as u32 - first_frame) / frame_size;
-        let most = if has_barriers { frames * SUBGROUP_SIZE } else { LaneCount::MAX };
+        let ScratchLayout { barriers, first_frame, frame_size, .. } = self.plan.layout;
+        let frames = (ScratchLayout::LIMIT as u32 - first_frame) / frame_size;
+        let most = barriers.map_or(LaneCount::MAX, |barriers| frames * barriers.lanes_per_frame);
         let requirement = match self.plan.signature.lane_count {
             _ if given > most as usize => format!("at most {most}"),
             LaneCount::Exactly(count) => format!("exactly {count}"),
-            _ => format!("a multiple of {SUBGROUP_SIZE}"),
+            LaneCount::MultipleOf(unit) => format!("a multiple of {unit}"),
+            LaneCount::Any => unreachable!("any count up to the most is allowed"),
         };
         EvalError::LaneCount { given, requirement }
     }

@@ -1,43 +1,42 @@
-//! `debugPrintfEXT` and the sanitizer, as instrumentation that is recorded along with a shader.
+//! Runs a shader with [instrumentation](super::instrument), for `debugPrintfEXT` and the sanitizer.
 //!
-//! The emitter shows each instruction to [`Probes`], which record checks on the same Builder. Whatever they
-//! find goes to a log, which the host reads after each workgroup. Workgroups run one after another, so the
-//! results are repeatable. A [`ComputePipeline`](super::ComputePipeline) has none of this.
+//! The probes write to logs, which the host reads after each workgroup. Workgroups run one after another, so the
+//! results are repeatable. A [`ComputePipeline`](super::ComputePipeline) has no probes.
 
-mod clock;
-mod finding;
+pub(crate) mod finding;
 mod format;
+pub(crate) mod fragments;
 mod host;
-mod location;
-mod phases;
-mod plan;
-mod probes;
-mod races;
-mod rivals;
-mod site;
+pub(crate) mod location;
+mod logs;
 mod storage;
+pub(crate) mod suppressions;
 
 use std::fmt;
 use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, PoisonError};
 
-pub use self::finding::{Finding, FindingKind, Invocation, Message, Party};
+use lru::LruCache;
+
+use self::finding::{Finding, Message};
 use self::host::Host;
-pub use self::location::SourceLocation;
-pub(super) use self::plan::ProbePlan;
-pub(super) use self::probes::{Probes, Region, Spot, is_printf_import};
-pub(super) use self::races::Touch;
-pub(super) use self::site::{Access, Action, Subject};
 use self::storage::Owned;
-use super::bindings::explain;
-use super::compute::record_with;
-use super::dispatch::count_workgroups;
-use super::emit::Aliasing;
-use super::error::Result;
-use super::grid::Tiling;
+use super::analyze::images::ImageKey;
+use super::analyze::resources::Argument;
+use super::bindings::{Bindings, explain};
+use super::compute::dispatch::count_workgroups;
+use super::compute::grid::Tiling;
+use super::compute::{MAX_VARIANTS, record_with};
+use super::emit::arguments::Aliasing;
+use super::error::{DispatchError, Result};
+use super::instrument::plan::ProbePlan;
+use super::instrument::probes::is_printf_import;
 use super::limits::within;
-use super::resources::Argument;
-use super::{Bindings, DispatchError, FragmentShader, Shader, ShaderStage};
-use crate::{Arg, Options, Program, Runner};
+use super::parse::module::ShaderStage;
+use super::shader::Shader;
+use super::stage::fragment::FragmentShader;
+use crate::backend::arg::Arg;
+use crate::program::{Options, Program, Runner};
 
 /// A compute or fragment shader compiled for debugging. It runs on the calling thread, and more slowly.
 ///
@@ -62,10 +61,12 @@ use crate::{Arg, Options, Program, Runner};
 pub struct DebugPipeline {
     shader: Shader,
     options: Options,
-    /// The program takes these, the size of the grid, and then what [`Probes`] declare.
+    /// The program takes these, the size of the grid, and then what the probes declare.
     arguments: Vec<Argument>,
     program: Program,
     plan: ProbePlan,
+    /// For the dispatches whose images or samplers are not those that `shader` is specialized on.
+    variants: Arc<Mutex<LruCache<ImageKey, Arc<DebugPipeline>>>>,
 }
 
 impl DebugPipeline {
@@ -78,7 +79,7 @@ impl DebugPipeline {
         Self::new(shader, options, false)
     }
 
-    /// Compiles `shader` so that it prints, and also looks for each [`FindingKind`].
+    /// Compiles `shader` so that it prints, and also looks for each [`FindingKind`](super::FindingKind).
     ///
     /// # Errors
     ///
@@ -95,7 +96,24 @@ impl DebugPipeline {
         };
         let program = builder.compile(options)?;
         within!(shader.0.globals.module.limits, scratch_bytes, program.scratch_size(plan.invocations()))?;
-        Ok(DebugPipeline { shader: shader.clone(), options: options.clone(), arguments, program, plan })
+        let variants = Arc::new(Mutex::new(LruCache::sparse(MAX_VARIANTS)));
+        Ok(DebugPipeline {
+            shader: shader.clone(),
+            options: options.clone(),
+            arguments,
+            program,
+            plan,
+            variants,
+        })
+    }
+
+    fn variant(&self, bindings: &Bindings<'_>) -> std::result::Result<Arc<Self>, DispatchError> {
+        let mut variants = self.variants.lock().unwrap_or_else(PoisonError::into_inner);
+        let variant = variants.try_get_or_insert(self.shader.image_key(bindings)?, || {
+            let compiled = Self::new(&self.shader.with_images(bindings)?, &self.options, self.plan.sanitizes);
+            compiled.map(Arc::new).map_err(DispatchError::Spirv)
+        });
+        variant.cloned()
     }
 
     fn is_fragment(&self) -> bool {
@@ -128,6 +146,7 @@ impl DebugPipeline {
         DebugDispatch {
             pipeline: self,
             groups,
+            base: [0; 3],
             bindings,
             cancel: None,
             on_print,
@@ -142,6 +161,7 @@ impl DebugPipeline {
 pub struct DebugDispatch<'a> {
     pipeline: &'a DebugPipeline,
     groups: [u32; 3],
+    base: [u32; 3],
     bindings: &'a Bindings<'a>,
     cancel: Option<&'a AtomicBool>,
     on_print: Box<dyn FnMut(Message) + 'a>,
@@ -150,6 +170,11 @@ pub struct DebugDispatch<'a> {
 }
 
 impl<'a> DebugDispatch<'a> {
+    /// Gives the first workgroup the id `base`, as [`Dispatch::starting_at`](super::Dispatch::starting_at) does.
+    pub fn starting_at(self, base: [u32; 3]) -> Self {
+        DebugDispatch { base, ..self }
+    }
+
     /// Makes it stop with [`DispatchError::Cancelled`] soon after `flag` is set.
     pub fn cancel_on(self, flag: &'a AtomicBool) -> Self {
         DebugDispatch { cancel: Some(flag), ..self }
@@ -173,13 +198,10 @@ impl<'a> DebugDispatch<'a> {
     /// If a binding that the shader uses is missing or unsuitable, the grid is too large, or it is cancelled. A
     /// [`Finding`] is not an error.
     pub fn run(&mut self) -> std::result::Result<(), DispatchError> {
-        let DebugPipeline { shader, options, plan, .. } = self.pipeline;
-        let specialized = match shader.0.check_images(self.bindings) {
-            Ok(()) => None,
-            Err(_) => Some(DebugPipeline::new(&shader.with_images(self.bindings)?, options, plan.sanitizes)),
-        };
-        let specialized = specialized.transpose().map_err(DispatchError::Spirv)?;
-        self.run_specialized(specialized.as_ref().unwrap_or(self.pipeline))
+        match self.pipeline.shader.0.check_images(self.bindings) {
+            Ok(()) => self.run_specialized(self.pipeline),
+            Err(_) => self.run_specialized(&*self.pipeline.variant(self.bindings)?),
+        }
     }
 
     fn run_specialized(&mut self, pipeline: &DebugPipeline) -> std::result::Result<(), DispatchError> {
@@ -187,17 +209,18 @@ impl<'a> DebugDispatch<'a> {
         let groups = if pipeline.is_fragment() { [width.div_ceil(2), height.div_ceil(2), 1] } else { grid };
         let explain = |error| explain(shader, &pipeline.arguments, 0, error);
         let workgroup_count = count_workgroups(pipeline.plan.workgroup_size, groups)?;
+        let ends = [0, 1, 2].map(|axis| self.base[axis].saturating_add(groups[axis]));
+        count_workgroups(pipeline.plan.workgroup_size, ends)?;
         let own_args = self.bindings.args(shader, &pipeline.arguments)?;
-        let mut storage = Owned::new(pipeline, &own_args);
+        let mut storage = Owned::new(shader, &pipeline.plan, &pipeline.arguments, &own_args);
         let memory = storage.lend();
         let args: Vec<_> = own_args.iter().copied().chain([Arg::read(&grid)]).chain(memory.args()).collect();
         let mut runner =
             self.cancel.into_iter().fold(pipeline.program.bind(&args).map_err(explain)?, Runner::cancel_on);
 
-        let mut host = Host::new(pipeline, groups, memory);
+        let mut host = Host::new(shader, &pipeline.plan, groups, self.base, memory);
         let outcome = (0..workgroup_count).try_for_each(|workgroup| {
-            let outcome = host.run_workgroup(&mut runner, workgroup);
-            host.take_messages(&mut self.on_print);
+            let outcome = host.run_workgroup(&mut runner, workgroup, &mut self.on_print);
             (self.on_workgroup)();
             outcome
         });

@@ -1,41 +1,43 @@
-//! Records a shader on a [`Builder`], inlining its calls and splitting its composites into words.
+//! Translates a shader onto a [`Builder`], inlining every call and scalarizing every composite.
 //!
-//! An [`Emitter`] lives for one recording. This file sends each instruction to the file for its family of ops.
-//! Those stand on:
+//! An [`ShaderEmitter`] lives for one recording. This file sends each instruction to the file for its family of ops.
+//! Those are built on:
 //!
 //! | Files | Job |
 //! |---|---|
-//! | `flow` | Drives the recording, by following each function's plan |
+//! | `flow` | Drives the recording, by following each function's structured steps |
 //! | `values`, `cells` | What each id stands for, and the words that change or outlive their region |
-//! | `int`, `real` | A number of any width; the ops on them are in `integer` and `float` |
+//! | `int`, `float` | A number of any width; the ops on them are in `int_ops` and `float_ops` |
 //! | `arguments`, `variables` | Where each variable is kept |
-//! | `pointer`, `access` | Addresses, and the one way to reach memory through them |
+//! | `pointer`, `access` | Addresses, and the loads and stores through them |
 //!
 //! Requires: nothing of the module's validity. Each operand's type and size is checked where it is read.
-//! Keeps: the work within [`Limits::expanded_size`](super::Limits), by [spending](Emitter::spend) as it goes.
+//! Keeps: the work within [`Limits::expanded_size`](super::Limits), by [spending](ShaderEmitter::spend) as it goes.
 
 mod access;
-mod arguments;
+pub(crate) mod arguments;
 mod atomic;
 mod cells;
 mod composite;
-mod constant;
+pub(crate) mod constant;
 mod convert;
+mod derivative;
 mod float;
+mod float_ops;
 mod flow;
-mod fragment;
+pub(crate) mod fragment;
 mod glsl;
 mod image;
 mod image_binding;
 mod image_operands;
 mod int;
-mod integer;
+mod int_ops;
 mod linear;
 mod pack;
 mod pointer;
+mod pointer_ops;
 mod probe;
-mod real;
-mod subgroup;
+pub(crate) mod subgroup;
 mod values;
 mod variables;
 
@@ -44,29 +46,28 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 use spirv::Op;
 
-pub(super) use self::arguments::{Aliasing, Arguments};
-pub(super) use self::constant::ConstantFolder;
-use self::flow::Flow;
-pub(super) use self::fragment::Fragment;
+use self::arguments::Arguments;
+use self::flow::CallStack;
+use self::fragment::Fragment;
 use self::image::is_image_op;
 use self::image_binding::ImageBindings;
-pub(super) use self::subgroup::lane_built_in;
 use self::values::Values;
 use self::variables::Variables;
-use super::debug::Probes;
+use super::analyze::Analyzed;
+use super::analyze::globals::{Globals, InstructionSet};
+use super::analyze::modes::Modes;
+use super::analyze::types::{TypeId, Types};
+use super::analyze::usage::Functions;
 use super::error::{Result, invalid, unsupported};
-use super::globals::{Globals, InstructionSet};
 use super::instruction::{Instruction, is_atomic_update, is_derivative, is_subgroup_op};
+use super::instrument::probes::Probes;
 use super::limits::{cost, within};
-use super::shader::Analyzed;
-use super::types::{TypeId, Types};
-use super::usage::Functions;
-use crate::{Builder, U32};
+use crate::builder::{Builder, U32};
 
 /// A value on its way to or from the [`Values`], flattened as `types` describes.
-pub(super) type Words<'b> = SmallVec<[U32<'b>; 4]>;
+pub(crate) type Words<'b> = SmallVec<[U32<'b>; 4]>;
 
-pub(super) struct Emitter<'s, 'b> {
+pub(crate) struct ShaderEmitter<'s, 'b> {
     builder: &'b Builder,
     globals: &'s Globals,
     types: &'s Types,
@@ -74,12 +75,11 @@ pub(super) struct Emitter<'s, 'b> {
     values: Values<'b>,
     variables: Variables<'b>,
     image_bindings: Rc<ImageBindings<'b>>,
-    flow: Flow<'s, 'b>,
+    flow: CallStack<'s, 'b>,
     fragment: Option<Fragment<'s, 'b>>,
-    pub probes: Option<Box<Probes<'s, 'b>>>,
-    /// Nothing may be fused.
-    is_exact: bool,
-    /// Some instructions forbid it.
+    pub probes: Option<&'s mut Probes<'b>>,
+    modes: Modes,
+    /// Some instructions are decorated `NoContraction`.
     has_exact_instructions: bool,
     /// The work done so far, apart from the instructions recorded. See [`Limits::expanded_size`](super::Limits).
     spent: u64,
@@ -87,7 +87,7 @@ pub(super) struct Emitter<'s, 'b> {
     first_instruction: usize,
 }
 
-impl<'s, 'b> Emitter<'s, 'b> {
+impl<'s, 'b> ShaderEmitter<'s, 'b> {
     /// Declares the shader's variables. `arguments` must come from the same shader and Builder.
     pub fn new(
         shader: &'s Analyzed,
@@ -96,12 +96,12 @@ impl<'s, 'b> Emitter<'s, 'b> {
         fragment: Option<Fragment<'s, 'b>>,
     ) -> Result<Self> {
         let module = &shader.globals.module;
-        let mut emitter = Emitter {
+        let mut emitter = ShaderEmitter {
             fragment,
             image_bindings: Rc::clone(&arguments.images),
-            is_exact: shader.is_exact,
+            modes: shader.modes,
             has_exact_instructions: module.decorations.any(spirv::Decoration::NoContraction),
-            ..Emitter::bare(&shader.globals, &shader.functions, builder, Values::new(module.id_bound))
+            ..ShaderEmitter::bare(&shader.globals, &shader.functions, builder, Values::new(module.id_bound))
         };
         emitter.declare_globals(shader, arguments)?;
         Ok(emitter)
@@ -114,7 +114,7 @@ impl<'s, 'b> Emitter<'s, 'b> {
         builder: &'b Builder,
         values: Values<'b>,
     ) -> Self {
-        Emitter {
+        ShaderEmitter {
             builder,
             globals,
             types: &globals.types,
@@ -122,10 +122,10 @@ impl<'s, 'b> Emitter<'s, 'b> {
             values,
             variables: Variables::default(),
             image_bindings: Rc::default(),
-            flow: Flow::default(),
+            flow: CallStack::default(),
             fragment: None,
             probes: None,
-            is_exact: true,
+            modes: Modes::exact(),
             has_exact_instructions: false,
             spent: 0,
             first_instruction: builder.instruction_count(),
@@ -219,10 +219,11 @@ impl<'s, 'b> Emitter<'s, 'b> {
             op if (IEqual..=SLessThanEqual).contains(&op) => self.compare_integers(instruction),
             op if (FOrdEqual..=FUnordGreaterThanEqual).contains(&op) => self.compare_floats(instruction),
             IsNan | IsInf => self.classify_floats(instruction),
+            ImageSparseTexelsResident => Ok(Words::from_slice(&[self.builder.mask(true).as_u32()])),
             IsHelperInvocationEXT => self.is_helper(),
             PtrEqual | PtrNotEqual => self.compare_pointers(instruction),
             op if is_subgroup_op(op) => self.subgroup(instruction, ty),
-            // The rest make numbers, which must never be taken for masks.
+            // The rest make numbers. Generated code assumes that a boolean is all ones or all zeros.
             op if self.types[ty].has_bool => invalid!("Op{op:?} can't make a boolean"),
             _ => self.number(instruction, ty),
         }

@@ -5,13 +5,22 @@ use std::fmt;
 use spirv::Op;
 
 use super::instruction::{Id, Instruction};
-use crate::{CompileError, EvalError};
+use super::specialization::SpecValue;
+use crate::program::{CompileError, EvalError};
 
-pub(super) type Result<T> = std::result::Result<T, Error>;
+pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 /// Why a module can't be parsed or compiled, and the instruction at fault if there is one.
 #[derive(Clone, PartialEq)]
-pub struct Error(Box<(ErrorKind, Option<Location>)>);
+pub struct Error(Box<Details>);
+
+#[derive(Clone, PartialEq)]
+struct Details {
+    kind: ErrorKind,
+    location: Option<Location>,
+    /// What else in the module is likely to be the cause.
+    note: Option<String>,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 struct Location {
@@ -51,7 +60,7 @@ pub enum ErrorKind {
         /// Its type.
         expected: String,
         /// The value.
-        given: super::SpecValue,
+        given: SpecValue,
     },
     /// The program that it was translated to can't be compiled.
     #[error(transparent)]
@@ -61,40 +70,48 @@ pub enum ErrorKind {
 impl Error {
     /// What is wrong.
     pub fn kind(&self) -> &ErrorKind {
-        &self.0.0
+        &self.0.kind
     }
 
     /// Where the instruction at fault starts, in words from the start of the module.
     pub fn word(&self) -> Option<usize> {
-        self.0.1.map(|location| location.word)
+        self.0.location.map(|location| location.word)
     }
 
     /// The id that the instruction at fault defines.
     pub fn id(&self) -> Option<u32> {
-        Some(self.0.1?.id?.0)
+        Some(self.0.location?.id?.0)
     }
 
     #[cold]
-    pub(super) fn invalid(why: impl fmt::Display) -> Self {
+    pub(crate) fn invalid(why: impl fmt::Display) -> Self {
         ErrorKind::Invalid(why.to_string()).into()
     }
 
     #[cold]
-    pub(super) fn unsupported(what: impl fmt::Display) -> Self {
+    pub(crate) fn unsupported(what: impl fmt::Display) -> Self {
         ErrorKind::Unsupported(what.to_string()).into()
     }
 
     /// Blames `instruction`, unless another has been blamed already.
     #[cold]
-    pub(super) fn at(mut self, instruction: Instruction<'_>) -> Self {
+    pub(crate) fn at(mut self, instruction: Instruction<'_>) -> Self {
+        if instruction.is_unknown() {
+            return self.at_word(instruction.offset);
+        }
         let (word, op, id) = (instruction.offset, Some(instruction.op), instruction.result());
-        self.0.1.get_or_insert(Location { word, op, id });
+        self.0.location.get_or_insert(Location { word, op, id });
         self
     }
 
     #[cold]
-    pub(super) fn at_word(mut self, word: usize) -> Self {
-        self.0.1.get_or_insert(Location { word, op: None, id: None });
+    pub(crate) fn at_word(mut self, word: usize) -> Self {
+        self.0.location.get_or_insert(Location { word, op: None, id: None });
+        self
+    }
+
+    pub(crate) fn with_note(mut self, note: String) -> Self {
+        self.0.note = Some(note);
         self
     }
 }
@@ -102,22 +119,22 @@ impl Error {
 /// Returns [`ErrorKind::Invalid`], with a message that is formatted only then.
 macro_rules! invalid {
     ($($message:tt)*) => {
-        return Err($crate::spirv::Error::invalid(format_args!($($message)*)))
+        return Err($crate::spirv::error::Error::invalid(format_args!($($message)*)))
     };
 }
-pub(super) use invalid;
+pub(crate) use invalid;
 
 /// Returns [`ErrorKind::Unsupported`].
 macro_rules! unsupported {
     ($($message:tt)*) => {
-        return Err($crate::spirv::Error::unsupported(format_args!($($message)*)))
+        return Err($crate::spirv::error::Error::unsupported(format_args!($($message)*)))
     };
 }
-pub(super) use unsupported;
+pub(crate) use unsupported;
 
 impl From<ErrorKind> for Error {
     fn from(kind: ErrorKind) -> Self {
-        Error(Box::new((kind, None)))
+        Error(Box::new(Details { kind, location: None, note: None }))
     }
 }
 
@@ -136,7 +153,7 @@ impl fmt::Debug for Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0.1 {
+        match self.0.location {
             Some(Location { word, op: Some(op), id: Some(id) }) => {
                 write!(f, "word {word}, {id} = Op{op:?}: ")?
             }
@@ -144,7 +161,11 @@ impl fmt::Display for Error {
             Some(Location { word, .. }) => write!(f, "word {word}: ")?,
             None => {}
         }
-        self.kind().fmt(f)
+        self.kind().fmt(f)?;
+        if let Some(note) = &self.0.note {
+            write!(f, "; {note}")?;
+        }
+        Ok(())
     }
 }
 

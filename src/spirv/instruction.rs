@@ -4,11 +4,9 @@ use std::fmt;
 
 use spirv::Op;
 
-use super::error::{Result, invalid};
-
 /// A name in a module. Zero names nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Id(pub u32);
+pub(crate) struct Id(pub u32);
 
 impl Id {
     pub const NONE: Id = Id(0);
@@ -20,40 +18,10 @@ impl fmt::Display for Id {
     }
 }
 
-/// A `T` for each id below a module's bound. Any other id reads as the default.
-#[derive(Clone, Debug, Default)]
-pub(super) struct IdTable<T>(Vec<T>);
-
-impl<T: Copy + Default> IdTable<T> {
-    pub fn new(bound: u32) -> Self {
-        IdTable(vec![T::default(); bound as usize])
-    }
-
-    #[inline]
-    pub fn get(&self, id: Id) -> T {
-        self.0.get(id.0 as usize).copied().unwrap_or_default()
-    }
-
-    /// Changes the entry, if there is one.
-    #[inline]
-    pub fn update(&mut self, id: Id, change: impl FnOnce(&mut T)) {
-        if let Some(entry) = self.0.get_mut(id.0 as usize) {
-            change(entry);
-        }
-    }
-
-    #[inline]
-    pub fn entry(&mut self, id: Id) -> Result<&mut T> {
-        match self.0.get_mut(id.0 as usize) {
-            Some(entry) if id != Id::NONE => Ok(entry),
-            _ => invalid!("{id} is outside the module's bound on ids"),
-        }
-    }
-}
-
 /// Words are numbered as in the specification: word 0 has the opcode.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Instruction<'m> {
+pub(crate) struct Instruction<'m> {
+    /// `Nop` if the opcode [is unknown](Self::is_unknown).
     pub op: Op,
     /// Where it starts in the module.
     pub offset: usize,
@@ -61,6 +29,15 @@ pub(super) struct Instruction<'m> {
 }
 
 impl<'m> Instruction<'m> {
+    pub fn opcode(self) -> u32 {
+        self.word(0) & 0xFFFF
+    }
+
+    /// Whether its opcode is newer than the `spirv` crate's grammar.
+    pub fn is_unknown(self) -> bool {
+        self.op == Op::Nop && self.opcode() != Op::Nop as u32
+    }
+
     /// Word `i`, or zero if the instruction is too short. Since zero is no id, a missing id is an undefined one.
     #[inline]
     pub fn word(self, i: usize) -> u32 {
@@ -142,6 +119,13 @@ impl<'m> Instruction<'m> {
             | ReturnValue
             | Unreachable
             | AssumeTrueKHR
+            | LifetimeStart
+            | LifetimeStop
+            | BeginInvocationInterlockEXT
+            | EndInvocationInterlockEXT
+            | ControlBarrierArriveINTEL
+            | ControlBarrierWaitINTEL
+            | MemberDecorateIdEXT
             | EmitVertex
             | EndPrimitive => None,
             Label | String | ExtInstImport | DecorationGroup => Some(self.id(1)),
@@ -155,7 +139,7 @@ impl<'m> Instruction<'m> {
     pub fn operands(self) -> impl Iterator<Item = Id> + use<'m> {
         use Op::*;
         const END: usize = usize::MAX;
-        let (words, literal) = match self.op {
+        let (words, literal) = match without_residency(self.op) {
             Line | Phi => (0..0, 0),
             Store | CopyMemory => (1..3, 0),
             Load | CompositeExtract | ArrayLength => (3..4, 0),
@@ -183,28 +167,29 @@ impl<'m> Instruction<'m> {
     }
 }
 
-pub(super) fn is_group_arithmetic(op: Op) -> bool {
+pub(crate) fn is_group_arithmetic(op: Op) -> bool {
     (Op::GroupNonUniformIAdd..=Op::GroupNonUniformLogicalXor).contains(&op)
 }
 
 /// Whether the lanes of a subgroup see each other through `op`.
-pub(super) fn is_subgroup_op(op: Op) -> bool {
+pub(crate) fn is_subgroup_op(op: Op) -> bool {
     use Op::*;
     (GroupNonUniformElect..=GroupNonUniformQuadSwap).contains(&op)
         || (SubgroupAllKHR..=SubgroupReadInvocationKHR).contains(&op)
         || matches!(op, SubgroupBallotKHR | SubgroupFirstInvocationKHR)
+        || matches!(op, GroupNonUniformQuadAllKHR | GroupNonUniformQuadAnyKHR)
 }
 
 /// Whether `op` reads the other lanes of a quad, as a derivative.
-pub(super) fn is_derivative(op: Op) -> bool {
+pub(crate) fn is_derivative(op: Op) -> bool {
     (Op::DPdx..=Op::FwidthCoarse).contains(&op)
 }
 
 /// Whether `op` takes its level of detail from the other lanes of a quad.
-pub(super) fn has_implicit_level(op: Op) -> bool {
+pub(crate) fn has_implicit_level(op: Op) -> bool {
     use Op::*;
     matches!(
-        op,
+        without_residency(op),
         ImageSampleImplicitLod
             | ImageSampleDrefImplicitLod
             | ImageSampleProjImplicitLod
@@ -213,8 +198,25 @@ pub(super) fn has_implicit_level(op: Op) -> bool {
     )
 }
 
+/// For a sparse image op, the plain op with the same operands. Any other op is returned as it is.
+#[inline]
+pub(crate) fn without_residency(op: Op) -> Op {
+    use Op::*;
+    match op {
+        ImageSparseSampleImplicitLod => ImageSampleImplicitLod,
+        ImageSparseSampleExplicitLod => ImageSampleExplicitLod,
+        ImageSparseSampleDrefImplicitLod => ImageSampleDrefImplicitLod,
+        ImageSparseSampleDrefExplicitLod => ImageSampleDrefExplicitLod,
+        ImageSparseFetch => ImageFetch,
+        ImageSparseGather => ImageGather,
+        ImageSparseDrefGather => ImageDrefGather,
+        ImageSparseRead => ImageRead,
+        op => op,
+    }
+}
+
 /// Whether `op` is an atomic that both reads and writes.
-pub(super) fn is_atomic_update(op: Op) -> bool {
+pub(crate) fn is_atomic_update(op: Op) -> bool {
     use Op::*;
     (AtomicExchange..=AtomicXor).contains(&op) || matches!(op, AtomicFAddEXT | AtomicFMinEXT | AtomicFMaxEXT)
 }

@@ -68,7 +68,7 @@ impl Default for Limits {
 }
 
 /// What things count as in [`Limits::expanded_size`], in rough proportion to the memory that compiling them takes.
-pub(super) mod cost {
+pub(crate) mod cost {
     pub const POINTER: u64 = 4;
     pub const INSTRUCTION: u64 = 8;
     /// On top of its instruction. It has a second copy, for when it is out of bounds.
@@ -81,10 +81,10 @@ macro_rules! within {
         $crate::spirv::limits::check(stringify!($name), $limits.$name, $amount as u64)
     };
 }
-pub(super) use within;
+pub(crate) use within;
 
 #[inline]
-pub(super) fn check(name: &'static str, limit: u32, amount: u64) -> Result<()> {
+pub(crate) fn check(name: &'static str, limit: u32, amount: u64) -> Result<()> {
     if amount <= limit.into() { Ok(()) } else { Err(exceeded(name, limit)) }
 }
 

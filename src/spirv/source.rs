@@ -1,18 +1,34 @@
 //! WGSL and a subset of GLSL, translated to SPIR-V by naga.
 
+mod directives;
+pub(super) mod error;
 mod lines;
+mod matrices;
+mod overrides;
+mod pointers;
+mod stack;
+mod tokens;
+mod walk;
+mod words;
 
-use std::fmt;
+use std::borrow::Cow;
 
-use naga::ScalarKind;
-use naga::back::{PipelineConstants, pipeline_constants, spv};
-use naga::valid::{ValidationFlags, Validator};
+use naga::back::PipelineConstants;
+use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
+use naga::back::spv;
+use naga::valid::{ModuleInfo, ValidationFlags, Validator};
 
-use super::{Module, Shader, Specialization};
+use self::error::{SourceError, with_causes};
+use super::parse::module::Module;
+#[cfg(feature = "glsl")]
+use super::parse::module::ShaderStage;
+use super::shader::Shader;
+use super::specialization::Specialization;
 
-/// The text of a shader, and what must be settled before it becomes SPIR-V.
+/// The text of a shader, with the entry point and the override values to translate it for.
 ///
 /// The SPIR-V always has names and line numbers, for reflection and for [`DebugPipeline`](super::DebugPipeline).
+/// naga does the translating, on a thread called `naga`. If it panics there, the result is an error.
 ///
 /// ```
 /// use skvm::Arg;
@@ -39,44 +55,15 @@ pub struct Source<'a> {
     entry_point: Option<&'a str>,
     overrides: Vec<(&'a str, f64)>,
     fallback: Option<f64>,
+    #[cfg(feature = "glsl")]
+    defines: Vec<(&'a str, &'a str)>,
 }
 
 #[derive(Clone, Copy, Debug)]
 enum Language {
     Wgsl,
     #[cfg(feature = "glsl")]
-    Glsl(super::ShaderStage),
-}
-
-/// Why a [`Source`] was refused. It displays the line at fault, with a caret.
-#[derive(Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{report}")]
-pub struct SourceError {
-    report: String,
-    line: Option<u32>,
-}
-
-impl SourceError {
-    /// The line at fault, from 1.
-    pub fn line(&self) -> Option<u32> {
-        self.line
-    }
-
-    fn new(report: &str, location: Option<naga::SourceLocation>) -> Self {
-        let report = report.strip_prefix("error: ").unwrap_or(report).trim_end().to_owned();
-        SourceError { report, line: location.map(|location| location.line_number) }
-    }
-
-    fn unlocated(cause: impl fmt::Display) -> Self {
-        SourceError::new(&cause.to_string(), None)
-    }
-}
-
-/// As it displays, so that `unwrap` and `?` in a test show the caret.
-impl fmt::Debug for SourceError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.report)
-    }
+    Glsl(ShaderStage),
 }
 
 impl<'a> Source<'a> {
@@ -90,14 +77,33 @@ impl<'a> Source<'a> {
             entry_point: None,
             overrides: Vec::new(),
             fallback: None,
+            #[cfg(feature = "glsl")]
+            defines: Vec::new(),
         }
     }
 
-    /// A shader in the part of Vulkan GLSL that naga reads, which lacks atomics, subgroup operations and
-    /// combined samplers.
+    /// A shader in the part of Vulkan GLSL that naga reads, which lacks `#include`, most atomics, subgroup
+    /// operations and combined samplers.
+    ///
+    /// **naga translates some valid GLSL wrongly, with no error:**
+    ///
+    /// - `&&` and `||` always evaluate their right side.
+    /// - A global variable loses an initializer that isn't constant.
+    /// - The left side of `a[i++] += x` is evaluated twice.
+    /// - `continue` in a `do` loop skips the loop's test.
+    ///
+    /// Where that matters, compile with glslang and pass its output to [`Module::parse`]. glslang comes with the
+    /// Vulkan SDK, as `glslang-tools` on Debian and Ubuntu, and as `glslang` in Homebrew.
     #[cfg(feature = "glsl")]
-    pub fn glsl(text: &'a str, stage: super::ShaderStage) -> Self {
+    pub fn glsl(text: &'a str, stage: ShaderStage) -> Self {
         Source { language: Language::Glsl(stage), ..Self::wgsl(text) }
+    }
+
+    /// Defines a GLSL macro, as `-D name=value` does. WGSL has no macros, and ignores it.
+    #[cfg(feature = "glsl")]
+    pub fn define(mut self, name: &'a str, value: &'a str) -> Self {
+        self.defines.push((name, value));
+        self
     }
 
     /// Sets the name that errors and findings give to this text.
@@ -121,59 +127,78 @@ impl<'a> Source<'a> {
         Source { fallback: Some(value.into()), ..self }
     }
 
+    /// Every name and id that [`set`](Self::set) accepts.
+    ///
+    /// # Errors
+    ///
+    /// If the text can't be parsed.
+    pub fn override_names(&self) -> Result<Vec<String>, SourceError> {
+        stack::run(self.stack_size()?, || Ok(overrides::names_and_ids(&self.parse()?)))
+    }
+
     /// Translates it, and picks the entry point.
     ///
     /// # Errors
     ///
     /// As for [`to_spirv`](Self::to_spirv) and [`Shader::new`].
     pub fn to_shader(&self) -> Result<Shader, SourceError> {
-        let module = Module::from_words(&self.to_spirv()?).map_err(SourceError::unlocated)?;
-        Shader::specialized(&module, self.entry_point, &Specialization::new()).map_err(SourceError::unlocated)
+        let words = self.to_spirv()?;
+        let shader = Module::from_words(&words)
+            .and_then(|module| Shader::specialized(&module, self.entry_point, &Specialization::new()));
+        shader.map_err(|error| {
+            let line = error.word().and_then(|word| words::line_at(&words, word));
+            SourceError::at_line(error, self.text, line)
+        })
     }
 
-    /// Translates it. The result relies on skvm for WGSL's rules about bounds and division, so it isn't meant
-    /// for a GPU.
+    /// Translates it. The result isn't meant for a GPU: it relies on skvm for WGSL's rules about bounds and
+    /// division, and uses pointer arguments and matrix strides that Vulkan doesn't allow by default.
     ///
     /// # Errors
     ///
-    /// If the text has a mistake, the entry point is absent, or an override is unknown or lacks a value.
+    /// If the text has a mistake or is beyond naga, the entry point is absent, or an override is unknown or lacks
+    /// a value.
     pub fn to_spirv(&self) -> Result<Vec<u32>, SourceError> {
-        let mut module = self.parse()?;
-        lines::split_statements(&mut module, self.text);
-        let info = Validator::new(ValidationFlags::all(), spv::supported_capabilities()).validate(&module);
-        let info = info.map_err(|error| {
-            SourceError::new(
-                &error.emit_to_string_with_path(self.text, self.file_name),
-                error.location(self.text),
-            )
-        })?;
-        let chosen = module.entry_points.iter().find(|entry| Some(entry.name.as_str()) == self.entry_point);
-        let chosen = chosen.map(|entry| (entry.stage, entry.name.as_str()));
-        let (module, info) =
-            pipeline_constants::process_overrides(&module, &info, chosen, &self.constants(&module)?)
-                .map_err(SourceError::unlocated)?;
-        spv::write_vec(&module, &info, &self.writer_options(), None).map_err(SourceError::unlocated)
+        stack::run(self.stack_size()?, || {
+            let mut module = self.parse()?;
+            lines::split_statements(&mut module, self.text);
+            let info = self.validate(&module)?;
+            let (module, info) = self.apply_overrides(module, info)?;
+            self.write(module, info)
+        })
+    }
+
+    fn stack_size(&self) -> Result<usize, SourceError> {
+        match self.language {
+            Language::Wgsl => {
+                let tokens = tokens::tokenize(self.text);
+                stack::size_for(tokens.iter().map(|token| (token.text, token.start)), self.text)
+            }
+            #[cfg(feature = "glsl")]
+            Language::Glsl(_) => stack::size_for_glsl(self.text, &self.defines),
+        }
     }
 
     fn parse(&self) -> Result<naga::Module, SourceError> {
         let Source { text, file_name, .. } = *self;
         match self.language {
-            Language::Wgsl => {
-                naga::front::wgsl::parse_str(&without_subgroups_directive(text)).map_err(|error| {
+            Language::Wgsl => naga::front::wgsl::parse_str(&directives::hide_refused_extensions(text))
+                .map_err(|error| {
                     SourceError::new(&error.emit_to_string_with_path(text, file_name), error.location(text))
-                })
-            }
+                }),
             #[cfg(feature = "glsl")]
             Language::Glsl(stage) => {
                 let stage = match stage {
-                    super::ShaderStage::Compute => naga::ShaderStage::Compute,
-                    super::ShaderStage::Vertex => naga::ShaderStage::Vertex,
-                    super::ShaderStage::Fragment => naga::ShaderStage::Fragment,
-                    super::ShaderStage::Other => {
+                    ShaderStage::Compute => naga::ShaderStage::Compute,
+                    ShaderStage::Vertex => naga::ShaderStage::Vertex,
+                    ShaderStage::Fragment => naga::ShaderStage::Fragment,
+                    ShaderStage::Other => {
                         return Err(SourceError::unlocated("this stage is unsupported"));
                     }
                 };
-                naga::front::glsl::Frontend::default().parse(&stage.into(), text).map_err(|errors| {
+                let defines = self.defines.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+                let options = naga::front::glsl::Options { stage, defines };
+                naga::front::glsl::Frontend::default().parse(&options, text).map_err(|errors| {
                     let location = errors.errors.first().and_then(|error| error.location(text));
                     SourceError::new(&errors.emit_to_string_with_path(text, file_name), location)
                 })
@@ -181,35 +206,66 @@ impl<'a> Source<'a> {
         }
     }
 
-    fn constants(&self, module: &naga::Module) -> Result<PipelineConstants, SourceError> {
-        // naga knows an override that has an id only by that id.
-        let key = |constant: &naga::Override| constant.id.map(|id| id.to_string()).or(constant.name.clone());
-        let all = || module.overrides.iter().map(|(_, constant)| constant);
-        let missing = all().filter(|constant| constant.init.is_none());
-        let mut constants: PipelineConstants =
-            missing.filter_map(|constant| key(constant).zip(self.fallback)).collect();
-        for &(name, value) in &self.overrides {
-            let is_named = |constant: &&naga::Override| {
-                constant.name.as_deref() == Some(name) || key(constant).as_deref() == Some(name)
-            };
-            let Some(constant) = all().find(is_named) else {
-                let names = Vec::from_iter(all().filter_map(|constant| constant.name.as_deref()));
-                return Err(SourceError::unlocated(format!(
-                    "no override is called `{name}`; there are {names:?}"
-                )));
-            };
-            // naga would round.
-            let wanted = match module.types[constant.ty].inner.scalar_kind() {
-                Some(ScalarKind::Bool) if value != 0.0 && value != 1.0 => "a boolean",
-                Some(ScalarKind::Sint | ScalarKind::Uint) if value.fract() != 0.0 => "an integer",
-                _ => {
-                    constants.extend(key(constant).map(|key| (key, value)));
-                    continue;
-                }
-            };
-            return Err(SourceError::unlocated(format!("`{name}` is {wanted}, which can't hold {value}")));
+    fn validate(&self, module: &naga::Module) -> Result<ModuleInfo, SourceError> {
+        let info = Validator::new(ValidationFlags::all(), spv::supported_capabilities()).validate(module);
+        info.map_err(|error| SourceError::invalid(&error, self.text, self.file_name))
+    }
+
+    /// Replaces each override with its value, and drops the entry points that weren't chosen.
+    fn apply_overrides(
+        &self,
+        module: naga::Module,
+        info: ModuleInfo,
+    ) -> Result<(naga::Module, ModuleInfo), SourceError> {
+        let values = overrides::values(&module, &self.overrides, self.fallback)?;
+        let chosen = module.entry_points.iter().find(|entry| Some(entry.name.as_str()) == self.entry_point);
+        let chosen = chosen.map(|entry| (entry.stage, entry.name.as_str()));
+        match process_overrides(&module, &info, chosen, &values) {
+            Ok((Cow::Owned(module), info)) => Ok((module, info.into_owned())),
+            Ok((Cow::Borrowed(_), _)) => Ok((module, info)),
+            Err(error) => Err(self.override_error(&error, &module, &values)),
         }
-        Ok(constants)
+    }
+
+    fn override_error(
+        &self,
+        error: &PipelineConstantError,
+        module: &naga::Module,
+        values: &PipelineConstants,
+    ) -> SourceError {
+        let line = match (error, self.language) {
+            (PipelineConstantError::ValidationError(invalid), _) => {
+                return SourceError::invalid(invalid, self.text, self.file_name);
+            }
+            (PipelineConstantError::MissingValue(key), _) => overrides::line_of(module, key, self.text),
+            (_, Language::Wgsl) => {
+                overrides::line_at_fault(module, values, &directives::hide_refused_extensions(self.text))
+            }
+            #[cfg(feature = "glsl")]
+            (_, Language::Glsl(_)) => None,
+        };
+        SourceError::at_line(with_causes(error), self.text, line)
+    }
+
+    /// Writes SPIR-V, working around two limits of naga's writer.
+    fn write(&self, mut module: naga::Module, mut info: ModuleInfo) -> Result<Vec<u32>, SourceError> {
+        let has_placeholders = pointers::insert_placeholders(&mut module);
+        let disguised = matrices::disguise_uniforms(&mut module);
+        if has_placeholders || !disguised.is_empty() {
+            // This only brings `info` up to date. A placeholder for a private pointer wouldn't pass the checks.
+            let mut validator = Validator::new(ValidationFlags::empty(), spv::supported_capabilities());
+            info =
+                validator.validate(&module).map_err(|error| SourceError::unlocated(with_causes(&error)))?;
+        }
+        let mut words = spv::write_vec(&module, &info, &self.writer_options(), None)
+            .map_err(|error| SourceError::unlocated(with_causes(&error)))?;
+        if has_placeholders {
+            words = pointers::remove_placeholders(&words);
+        }
+        if !disguised.is_empty() {
+            words = matrices::restore_uniforms(&words, &disguised);
+        }
+        Ok(words)
     }
 
     fn writer_options(&self) -> spv::Options<'a> {
@@ -232,20 +288,6 @@ impl<'a> Source<'a> {
             ..Default::default()
         }
     }
-}
-
-/// naga has the subgroup functions, but refuses the directive that WGSL requires for them. Blanks keep every
-/// other token in its place.
-fn without_subgroups_directive(text: &str) -> String {
-    let blanked = |line: &str| {
-        let mention =
-            ["enable subgroups;", ", subgroups", "subgroups,"].into_iter().find(|part| line.contains(part));
-        match mention.filter(|_| line.trim_start().starts_with("enable ")) {
-            Some(part) => line.replacen(part, &" ".repeat(part.len()), 1),
-            None => line.to_owned(),
-        }
-    };
-    text.split_inclusive('\n').map(blanked).collect()
 }
 
 #[cfg(doctest)]

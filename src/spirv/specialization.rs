@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::types::Scalar;
-
 /// Values for specialization constants. Those left out keep their defaults, and ids that a module lacks are
 /// ignored, as in Vulkan.
 ///
@@ -27,7 +25,7 @@ impl Specialization {
         self
     }
 
-    pub(super) fn get(&self, id: u32) -> Option<SpecValue> {
+    pub(crate) fn get(&self, id: u32) -> Option<SpecValue> {
         self.0.get(&id).copied()
     }
 }
@@ -40,32 +38,10 @@ pub enum SpecValue {
     Bool(bool),
     /// For an integer that it fits, signed or not; for a float; or, if it is 0 or 1, for a boolean.
     Int(i128),
-    /// For a float, to which it is rounded.
+    /// For a float, to which it is rounded. A finite value that would round to infinity doesn't fit.
     Float(f64),
     /// For any type, which takes as many of the low bits as it has. A boolean is true if any is set.
     Bits(u64),
-}
-
-impl SpecValue {
-    /// Its bits as a `scalar`, if that can hold it. True is all ones.
-    pub(super) fn to_bits(self, scalar: Scalar) -> Option<u64> {
-        let all_ones = u64::MAX >> (64 - scalar.bits());
-        let bits = match (self, scalar) {
-            (SpecValue::Bool(x), Scalar::Bool) => all_ones * u64::from(x),
-            (SpecValue::Bits(x), Scalar::Bool) => all_ones * u64::from(x != 0),
-            (SpecValue::Int(x @ (0 | 1)), Scalar::Bool) => all_ones * x as u64,
-            (SpecValue::Bits(x), _) => x,
-            (SpecValue::Int(x), Scalar::Int { bits, .. }) if (-1 << (bits - 1)..1 << bits).contains(&x) => {
-                x as u64
-            }
-            (SpecValue::Int(x), Scalar::Float { .. }) => return SpecValue::Float(x as f64).to_bits(scalar),
-            (SpecValue::Float(x), Scalar::Float { bits: 16 }) => half::f16::from_f64(x).to_bits().into(),
-            (SpecValue::Float(x), Scalar::Float { bits: 32 }) => (x as f32).to_bits().into(),
-            (SpecValue::Float(x), Scalar::Float { .. }) => x.to_bits(),
-            _ => return None,
-        };
-        Some(bits & all_ones)
-    }
 }
 
 macro_rules! spec_value_from {

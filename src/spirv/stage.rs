@@ -3,25 +3,25 @@
 //! Both have a prolog, which asks the renderer for each input, and an epilog, which collects the outputs. What the
 //! renderer doesn't use of either is dead code.
 
-mod fragment;
-mod habits;
+pub(crate) mod fragment;
 mod picture;
-mod ports;
-mod vertex;
+pub(crate) mod vertex;
 
 use spirv::StorageClass;
 
-pub use self::fragment::{FragmentShader, SamplePoint};
-use self::habits::Habits;
-pub use self::ports::{Interpolation, MAX_DISTANCES, Port};
-use self::ports::{Link, Side, Word};
-pub use self::vertex::VertexShader;
-use super::bindings::explain;
-use super::emit::{Aliasing, Arguments, Emitter, Fragment, lane_built_in};
-use super::error::{Error, ErrorKind, Result};
-use super::resources::Argument;
-use super::{BindingKind, Bindings, DispatchError, Shader, ShaderStage};
-use crate::{Arg, Builder, EvalError, Mask, U32};
+use super::analyze::ports::{Link, Port, Side, Word};
+use super::analyze::resources::{Argument, BindingKind};
+use super::bindings::{Bindings, explain};
+use super::emit::ShaderEmitter;
+use super::emit::arguments::{Aliasing, Arguments};
+use super::emit::fragment::Fragment;
+use super::emit::subgroup::lane_built_in;
+use super::error::{DispatchError, Error, ErrorKind, Result};
+use super::parse::module::ShaderStage;
+use super::shader::Shader;
+use crate::backend::arg::Arg;
+use crate::builder::{Builder, Mask, U32};
+use crate::program::EvalError;
 
 /// A shader's descriptors and push constants, declared as arguments of a Builder.
 pub struct Resources<'b> {
@@ -77,7 +77,6 @@ impl Stage {
         if let Some(variable) = analyzed.variables_in(StorageClass::Workgroup).next() {
             return Err(analyzed
                 .globals
-                .module
                 .blame(Error::invalid("workgroup memory outside a compute shader"), variable.id));
         }
         let mut inputs = Side::new(analyzed, StorageClass::Input)?;
@@ -104,7 +103,7 @@ impl Stage {
             };
             let (class, stage) = (variable.class, self.shader.stage());
             let error = Error::unsupported(format_args!("{what} as an {class:?} of a {stage:?} shader"));
-            return Err(self.shader.0.globals.module.blame(error, variable.id));
+            return Err(self.shader.0.globals.blame(error, variable.id));
         }
         Ok(())
     }
@@ -128,18 +127,19 @@ impl Stage {
         resources: &Resources<'b>,
         fragment: Option<Fragment<'s, 'b>>,
         input: impl Fn(Port, &Word) -> U32<'b>,
-    ) -> Result<Emitter<'s, 'b>> {
+    ) -> Result<ShaderEmitter<'s, 'b>> {
         if !std::sync::Arc::ptr_eq(&resources.shader.0, &self.shader.0) {
             return Err(ErrorKind::EntryPoint("the resources were declared for another shader".into()).into());
         }
-        let mut emitter = Emitter::new(&self.shader.0, resources.builder, &resources.arguments, fragment)?;
+        let mut emitter =
+            ShaderEmitter::new(&self.shader.0, resources.builder, &resources.arguments, fragment)?;
         for (variable, words) in &self.inputs.variables {
             emitter.set_input(variable, &read(resources.builder, words, &input))?;
         }
         Ok(emitter)
     }
 
-    fn epilog<'b>(&self, emitter: &mut Emitter<'_, 'b>, is_discarded: Mask<'b>) -> Result<Outputs<'b>> {
+    fn epilog<'b>(&self, emitter: &mut ShaderEmitter<'_, 'b>, is_discarded: Mask<'b>) -> Result<Outputs<'b>> {
         let mut values = Vec::with_capacity(self.outputs.ports.len());
         for (variable, words) in &self.outputs.variables {
             let pairs = words.iter().zip(emitter.output(variable)?);

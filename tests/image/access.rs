@@ -134,3 +134,27 @@ fn each_lane_picks_its_own_image() {
         assert_eq!(reds(got), if count == 0 { [0.0; 6] } else { [5.0, 4.0, third, 2.0, 0.0, 0.0] });
     }
 }
+
+#[test]
+fn a_null_view_gives_zeros_and_drops_writes() {
+    let view = ImageView::null();
+    let b = Builder::new();
+    let image = Image::new(&b, view.kind());
+    map_inputs(&b, |[x]| {
+        let (position, lookup) = (Position::at([x.trunc_to_i32()]), Lookup::at([x, x]));
+        let compared = lookup.compare(b.f32(-1.0));
+        image.write(position, [b.u32(7); 4]);
+        let words = [
+            &image.fetch(position)[..],
+            &image.sample(&Sampler::new(), lookup),
+            &image.sample(&Sampler::new(), compared),
+            &image.gather(&Sampler::new(), compared, 0),
+            &image.level_of_detail(&Sampler::new(), lookup.level(b.f32(2.0))).map(F32::as_u32),
+            &image.size(b.u32(0)),
+            &[image.layer_count(), image.level_count(), image.sample_count()],
+            &[image.atomic(position, |place| place.atomic(AtomicOp::Add, 1))],
+        ];
+        [words.concat().into_iter().fold(b.u32(0), |any, word| any | word); 4]
+    });
+    assert_eq!(run(&b, &view.args(), &[[0.0], [0.0], [1.0]]), [[0; 4]; 3]);
+}

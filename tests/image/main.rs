@@ -2,6 +2,7 @@
 
 mod access;
 mod layout;
+mod mipmaps;
 mod model;
 mod sampling;
 #[cfg(feature = "spirv")]

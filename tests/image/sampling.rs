@@ -104,6 +104,84 @@ fn flat_bytes_filter_to_exactly_what_a_fetch_gives() {
 }
 
 #[test]
+fn flat_floats_filter_to_exactly_what_a_fetch_gives() {
+    let at: Vec<_> = (0..400).map(|i| [i as f32 * 0.003_71, i as f32 * 0.011_3]).collect();
+    // Mantissas that are all ones, just over a power of two, and exactly one; and an infinity.
+    let (halves, singles) =
+        ([0x3BFFu16, 0xBC01, 0x0400, 0x7C00], [0x3F7F_FFFFu32, 0xBF80_0001, 1, 0x7F80_0000]);
+    for mode in [Repeat, ClampToEdge] {
+        let [filtered, nearest] = [trilinear(), Sampler::new()].map(|sampler| {
+            [
+                sample_square(square(Format::R16G16B16A16_SFLOAT), &[halves; 4], sampler.address(mode), &at),
+                sample_square(square(Format::R32G32B32A32_SFLOAT), &[singles; 4], sampler.address(mode), &at),
+            ]
+        });
+        assert_eq!(filtered, nearest);
+    }
+}
+
+#[test]
+fn what_follows_a_row_in_memory_has_no_effect() {
+    let (layout, texels) = (square(Format::R32_SFLOAT).row_stride(12), [1.0, 2.0, f32::NAN, 4.0, 8.0]);
+    let at = [[0.75, 0.25], [0.9, 0.5], [7.0, 7.0]];
+    assert_eq!(reds(sample_square(layout, &texels, trilinear().address(ClampToEdge), &at)), [2.0, 5.0, 8.0]);
+}
+
+#[test]
+fn the_logarithm_is_as_close_as_documented() {
+    let (layout, texels) = pyramid(Dim::D2);
+    let lengths: Vec<_> = (-640..640).map(|i| [(i as f32 / 64.0).exp2()]).collect();
+    let got = reds(probe(&layout, &texels, &lengths, |image, [length]| {
+        let (long, zero) = (length / 16.0, length.builder().f32(0.0));
+        let lookup = Lookup::at([zero; 2]).gradients([long, zero], [zero; 2]);
+        [image.level_of_detail(&trilinear(), lookup)[1].as_u32(); 4]
+    }));
+    let want: Vec<_> = (-640..640).map(|i| i as f32 / 64.0).collect();
+    assert_near(&got, &want, 0.004);
+    assert!(got.iter().step_by(64).eq(want.iter().step_by(64)), "powers of two are exact");
+}
+
+#[test]
+fn each_lane_can_read_any_of_sixteen_levels() {
+    let layout = ImageLayout::new(Format::R32_SFLOAT, Dim::D1, [1 << 15, 1, 1]).levels(16);
+    let texels: Vec<_> = (0..16).flat_map(|level| vec![level as f32; 1 << (15 - level)]).collect();
+    let levels = [15.0, 0.5, 7.5, 8.0, 14.25, 6.75, 8.5, 3.0];
+    let got = probe(&layout, &texels, &levels.map(|level| [0.3, level]), |image, [u, level]| {
+        image.sample(&trilinear(), Lookup::at([u]).level(level))
+    });
+    assert_eq!(reds(got), levels);
+}
+
+#[test]
+fn srgb_filters_as_documented() {
+    let texels: Vec<[u8; 4]> = (0..=255).map(|x| [x, 255 - x, x / 16, x]).collect();
+    let exact = |x: usize, component: usize| match f64::from(texels[x.min(255)][component]) / 255.0 {
+        alpha if component == 3 => alpha,
+        dark @ ..=0.04045 => dark / 12.92,
+        light => ((light + 0.055) / 1.055).powf(2.4),
+    };
+    let layout = ImageLayout::new(Format::R8G8B8A8_SRGB, Dim::D2, [256, 1, 1]);
+    let past_centres = |by: f32| Vec::from_iter((0..256).map(|x| [(x as f32 + 0.5 + by) / 256.0, 0.5]));
+    let sample = |sampler: Sampler, by| {
+        sample_square(layout.clone(), &texels, sampler.address(ClampToEdge), &past_centres(by))
+    };
+    for weight in [0.0, 1.0 / 1024.0, 0.375] {
+        for (x, texel) in floats(sample(trilinear(), weight)).into_iter().enumerate() {
+            for (component, got) in texel.map(f64::from).into_iter().enumerate() {
+                let [left, right] = [x, x + 1].map(|x| exact(x, component));
+                let want = left + (right - left) * f64::from(weight);
+                assert!((got - want).abs() <= 2e-5 * want, "{got} is not {want}, {weight} past texel {x}");
+            }
+        }
+    }
+    let fetched = sample(Sampler::new(), 0.0);
+    assert_eq!(floats(fetched.clone())[255], [1.0, 0.0, f32::from_bits(fetched[15][0]), 1.0]);
+    for rounding in [-1e-4, 0.0, 1e-4] {
+        assert_eq!(sample(trilinear(), rounding), fetched);
+    }
+}
+
+#[test]
 fn srgb_is_decoded_before_filtering_and_integers_are_not_filtered() {
     let texels = [0u8, 255, 0, 255];
     assert_eq!(reds(sample_square(square(Format::R8_SRGB), &texels, trilinear(), &[[0.5, 0.5]])), [0.5]);

@@ -1,6 +1,8 @@
 //! SPIR-V's image instructions, with values worked out on paper. The sources are in `tests/spirv/shaders/images`.
 
-use skvm::image::{AddressMode, CompareOp, Dim, Filter, ImageLayout, ImageView, Sampler};
+use std::collections::HashSet;
+
+use skvm::image::{AddressMode, Border, CompareOp, Dim, Filter, ImageLayout, ImageView, Sampler};
 use skvm::pixel::Format;
 use skvm::spirv::{Bindings, ComputePipeline, FragmentShader, Module, Port, Shader};
 use skvm::{Arg, BackendChoice, Builder, Options};
@@ -94,6 +96,45 @@ fn one_pipeline_follows_what_is_bound() {
     let key = |bindings| pipeline.shader().image_key(bindings).unwrap();
     let plain = sample_bindings();
     assert!(key(&plain) == key(&wider) && key(&plain) != key(&linear));
+    let specialized = pipeline.shader().with_images(&plain).unwrap();
+    assert_eq!(
+        [&wider, &linear, &Bindings::new()].map(|other| specialized.suits(other)),
+        [true, false, false]
+    );
+}
+
+#[test]
+fn a_samplers_numbers_are_data() {
+    let (layout, texels) = crate::sampling::pyramid(Dim::D2);
+    let view = ImageView::new(&layout, Arg::read(&texels)).unwrap();
+    let base = Sampler::new().mipmap(Filter::Linear).address(AddressMode::ClampToBorder);
+    let sampler = |[bias, min, max, red]: [f32; 4]| {
+        base.lod_bias(bias)
+            .lod_range(min, max)
+            .anisotropy(2.0 + red)
+            .border(Border::Custom([red.to_bits(); 4]))
+    };
+    // The shader asks for level 1, inside the image and then outside it, of one sampler and of an array of two.
+    let cases = [([0.5, 0.25, 3.0, 7.0], 1.5), ([-1.0, 0.25, 3.0, 8.0], 0.25), ([9.0, 1.0, 2.75, 9.0], 2.75)];
+    for backend in BackendChoice::available() {
+        let pipeline =
+            ComputePipeline::with_options(&shader!("numbers"), &Options::new().backend(backend)).unwrap();
+        let mut keys = HashSet::new();
+        for [(first, first_level), (second, second_level)] in
+            [0, 1, 2].map(|i| [cases[i], cases[(i + 1) % 3]])
+        {
+            let mut bindings = Bindings::new();
+            bindings.image(0, 1, &view).sampler(0, 2, sampler(first));
+            bindings.sampler_array(0, 3, &[sampler(first), sampler(second)]);
+            let want = [
+                [first_level, first[3], first_level, first[3]],
+                [first_level, first[3], second_level, second[3]],
+            ];
+            assert_eq!(results(&pipeline, &bindings), want);
+            keys.insert(pipeline.shader().image_key(&bindings).unwrap());
+        }
+        assert_eq!(keys.len(), 1);
+    }
 }
 
 #[test]
@@ -143,6 +184,21 @@ fn arrays_of_images_and_samplers() {
 }
 
 #[test]
+fn a_borrowed_image_serves_as_an_array_of_one() {
+    let image = counting(floats(Dim::D2, [2, 2, 1]));
+    let (mut copied, mut borrowed) = (Bindings::new(), Bindings::new());
+    let clamping = Sampler::new().address(AddressMode::ClampToEdge);
+    for (image_binding, sampler_binding) in [(1, 2), (3, 3)] {
+        copied.image(0, image_binding, &image).sampler(0, sampler_binding, clamping);
+        borrowed.image_ref(0, image_binding, &image).sampler(0, sampler_binding, clamping);
+    }
+    let pipeline = ComputePipeline::new(&shader!("bindless")).unwrap();
+    let want = results::<6>(&pipeline, &copied);
+    assert_eq!(want[1][0], 3.0);
+    assert_eq!(results(&pipeline, &borrowed), want);
+}
+
+#[test]
 fn neither_the_length_of_an_array_nor_where_each_kind_is_needs_compiling() {
     let images = [floats(Dim::D2, [2, 2, 1]), floats(Dim::D2, [4, 4, 1]).levels(2)].map(counting);
     let samplers = [Sampler::new(), Sampler::new().address(AddressMode::ClampToEdge)];
@@ -161,6 +217,43 @@ fn neither_the_length_of_an_array_nor_where_each_kind_is_needs_compiling() {
     let firsts = |bindings| results::<6>(&pipeline, bindings).map(|result| result[0]);
     assert_eq!(firsts(&short), [0.0, 3.0, 5.0, 15.0, 0.0, 0.0]);
     assert_eq!(firsts(&long), [0.0, 0.0, 0.0, 0.0, 5.0, 5.0]);
+}
+
+#[test]
+fn a_null_view_suits_every_kind_of_binding() {
+    let mut bindings = Bindings::new();
+    for binding in 1..=5 {
+        bindings.image(0, binding, &ImageView::null()).sampler(0, binding, Sampler::new());
+    }
+    for pipeline in pipelines([shader!("sample"), shader!("sample.opt")]) {
+        assert_eq!(results(&pipeline, &bindings), [[0.0; 4]; 12]);
+    }
+    for pipeline in pipelines([shader!("storage"), shader!("storage.opt")]) {
+        assert_eq!(results(&pipeline, &bindings), [[0.0; 4]; 4]);
+    }
+    let images = [ImageView::null(), counting(floats(Dim::D2, [4, 4, 1]))];
+    bindings.image_array(0, 1, &images).image_array(0, 3, &images);
+    for pipeline in pipelines([shader!("bindless"), shader!("bindless.opt")]) {
+        let want = [[0.0, 0.0], [0.0, 5.0], [5.0, 0.0], [5.0, 0.0]];
+        assert_eq!(results(&pipeline, &bindings), want.map(|[x, z]| [x, 0.0, z, 4.0]));
+    }
+}
+
+#[test]
+fn a_mismatched_image_can_count_as_null() {
+    let pipeline = ComputePipeline::new(&shader!("sample")).unwrap();
+    let mut bindings = sample_bindings();
+    bindings.image(0, 3, &counting(floats(Dim::D2, [4, 4, 1]))).mismatched_images_are_null();
+    let results = results::<12>(&pipeline, &bindings);
+    assert_eq!((results[2], results[11]), ([11.0, 0.0, 9.0, 5.0], [0.0; 4]));
+}
+
+#[test]
+fn reflection_gives_the_declared_format() {
+    let shader = shader!("storage");
+    let formats = Vec::from_iter(shader.interface().bindings().map(|binding| binding.declared_format()));
+    let [sint, float, uint] = [Format::R32_SINT, Format::R32_SFLOAT, Format::R32_UINT].map(Some);
+    assert_eq!(formats, [None, None, sint, float, uint, None]);
 }
 
 #[test]
@@ -278,4 +371,65 @@ fn the_forms_that_dxc_writes() {
         assert_eq!([upper, lower], [[2.0, 0.0, 10.0, 8.0], [2.0, 1.0, 14.0, 8.0]]);
         assert_eq!((texels, appended, counter), ([8.0, 0.0], [10.0, 14.0, 0.0, 0.0], [2]));
     }
+}
+
+#[test]
+fn compute_shaders_take_derivatives_in_quads_or_in_fours() {
+    let (layout, levels) = crate::sampling::pyramid(Dim::D2);
+    let mut bindings = Bindings::new();
+    bindings.image(0, 1, &ImageView::new(&layout, Arg::read(&levels)).unwrap()).sampler(0, 1, Sampler::new());
+    // Workgroups are 6×4×2, and side by side along x.
+    let value = |index: usize| {
+        let [x, y, z] = [index / 48 * 6 + index % 6, index / 6 % 4, index / 24 % 2].map(|id| id as f32);
+        x * x * (y + 1.0) + 100.0 * y * y + 1000.0 * z
+    };
+    let groups = [
+        ([shader!("derivatives_quads"), shader!("derivatives_quads.opt")], 6),
+        ([shader!("derivatives_linear"), shader!("derivatives_linear.opt")], 2),
+    ];
+    for (shaders, row) in groups {
+        let expected = |index: usize| {
+            let (x, y) = (index % 2, index / row % 2 * row);
+            let step = |from: usize, distance: usize| value(from + distance) - value(from);
+            let first = index - x - y;
+            [
+                [step(index - x, 1), step(index - y, row), step(first, 1), step(first, row)],
+                [value(index), 2.0, 3.0, 2.0],
+            ]
+        };
+        for pipeline in pipelines(shaders) {
+            let (mut results, mut bindings) = (vec![[[-1f32; 4]; 2]; 96], bindings.clone());
+            pipeline.dispatch([2, 1, 1], bindings.buffer(0, 0, Arg::write(&mut results))).unwrap();
+            assert_eq!(results, Vec::from_iter((0..96).map(expected)));
+        }
+    }
+}
+
+/// Binding 0 has levels whose texels are their level's number, and bindings 1 and 2 count their texels.
+fn check_on_a_pyramid<const N: usize>(shaders: [Shader; 2], want: [[f32; N]; 2]) {
+    let (layout, levels) = crate::sampling::pyramid(Dim::D2);
+    let mut bindings = Bindings::new();
+    let sampler = Sampler::new().mipmap(Filter::Linear).compare(CompareOp::Less);
+    bindings.image(0, 0, &ImageView::new(&layout, Arg::read(&levels)).unwrap()).sampler(0, 0, sampler);
+    bindings.image(0, 1, &counting(floats(Dim::D2, [4, 4, 1]).levels(2))).sampler(0, 1, sampler);
+    bindings.image(0, 2, &counting(floats(Dim::D2, [4, 4, 1])));
+    for shader in shaders {
+        assert!(FragmentShader::new(&shader).unwrap().uses_quads());
+        for backend in BackendChoice::available() {
+            let [first, _, _, last] = shade_quad(&shader, &bindings, backend, 4);
+            assert_eq!([first, last], want);
+        }
+    }
+}
+
+#[test]
+fn sparse_reads_find_every_texel_resident() {
+    let want = [2.0, 1.0, 3.0, 6.0, 10.0, 1.0, 1.0, 7.0, 8.0];
+    check_on_a_pyramid([shader!("sparse"), shader!("sparse.opt")], [want; 2]);
+}
+
+#[test]
+fn gathers_take_a_bias_or_a_level() {
+    let want = [1.0, 3.0].map(|explicit| [2.0, 1.0, explicit, 4.0, 19.0, 18.0, 16.0, 17.0]);
+    check_on_a_pyramid([shader!("gather_levels"), shader!("gather_levels.opt")], want);
 }

@@ -87,7 +87,7 @@ fn hashes() -> String {
             sin(x); cos(x); tan(x); asin(x); acos(x); atan(x); atan2(y, x);
             sinh(x); cosh(x); tanh(x); asinh(x); acosh(x); atanh(x);
             exp(x); exp2(x); log(x); log2(x); pow(x, y); pow(x, x.builder().f32(2.2)); inverse_sqrt(x);
-            ldexp(x, n); frexp(x);
+            ldexp(x, n); frexp(x); powf(x, y); powf(x, y.trunc());
         }
         |[a, b, ..]| (u, v, i, j) = (a, b, a.as_i32(), b.as_i32()) => {
             u.count_ones(); u.leading_zeros(); u.trailing_zeros(); u.reverse_bits();
@@ -129,6 +129,10 @@ fn every_public_function_is_pinned() {
     while let Some(path) = paths.pop() {
         if path.is_dir() {
             paths.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
+            continue;
+        }
+        // Atomics act on memory. The random programs check them against the oracle.
+        if path.ends_with("atomic.rs") {
             continue;
         }
         let source = std::fs::read_to_string(path).unwrap();

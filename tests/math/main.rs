@@ -3,6 +3,7 @@
 mod accuracy;
 mod exact;
 mod hashes;
+mod power;
 mod special_values;
 
 use skvm::{Arg, BackendChoice, Builder, F32, Options, U32};

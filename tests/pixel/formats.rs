@@ -1,5 +1,5 @@
 use skvm::pixel::Format::{self, *};
-use skvm::pixel::{Channel, Component, Numeric};
+use skvm::pixel::{Channel, Component, Numeric, Packed};
 use skvm::{Arg, Builder};
 
 use crate::{noise, reference, run};
@@ -112,6 +112,48 @@ fn every_format_decodes_to_its_values() {
             }
         }
     }
+}
+
+/// Every value of each width, in each place that a word can have it.
+#[test]
+fn normalized_channels_decode_to_the_nearest_float_or_within_an_ulp_up_to_8_bits() {
+    let mut seen = std::collections::HashSet::new();
+    for &format in Format::ALL {
+        for (slot, channel) in slots(format) {
+            let (numeric, bits) = (channel.numeric(), channel.bits());
+            if !matches!(numeric, Numeric::Unorm | Numeric::Snorm)
+                || !seen.insert((numeric, bits, channel.offset() % 32))
+            {
+                continue;
+            }
+            // The 24-bit depths have a test of their own.
+            if bits <= 16 {
+                let pixels = Vec::from_iter((0..1u128 << bits).map(|code| code << channel.offset()));
+                let size = format.size() as usize;
+                let bytes = Vec::from_iter(
+                    pixels.iter().flat_map(|pixel| pixel.to_le_bytes().into_iter().take(size)),
+                );
+                for (&pixel, texel) in pixels.iter().zip(decode(format, &bytes)) {
+                    let want = value(format, channel, pixel) as f32;
+                    let ulps = u32::from(bits <= 8 && want.fract() != 0.0);
+                    assert!(texel[slot].abs_diff(want.to_bits()) <= ulps, "{format} {pixel:X}");
+                }
+            }
+        }
+    }
+}
+
+/// The program compares with its own division, since 2²⁴ results would take too long to check here.
+#[test]
+fn every_24_bit_depth_decodes_to_the_nearest_float() {
+    let b = Builder::new();
+    let code = b.lane_id();
+    let depth = Packed::from_words(X8_D24_UNORM_PACK32, [code; 4]).decode()[0];
+    let wrong = b.buffer().at(0);
+    b.if_(depth.ne((code.to_f32() / 16_777_215.0).as_u32()), || wrong.store32(code));
+    let mut wrong = [u32::MAX];
+    b.done().unwrap().eval(1 << 24, &[Arg::write(&mut wrong)]).unwrap();
+    assert_eq!(wrong, [u32::MAX]);
 }
 
 #[test]

@@ -22,10 +22,14 @@ fn every_invocation_runs_once_with_its_own_ids() {
         ([8, 2, 1], [3, 2, 2]),
         ([24, 3, 2], [2, 1, 2]),
         ([3, 5, 2], [4, 2, 1]),
+        ([24, 8, 2], [3, 2, 2]),
+        ([8, 4, 1], [130, 1, 1]),
+        ([4, 6, 1], [3, 2, 1]),
         ([40, 1, 1], [120, 1, 1]),
     ];
-    for (name, (size, groups)) in
-        ["api/ids", "api/ids_with_barrier"].into_iter().flat_map(|name| grids.map(|grid| (name, grid)))
+    for (name, (size, groups)) in ["api/ids", "api/ids_with_barrier", "api/ids_in_tiles"]
+        .into_iter()
+        .flat_map(|name| grids.map(|grid| (name, grid)))
     {
         let [width, height, depth] = [0, 1, 2].map(|axis| size[axis] * groups[axis]);
         let record = |index: u32| {
@@ -52,6 +56,47 @@ fn every_invocation_runs_once_with_its_own_ids() {
             }
             drop(dispatch);
             assert!(buffers[0] == expected, "in ranges");
+        });
+    }
+}
+
+#[test]
+fn only_a_shader_that_may_diverge_leaves_rows_for_tiles_or_workgroups() {
+    let cases = [
+        ("api/ids", 8u32, "a multiple of 8"),
+        ("api/ids_in_tiles", 8, "a multiple of 32"),
+        ("api/ids_in_tiles", 4, "exactly 32"),
+    ];
+    for (name, width, lanes) in cases {
+        each_pipeline(name, &Specialization::new().set(0, width).set(1, 8u32).set(2, 1u32), |pipeline| {
+            let (mut records, counts) = ([0u32; 8], [1u32; 3]);
+            let args = [skvm::Arg::write(&mut records), skvm::Arg::read(&counts)];
+            let error = pipeline.program().eval(1, &args).unwrap_err().to_string();
+            assert!(error.contains(lanes), "{error}");
+        });
+    }
+}
+
+#[test]
+fn a_base_moves_the_ids_but_not_the_count() {
+    let (size, base, groups) = ([8, 2, 1], [2, 1, 3], [2, 2, 1]);
+    let constants = Specialization::new().set(0, size[0]).set(1, size[1]).set(2, size[2]);
+    // The shader's index is `(z * 4 + y) * 16 + x`, since it still sees two workgroups along x and y.
+    let mut expected = vec![0; 8 * 320];
+    for (x, y) in (16..32).flat_map(|x| (2..6).map(move |y| (x, y))) {
+        let record = [x / 8, y / 2, 3, 1, x % 8, y % 2, 0, y % 2 * 8 + x % 8];
+        expected[8 * ((3 * 4 + y) * 16 + x) as usize..][..8].copy_from_slice(&record);
+    }
+    for name in ["api/ids", "api/ids_with_barrier"] {
+        each_pipeline(name, &constants, |pipeline| {
+            let mut buffers = [vec![0; expected.len()]];
+            let bindings = in_order(&mut buffers);
+            pipeline.bind(groups, &bindings).unwrap().starting_at(base).unwrap().run().unwrap();
+            for base in [[(1 << 28) - 2, 0, 0], [0, 0, u32::MAX]] {
+                let moved = pipeline.bind(groups, &bindings).unwrap().starting_at(base);
+                assert!(matches!(moved, Err(DispatchError::GridTooLarge { .. })));
+            }
+            assert!(buffers[0] == expected);
         });
     }
 }
@@ -183,8 +228,40 @@ fn a_specialization_must_fit_its_constant() {
         "specialization constant 0 is i32, which can't hold 0.5"
     );
     assert!(matches!(error(4, 256.into()).kind(), ErrorKind::Specialization { spec_id: 4, .. }));
+    assert!(matches!(error(1, 1e40.into()).kind(), ErrorKind::Specialization { spec_id: 1, .. }));
     assert!(matches!(error(2, 2.into()).kind(), ErrorKind::Specialization { spec_id: 2, .. }));
     assert!(error(0, 0.into()).to_string().contains("an array's length"));
+}
+
+#[test]
+fn an_error_names_the_constants_behind_it() {
+    let outcome = |constants: Specialization| {
+        let shader = Shader::specialized(&module("api/defaults"), None, &constants);
+        shader.and_then(|shader| ComputePipeline::new(&shader)).map(drop).map_err(|error| error.to_string())
+    };
+    let with_head = |head: i32| Specialization::new().set(0, head);
+    assert_eq!(outcome(with_head(8)), Ok(()));
+    for (constants, ending) in [
+        (
+            Specialization::new(),
+            "is 0, and must be from 1 to 2³² - 1; it depends on specialization constant 0 (`HEAD`), which is left at its default",
+        ),
+        (
+            with_head(-8),
+            "is -2, and must be from 1 to 2³² - 1; it depends on specialization constant 0 (`HEAD`), which is set to -8",
+        ),
+        (
+            with_head(1 << 24),
+            "`workgroup_bytes`, which is 1048576; it depends on specialization constant 0 (`HEAD`), which is set to 16777216",
+        ),
+        (
+            with_head(8).set(2, 0),
+            "zero: [0, 1, 1]; it depends on specialization constant 2, which is set to 0",
+        ),
+    ] {
+        let message = outcome(constants).unwrap_err();
+        assert!(message.ends_with(ending), "{message}");
+    }
 }
 
 #[test]

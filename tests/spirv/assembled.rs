@@ -3,9 +3,9 @@
 use skvm::Arg;
 use skvm::spirv::{Bindings, ComputePipeline};
 use skvm::{BackendChoice, Options};
-use spirv::{Decoration, ExecutionMode, Op, StorageClass};
+use spirv::{BuiltIn, Decoration, ExecutionMode, Op, StorageClass};
 
-use crate::assembler::{Assembler, MAIN, ONE, TRUE, UINT};
+use crate::assembler::{Assembler, BOOL, MAIN, ONE, TRUE, UINT};
 
 /// Runs a shader that replaces the one float of a buffer. `body` gets the float type and the old value.
 fn transform<T>(
@@ -85,4 +85,57 @@ fn a_product_computed_twice_cancels_exactly() {
         module.value(Op::FSub, float, &squares)
     };
     assert_eq!(transform(1.0 + 2f32.powi(-12), |_, _| (), difference), 0.0);
+}
+
+#[test]
+fn an_explicit_half_fma_rounds_once() {
+    let declare = |module: &mut Assembler, _| {
+        let half = module.ty(Op::TypeFloat, &[16]);
+        (
+            half,
+            [683.0, 2f32.powi(-20)]
+                .map(|x| module.value(Op::Constant, half, &[half::f16::from_f32(x).to_bits().into()])),
+        )
+    };
+    let result = transform(3.0, declare, |module, (half, [y, z]), float, x| {
+        let x = module.value(Op::FConvert, half, &[x]);
+        let sum = module.value(Op::FmaKHR, half, &[x, y, z]);
+        module.value(Op::FConvert, float, &[sum])
+    });
+    assert_eq!(result, 2050.0);
+}
+
+#[test]
+fn quad_votes_count_the_active_lanes_of_one_quad() {
+    let mut module = Assembler::new().with_workgroup_width(14);
+    module.op(Op::ExecutionMode, &[MAIN, ExecutionMode::QuadDerivativesKHR as u32]);
+    let words = module.array(UINT, 14);
+    let block = module.ty(Op::TypeStruct, &[words]);
+    let to_word = module.ty(Op::TypePointer, &[StorageClass::StorageBuffer as u32, UINT]);
+    let (buffer, lane) =
+        (module.variable(StorageClass::StorageBuffer, block), module.variable(StorageClass::Input, UINT));
+    let zero = module.value(Op::ConstantNull, UINT, &[]);
+    module.op(Op::Decorate, &[words, Decoration::ArrayStride as u32, 4]);
+    module.op(Op::MemberDecorate, &[block, 0, Decoration::Offset as u32, 0]);
+    module.op(Op::Decorate, &[buffer, Decoration::Binding as u32, 0]);
+    module.op(Op::Decorate, &[lane, Decoration::BuiltIn as u32, BuiltIn::LocalInvocationIndex as u32]);
+    module.function(MAIN, |module, _| {
+        let lane = module.value(Op::Load, UINT, &[lane]);
+        let pointer = module.value(Op::AccessChain, to_word, &[buffer, zero, lane]);
+        let word = module.value(Op::Load, UINT, &[pointer]);
+        let is_set = module.value(Op::IEqual, BOOL, &[word, ONE]);
+        let votes = [Op::GroupNonUniformQuadAnyKHR, Op::GroupNonUniformQuadAllKHR].map(|op| {
+            let vote = module.value(op, BOOL, &[is_set]);
+            module.value(Op::Select, UINT, &[vote, ONE, zero])
+        });
+        let sum = module.value(Op::IAdd, UINT, &votes);
+        module.op(Op::Store, &[pointer, sum]);
+    });
+    let shader = module.compile().unwrap().shader().clone();
+    for backend in BackendChoice::available() {
+        let pipeline = ComputePipeline::with_options(&shader, &Options::new().backend(backend)).unwrap();
+        let mut words = [0u32, 0, 0, 0, 0, 0, 1, 0, 1, 1, 1, 0, 1, 1];
+        pipeline.dispatch([1; 3], Bindings::new().buffer(0, 0, Arg::write(&mut words))).unwrap();
+        assert_eq!(words, [0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1, 2, 2]);
+    }
 }

@@ -38,7 +38,7 @@ fn the_manual_lists_exactly_what_is_supported() {
     assert_eq!(listed_under("Supported capabilities"), supported);
 
     let in_source =
-        include_str!("../../src/spirv/support.rs").split('"').filter(|name| name.starts_with("SPV_"));
+        include_str!("../../src/spirv/parse/support.rs").split('"').filter(|name| name.starts_with("SPV_"));
     assert_eq!(
         listed_under("Supported extensions"),
         in_source.filter(|name| supports_extension(name)).map(str::to_owned).collect()

@@ -1,9 +1,11 @@
 //! Layouts, bounds, descriptor arrays, workgroup memory, atomics and pointers.
 
-use skvm::Arg;
-use skvm::spirv::{Bindings, Specialization};
+use skvm::spirv::{AddressTable, Bindings, DebugPipeline, FindingKind, Shader, Specialization};
+use skvm::{Arg, Options};
 
-use crate::harness::{Case, Run, bits, check_buffers, check_cases, each_layout, each_pipeline, in_order};
+use crate::harness::{
+    Case, Run, bits, check_buffers, check_cases, each_layout, each_pipeline, in_order, module,
+};
 
 fn float_words(floats: impl IntoIterator<Item = i32>) -> Vec<u32> {
     floats.into_iter().map(|x| (x as f32).to_bits()).collect()
@@ -181,6 +183,49 @@ fn atomics_lose_no_update() {
 }
 
 #[test]
+fn atomics_on_64_bits_lose_no_update() {
+    let signed = |high: i64| (high << 32).cast_unsigned();
+    let totals = [
+        (0, 200 * 0xFFFF_FFFF),
+        (!0, 1 << 32 | 200),
+        (0, 199 << 56 | 1),
+        (!0, !0 << 40),
+        (0, (1 << 40) - 1),
+        (0, (0..200).fold(0, |bits, id| bits ^ (id * id) << 24)),
+        (0, 77 << 32),
+        (0, 3 << 32),
+        (0, 9 << 33),
+        (0, ((0..200).sum::<u64>() << 28) + 200),
+        (0, signed(-5)),
+        (0, signed(194)),
+    ];
+    let (before, after): (Vec<u64>, Vec<u64>) = totals.into_iter().chain([(0, 1 << 40); 200]).unzip();
+    each_pipeline("memory/atomics64", &Specialization::new(), |pipeline| {
+        let mut buffer = before.clone();
+        let whole = Arg::write(&mut buffer);
+        let mut bindings = Bindings::new();
+        bindings.buffer(0, 1, whole);
+        let refusal = pipeline.dispatch([10, 1, 1], bindings.buffer(0, 0, whole.slice(4..).unwrap()));
+        assert!(refusal.unwrap_err().to_string().contains("isn't aligned to 8 bytes"));
+        pipeline.dispatch([10, 1, 1], bindings.buffer(0, 0, whole)).unwrap();
+        assert_eq!(buffer, after);
+    });
+}
+
+#[test]
+fn the_sanitizer_watches_both_words_of_a_64_bit_atomic() {
+    for (races, expected) in [(false, None), (true, Some(FindingKind::Race))] {
+        let constants = Specialization::new().set(0, races);
+        let shader = Shader::specialized(&module("memory/atomics64"), None, &constants).unwrap();
+        let pipeline = DebugPipeline::sanitizing(&shader, &Options::new()).unwrap();
+        let mut buffer = [0u64; 52];
+        let whole = Arg::write(&mut buffer);
+        let findings = pipeline.dispatch([2, 1, 1], Bindings::new().buffer(0, 0, whole).buffer(0, 1, whole));
+        assert_eq!(findings.unwrap().first().map(|finding| finding.kind()), expected);
+    }
+}
+
+#[test]
 fn one_buffer_can_be_bound_twice_and_at_an_offset() {
     each_pipeline("memory/aliases", &Specialization::new(), |pipeline| {
         let run = |source: std::ops::Range<usize>, target: std::ops::Range<usize>| {
@@ -228,6 +273,69 @@ fn addresses_reach_only_the_buffers_that_were_passed() {
             put.long((u64::from(high) << 32 | u64::from(low)).wrapping_sub(16));
         });
         assert_eq!((a[3], b[3], a[7]), (1, 5, 7));
+    });
+}
+
+#[test]
+fn an_address_table_is_shared_and_may_overlap_a_binding() {
+    each_pipeline("memory/address_aliases", &Specialization::new(), |pipeline| {
+        let (mut apart, mut shared, mut extra) = ([0u32; 2], [0u32, 5, 0], [0u32; 2]);
+        let (source, unused) = (Arg::write(&mut shared), Arg::read::<u8>(&[]));
+        let table: AddressTable<'_> = [Arg::write(&mut apart), unused, source].into_iter().collect();
+        let run = |bindings: &Bindings<'_>, address: u64| {
+            let mut bindings = bindings.clone();
+            pipeline.dispatch([1; 3], bindings.buffer(0, 0, source).push_constants(&address))
+        };
+        let mut bindings = Bindings::new();
+        bindings.address_table(&table);
+        for address in [0, 1, 3].map(AddressTable::address) {
+            run(&bindings, address).unwrap();
+        }
+        run(&bindings, AddressTable::address(2) + 4).unwrap();
+        let address = bindings.addressable(Arg::write(&mut extra));
+        assert_eq!(address, AddressTable::address(3));
+        run(&bindings, address).unwrap();
+
+        let read_only: AddressTable<'_> = [Arg::read(&[0u32])].into_iter().collect();
+        let error = run(Bindings::new().address_table(&read_only), 0).unwrap_err();
+        assert_eq!(error.to_string(), "an addressable buffer: the shader writes it, but it is read-only");
+        drop(bindings);
+        drop(table);
+        assert_eq!((apart, shared, extra), ([6, 50], [0, 6, 60], [7, 60]));
+    });
+}
+
+#[test]
+fn an_address_table_is_held_to_what_the_shader_needs() {
+    each_pipeline("memory/addresses", &Specialization::new(), |pipeline| {
+        let mut words = [0u32; 4];
+        let aligned = Arg::write(&mut words);
+        let outcome = |second: Arg<'_>| {
+            let table: AddressTable<'_> = [aligned, second].into_iter().collect();
+            let mut bindings = Bindings::new();
+            bindings.buffer(0, 0, Arg::read::<u8>(&[])).buffer(0, 1, Arg::read::<u8>(&[]));
+            pipeline.dispatch([1; 3], bindings.address_table(&table)).map_err(|error| error.to_string())
+        };
+        assert_eq!(outcome(aligned.slice(4..).unwrap()), Ok(()));
+        assert!(outcome(aligned.slice(2..).unwrap()).unwrap_err().contains("aligned"));
+        assert!(outcome(Arg::table(&[])).unwrap_err().contains("it is a table"));
+    });
+}
+
+#[test]
+fn indices_of_any_width_are_signed_and_pointers_subtract() {
+    let words = Vec::from_iter(1..=1u32 << 16);
+    let cases =
+        [[5, 0, 1, 4], [0xFF, 0, 9, 2], [0xFFFF, 0, 0, 0], [0x8000, 0, 0, 70], [5, 1, 0, 1], [!0, !0, 3, 3]];
+    each_layout("memory/indices", &Specialization::new(), |run| {
+        let mut bindings = Bindings::new();
+        bindings.buffer(0, 2, Arg::read(&words)).buffer(0, 3, Arg::read(&words));
+        run.check(&cases, bindings, |[x, y, z, w], _, put| {
+            let indices = [(x as i8).into(), (x as i16).into(), i64::from(y as i32) << 32 | i64::from(x)];
+            put.uints(indices.map(|index| if (0..1 << 16).contains(&index) { index as u32 + 1 } else { 0 }));
+            let distance = w as i32 - z as i32;
+            put.int(distance).int(if y == 0 { distance } else { -8 });
+        });
     });
 }
 

@@ -1,8 +1,12 @@
 //! Arithmetic at every width, against Rust's own or against values worked out on paper.
 
-use half::f16;
+use std::cmp::Ordering;
 
-use crate::harness::{Case, Results, bits, check_buffers, check_cases};
+use half::f16;
+use skvm::spirv::{Bindings, ComputePipeline, Shader, Specialization};
+use skvm::{BackendChoice, Options};
+
+use crate::harness::{Case, Results, Run, bits, check_buffers, check_cases, each_layout, module};
 
 /// Every pair of 64-bit values, as cases.
 fn pairs(values: &[u64]) -> Vec<Case> {
@@ -145,10 +149,69 @@ fn products_fuse_only_where_it_is_allowed_and_quotients_stay_exact() {
     let dividends = [21.0, 41.0, 287.0, -861.0, 0.0, -0.0, 4095.0, f32::INFINITY];
     check_cases("ops/fusing", &dividends.map(|w| bits([near_one, near_one, -1.0, w])), |[.., w], put| {
         let (w, fused) = (f32::from_bits(w), 2f32.powi(-11) + 2f32.powi(-24));
-        put.float(fused).float(fused).float(2f32.powi(-11));
+        put.float(fused).float(fused);
+        put.float(w + 1.0).float(fused);
+        put.float(2f32.powi(-11));
         put.float(near_one * w - (near_one * w).floor());
         put.float(1.0).float(2.0).float(3.0);
         put.float(w / 7.0).float(w / -41.0).float(w - 7.0 * (w / 7.0).floor());
+    });
+}
+
+#[test]
+fn copies_of_a_product_are_all_rounded_or_all_fused() {
+    // Ten times each of the shader's factors is just under an integer, and rounds to it.
+    assert!(
+        [0.7f32, 0.9, 1.3, 1.4, 1.8, 1.9, 2.3, 2.6]
+            .iter()
+            .all(|k| k.mul_add(10.0, -(k * 10.0).floor()) < 0.0)
+    );
+    // Only as compiled: spirv-opt writes explicit `Fma`s, which are always fused.
+    let shader = Shader::new(&module("ops/equal_products")).unwrap();
+    let expect = |_, _, put: &mut Results| {
+        put.float(0.0).float(0.0).float(-0.0);
+        for _ in 0..8 {
+            put.float(0.0);
+        }
+        put.float(4.1f32.mul_add(10.0, -41.0)).float(0.3f64.mul_add(-10.0, 3.0) as f32);
+        put.float(f16::from_f32(0.1).to_f32().mul_add(20.0, -2.0));
+    };
+    for backend in BackendChoice::available() {
+        let pipeline = ComputePipeline::with_options(&shader, &Options::new().backend(backend)).unwrap();
+        let case = [10f32.to_bits(), 10, 1, 7.7f32.to_bits()];
+        Run { pipeline: &pipeline, lanes_per_case: 1 }.check(&[case], Bindings::new(), expect);
+    }
+}
+
+#[test]
+fn float_controls_order_zeros_and_round_a_half_fma_once() {
+    // 3 × 683 is halfway between two halves, and the addends are too small to change it as a single.
+    let mut cases = vec![[3.0, 683.0, 2f32.powi(-20)], [-7.0, 293.0, 2f32.powi(-20)]];
+    for (x, y) in [0.0, -0.0, -1.0, f32::NAN].into_iter().flat_map(|x| [-0.0, 0.0].map(|y| (x, y))) {
+        cases.extend([[x, y, 0.0], [y, x, -0.0]]);
+    }
+    let cases = Vec::from_iter(cases.into_iter().map(|[x, y, z]| bits([x, y, z, 0.0])));
+    let extreme = |wanted| {
+        move |x: f32, y: f32| if x.is_nan() || !y.is_nan() && y.total_cmp(&x) == wanted { y } else { x }
+    };
+    let (min, max) = (extreme(Ordering::Less), extreme(Ordering::Greater));
+    each_layout("ops/float_controls", &Specialization::new(), |run| {
+        run.check(&cases, Bindings::new(), |case, id, put| {
+            let [x, y, z, _] = case.map(f32::from_bits);
+            let lower_lanes =
+                || (id / 8 * 8..id).map(|id| f32::from_bits(cases[id / run.lanes_per_case % cases.len()][0]));
+            for _width in [16, 32, 64] {
+                put.float(min(x, y)).float(min(x, y)).float(max(x, y)).float(max(x, y));
+                put.float(min(max(x, y), z)).float(min(max(x, y), z));
+                put.float(lower_lanes().fold(f32::INFINITY, min))
+                    .float(lower_lanes().fold(f32::NEG_INFINITY, max));
+            }
+            put.float(match x {
+                3.0 => 2050.0,
+                -7.0 => -2050.0,
+                _ => x * y + z,
+            });
+        });
     });
 }
 

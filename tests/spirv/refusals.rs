@@ -1,7 +1,7 @@
 //! What is invalid or unsupported is refused, with what and where.
 
-use skvm::spirv::{ErrorKind, Module};
-use spirv::{Capability, ExecutionMode, Op, StorageClass};
+use skvm::spirv::{ComputePipeline, ErrorKind, Module, Shader, Specialization};
+use spirv::{Capability, Decoration, ExecutionMode, Op, StorageClass};
 
 use crate::assembler::{Assembler, BOOL, MAIN, ONE, TRUE, UINT, VOID};
 use crate::harness::bytes;
@@ -40,16 +40,6 @@ fn files_that_are_not_modules() {
 
 #[test]
 fn features_are_refused_by_name() {
-    for capability in [Capability::Int64Atomics, Capability::DenormFlushToZero, Capability::RoundingModeRTZ] {
-        assert_eq!(
-            refusal_of_declaration(Op::Capability, &[capability as u32]),
-            format!("unsupported: capability {capability:?}")
-        );
-    }
-    assert_eq!(
-        refusal_of_declaration(Op::Extension, &[u32::from_le_bytes(*b"SPV\0")]),
-        "unsupported: extension SPV"
-    );
     let flush = [MAIN, ExecutionMode::DenormFlushToZero as u32, 32];
     assert_eq!(
         refusal_of_declaration(Op::ExecutionMode, &flush),
@@ -59,6 +49,134 @@ fn features_are_refused_by_name() {
         refusal(|_| (), |module, (), _| _ = module.value(Op::ReadClockKHR, UINT, &[ONE])),
         "unsupported: OpReadClockKHR"
     );
+}
+
+/// An opcode that no extension has.
+const UNKNOWN: u32 = 60_000;
+
+fn unknown(module: &mut Assembler, operands: &[u32]) {
+    module.words.push((operands.len() as u32 + 1) << 16 | UNKNOWN);
+    module.words.extend(operands);
+}
+
+/// Declares something unsupported, and returns a type and a value that depend on it.
+type Feature = fn(&mut Assembler) -> [u32; 2];
+
+fn null_array_of(module: &mut Assembler, element: u32) -> [u32; 2] {
+    let array = module.array(element, 2);
+    let null = module.value(Op::ConstantNull, element, &[]);
+    [array, module.value(Op::ConstantComposite, array, &[null, null])]
+}
+
+const FEATURES: [(&str, Feature); 8] = [
+    ("OpTypeRayQueryKHR", |module| {
+        let query = module.ty(Op::TypeRayQueryKHR, &[]);
+        null_array_of(module, query)
+    }),
+    ("numbers of 4 bits in this encoding", |module| {
+        let nibble = module.ty(Op::TypeInt, &[4, 0]);
+        null_array_of(module, nibble)
+    }),
+    ("opcode 60000", |module| {
+        let ty = module.id();
+        unknown(module, &[ty, 32]);
+        null_array_of(module, ty)
+    }),
+    ("opcode 60000", |module| {
+        let constant = module.id();
+        unknown(module, &[UINT, constant]);
+        [UINT, module.value(Op::SpecConstantOp, UINT, &[Op::IAdd as u32, constant, ONE])]
+    }),
+    ("storage class RayPayloadKHR", |module| [UINT, module.variable(StorageClass::RayPayloadKHR, UINT)]),
+    ("decoration PerVertexKHR", |module| {
+        let variable = module.variable(StorageClass::Input, UINT);
+        module.op(Op::Decorate, &[variable, Decoration::PerVertexKHR as u32]);
+        [UINT, variable]
+    }),
+    ("decoration 60000", |module| {
+        let block = module.ty(Op::TypeStruct, &[UINT]);
+        module.op(Op::MemberDecorate, &[block, 0, UNKNOWN]);
+        null_array_of(module, block)
+    }),
+    ("instruction set AMD", |module| {
+        let set = module.ty(Op::ExtInstImport, &[u32::from_le_bytes(*b"AMD\0")]);
+        [UINT, module.value(Op::ExtInst, UINT, &[set, 1])]
+    }),
+];
+
+/// A module that declares unsupported features and stages, and has `body` in a function that `main` may call.
+fn compile_with_extras<T>(
+    is_called: bool,
+    declare: impl FnOnce(&mut Assembler) -> T,
+    body: impl FnOnce(&mut Assembler, T),
+) -> Result<(), String> {
+    let mut module = Assembler::new();
+    let other = module.id();
+    module.op(Op::Capability, &[Capability::Tessellation as u32]).op(Op::Capability, &[UNKNOWN]);
+    module.op(Op::Extension, &[u32::from_le_bytes(*b"SPV\0")]);
+    module.op(Op::EntryPoint, &[UNKNOWN, other, 0]).op(Op::ExecutionMode, &[other, UNKNOWN]);
+    let declared = declare(&mut module);
+    module.function(other, |module, _| body(module, declared));
+    module.function(MAIN, |module, _| {
+        if is_called {
+            module.value(Op::FunctionCall, VOID, &[other]);
+        }
+    });
+    let module = Module::from_words(&module.words).unwrap();
+    let shader = Shader::specialized(&module, Some("main"), &Specialization::new());
+    shader.and_then(|shader| ComputePipeline::new(&shader)).map(drop).map_err(|error| error.to_string())
+}
+
+#[test]
+fn a_feature_is_refused_only_if_the_entry_point_uses_it() {
+    let check = |what: &str, compile: &dyn Fn(bool) -> Result<(), String>| {
+        assert_eq!(compile(false), Ok(()), "{what}");
+        let declared =
+            "the module declares the unsupported capability Tessellation, capability 60000, extension SPV";
+        let message = compile(true).unwrap_err();
+        assert!(message.ends_with(&format!(": unsupported: {what}; {declared}")), "{message}");
+    };
+    for (what, declare) in FEATURES {
+        check(what, &|is_called| {
+            compile_with_extras(is_called, declare, |module, [ty, value]| {
+                _ = module.value(Op::CopyObject, ty, &[value])
+            })
+        });
+    }
+    check("opcode 60000", &|is_called| {
+        compile_with_extras(is_called, |_| (), |module, ()| unknown(module, &[]))
+    });
+    check("OpBeginInvocationInterlockEXT", &|is_called| {
+        compile_with_extras(
+            is_called,
+            |_| (),
+            |module, ()| _ = module.op(Op::BeginInvocationInterlockEXT, &[]),
+        )
+    });
+}
+
+#[test]
+fn an_operand_of_an_unused_op_is_not_taken_for_its_result() {
+    let mut module = Assembler::new();
+    let other = module.id();
+    module
+        .function(MAIN, |_, _| {})
+        .function(other, |module, _| _ = module.op(Op::SetMeshOutputsEXT, &[ONE, MAIN]));
+    module.compile().unwrap();
+}
+
+#[test]
+fn derivatives_need_whole_quads() {
+    let declare = |module: &mut Assembler| {
+        let float = module.ty(Op::TypeFloat, &[32]);
+        (float, module.value(Op::ConstantNull, float, &[]))
+    };
+    let message = refusal(declare, |module, (float, zero), _| _ = module.value(Op::DPdx, float, &[zero]));
+    assert!(message.contains("a compute shader with a derivative group"), "{message}");
+    for mode in [ExecutionMode::DerivativeGroupQuadsKHR, ExecutionMode::DerivativeGroupLinearKHR] {
+        let message = refusal_of_declaration(Op::ExecutionMode, &[MAIN, mode as u32]);
+        assert!(message.ends_with("and the workgroup is [1, 1, 1]"), "{message}");
+    }
 }
 
 #[test]

@@ -1,4 +1,7 @@
-//! A back end may drop the fix-ups from a minimum, a maximum or a conversion, where it knows what the operand is.
+//! Where an operand's range is known, a clamp may fold away, and a back end may drop the fix-ups from a minimum, a
+//! maximum or a conversion.
+
+use std::hint::black_box;
 
 use skvm::{Builder, F32};
 
@@ -8,15 +11,18 @@ use crate::support::assert_rewrites;
 /// One link of a chain, on the Builder and in Rust.
 type Link = (for<'b> fn(F32<'b>, F32<'b>) -> F32<'b>, fn(f32, f32) -> f32);
 
+// With a constant operand, LLVM makes these AArch64's `fmaxnm` and `fminnm`, which treat a signalling NaN differently.
 fn greater(x: f32, y: f32) -> f32 {
+    let (x, y) = black_box((x, y));
     if x > y { x } else { y }
 }
 
 fn less(x: f32, y: f32) -> f32 {
+    let (x, y) = black_box((x, y));
     if x < y { x } else { y }
 }
 
-const LINKS: [Link; 9] = [
+const LINKS: [Link; 12] = [
     (|x, c| x.min(c), |x, c| less(c, x)),
     (|x, c| c.min(x), |x, c| less(x, c)),
     (|x, c| x.max(c), |x, c| greater(c, x)),
@@ -25,6 +31,12 @@ const LINKS: [Link; 9] = [
     (|x, c| x * c, |x, c| x * c),
     (|x, c| c - x, |x, c| c - x),
     (|x, c| x.mul_add(x, c), |x, c| x.mul_add(x, c)),
+    (|x, c| x + c, |x, c| x + c),
+    (|x, _| x.clamp(0.0, 1.0), |x, _| less(greater(x, 0.0), 1.0)),
+    (
+        |x, _| (x.round_to_i32() & 3).to_f32(),
+        |x, _| if x.abs() < 2e9 { (x.round_ties_even() as i32 & 3) as f32 } else { 0.0 },
+    ),
     (|x, _| x.ceil(), |x, _| x.ceil()),
 ];
 
@@ -35,7 +47,7 @@ fn chains_of_limits_and_arithmetic_keep_their_bits() {
     let words = |map: &dyn Fn(f32) -> u32| inputs.iter().map(|&x| map(x)).collect::<Vec<_>>();
     let mut dice = Dice(1);
     for _ in 0..1500 {
-        let chain: Vec<_> = (0..dice.between(1, 4)).map(|_| (dice.pick(&LINKS), dice.float())).collect();
+        let chain: Vec<_> = (0..dice.between(1, 5)).map(|_| (dice.pick(&LINKS), dice.float())).collect();
         let converts = dice.percent(50);
 
         let b = Builder::new();

@@ -211,3 +211,12 @@ fn a_number_can_stand_on_either_side_of_an_operator() {
     // x = 192, y = -12, and the halves of 7 - x are 7 and -185.
     assert_rewrites(&b, &[4], &[(3f32 / 13.0).to_bits() ^ 0x0007_FF47]);
 }
+
+#[test]
+fn both_half_floats_of_a_word_convert() {
+    // 1 and -2, 0.5 and infinity, the least half and zero.
+    let pairs = [(0xC000_3C00, 3.0), (0x7C00_3800, f32::NEG_INFINITY), (0x0000_0001, 2f32.powi(-24))];
+    crate::support::assert_function(&pairs.map(|(word, difference)| (word, difference.to_bits())), |_, x| {
+        (x.f16_bits_to_f32() - (x >> 16).f16_bits_to_f32()).as_u32()
+    });
+}

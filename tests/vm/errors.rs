@@ -125,7 +125,9 @@ fn the_first_mistake_is_reported_with_its_position() {
     let b = Builder::new();
     _ = [b.lane_id(), b.lane_count(), b.param(7), b.param(8)];
     assert_eq!(b.optimize(Target::Portable).unwrap_err().position(), 2);
-    assert_eq!(b.done().unwrap_err().to_string(), "at instruction v2: there is no parameter 7; a run has 4");
+    let place = format!("{}:{}:41", file!(), line!() - 2);
+    let message = format!("{place}: at instruction v2: there is no parameter 7; a run has 4");
+    assert_eq!(b.done().unwrap_err().to_string(), message);
 }
 
 #[track_caller]

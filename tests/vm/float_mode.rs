@@ -2,7 +2,7 @@
 
 use std::arch::asm;
 
-use skvm::Builder;
+use skvm::{Arg, Builder, Grid};
 
 use crate::support::{assert_rewrites, repeat};
 
@@ -77,5 +77,19 @@ fn the_mode_is_restored_after_a_failed_run() {
         let b = Builder::new();
         b.assert_true(b.lane_id().eq(0));
         crate::support::programs(&b).iter().for_each(|program| assert!(program.eval(2, &[]).is_err()));
+    });
+}
+
+#[test]
+fn a_grid_runs_in_the_same_mode() {
+    in_an_unusual_mode(|| {
+        let b = Builder::new();
+        let io = b.varying(4);
+        io.store32(io.load32().as_f32() * 1.5);
+        for program in crate::support::programs(&b) {
+            let mut rows = [[3u32], [5]];
+            program.bind(&[Arg::write(&mut rows)]).unwrap().run_grid(&Grid::new(1, 2)).unwrap();
+            assert_eq!(rows, [[4], [8]]);
+        }
     });
 }

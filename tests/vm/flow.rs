@@ -176,3 +176,26 @@ fn a_subgroup_op_sees_only_the_lanes_that_are_active_where_it_stands() {
     io.store32(ballots.get() << 8 | b.ballot(everyone));
     assert_rewrites(&b, &[1, 0, 1, 0, 0], &[0x1F_051F, 0x1F1F, 0x1F_051F, 0x1F1F, 0x1F1F]);
 }
+
+#[test]
+fn stores_that_end_a_loop_use_the_index_of_their_own_trip() {
+    let b = Builder::new();
+    let (output, trip) = (b.buffer(), b.var(b.u32(0)));
+    b.loop_(|exit| {
+        let index = b.lane_id() + trip.get() * 8;
+        for (is_done, mark) in [(trip.get().eq(b.lane_id()), 1), (trip.get().ge(b.param(0)), 2)] {
+            b.if_(is_done, || {
+                output.scatter32(index, b.u32(mark));
+                exit.break_();
+            });
+        }
+        trip.set(trip.get() + 1);
+    });
+    let mut expected = [0u32; 32];
+    (0..8).for_each(|lane: usize| expected[lane + 8 * lane.min(3)] = if lane <= 3 { 1 } else { 2 });
+    for program in crate::support::programs(&b) {
+        let mut marks = [0u32; 32];
+        program.bind(&[skvm::Arg::write(&mut marks)]).unwrap().run(8, [3, 0, 0, 0]).unwrap();
+        assert_eq!(marks, expected, "on {:?}", program.backend());
+    }
+}

@@ -160,51 +160,6 @@ fn a_private_array_in_a_constant_loop_leaves_neither() {
     assert!(!body_of(&b).contains("private") && !body_of(&b).contains("loop"), "{}", body_of(&b));
 }
 
-fn scaled_copy(factor: f32, element_size: u32) -> Builder {
-    let b = Builder::new();
-    let (src, dst) = (b.varying(element_size), b.buffer());
-    let x = src.load32().as_f32();
-    b.if_(x.gt(0.0), || dst.scatter32(b.lane_id(), x * factor));
-    b
-}
-
-#[test]
-fn the_hash_is_the_same_in_every_process_and_on_every_host() {
-    assert_eq!(scaled_copy(2.0, 4).hash(), 0xB4DF_30FF_8353_54BB);
-}
-
-#[test]
-fn the_hash_tells_programs_apart() {
-    let with = |record: fn(&Builder)| {
-        let b = Builder::new();
-        record(&b);
-        b
-    };
-    let builders = [
-        scaled_copy(2.0, 4),
-        scaled_copy(3.0, 4),
-        scaled_copy(2.0, 8),
-        Builder::new(),
-        with(|b| b.require_whole_subgroups()),
-        with(|b| b.require_lane_count(8)),
-        with(|b| _ = b.buffer()),
-        with(|b| _ = b.uniforms(0)),
-        with(|b| _ = b.constants(&[1])),
-        with(|b| _ = b.constants(&[2])),
-        with(|b| b.varying(4).store32([b.param(0), b.param(1)][0])),
-        with(|b| b.varying(4).store32([b.param(0), b.param(1)][1])),
-    ];
-    let hashes: std::collections::HashSet<_> = builders.iter().map(Builder::hash).collect();
-    assert_eq!(hashes.len(), builders.len());
-}
-
-#[test]
-fn compiling_leaves_the_builder_as_it_was() {
-    let b = scaled_copy(2.0, 4);
-    let (hash, first) = (b.hash(), b.done().unwrap().to_string());
-    assert_eq!((b.hash(), b.done().unwrap().to_string()), (hash, first));
-}
-
 #[test]
 fn wrong_guesses_at_trip_counts_do_not_double_a_nest_at_each_level() {
     fn nest<'b>(b: &'b Builder, data: skvm::Memory<'b>, depth: u32) {
@@ -221,4 +176,41 @@ fn wrong_guesses_at_trip_counts_do_not_double_a_nest_at_each_level() {
     let b = Builder::new();
     nest(&b, b.buffer(), 18);
     assert!(b.optimize(Target::Portable).unwrap().instructions().len() < 50_000);
+}
+
+#[test]
+fn clamps_of_floats_that_are_in_range_fold() {
+    fn unit(x: U32<'_>) -> skvm::F32<'_> {
+        (x & 0xFF).unorm_to_f32(8)
+    }
+    assert_folds! { |x, y|
+        unit(x).clamp(0.0, 1.0).as_u32() => unit(x).as_u32();
+        (unit(x) * (1.0 - unit(y))).clamp(0.0, 1.0).as_u32() => (unit(x) * (1.0 - unit(y))).as_u32();
+        (unit(x) + unit(y)).clamp(0.0, 2.0).as_u32() => (unit(x) + unit(y)).as_u32();
+        x.as_f32().clamp(0.0, 1.0).clamp(0.0, 1.0).as_u32() => x.as_f32().clamp(0.0, 1.0).as_u32();
+        x.as_f32().clamp(0.0, 15.0).trunc_to_i32().as_u32() & 15 => x.as_f32().clamp(0.0, 15.0).trunc_to_i32().as_u32();
+    }
+    assert!(listing(|x, y| (unit(x) + unit(y)).clamp(0.0, 1.0).as_u32()).contains("min_f32"));
+    assert!(listing(|x, y| (unit(x) - unit(y)).clamp(0.0, 1.0).as_u32()).contains("max_f32"));
+}
+
+#[test]
+fn short_tables_and_quads_are_permuted() {
+    let table = listing(|x, _| x.builder().constants(&[7; 64]).gather32(x & 15));
+    assert!(table.contains("permute") && !table.contains("gather"), "{table}");
+    assert!(listing(|x, _| x.builder().constants(&[7; 68]).gather32(x.min(16))).contains("gather"));
+    assert!(listing(|x, _| x.builder().shuffle(x, x.builder().subgroup_lane() ^ 2)).contains("swizzle_2301"));
+    assert!(listing(|x, _| x.builder().shuffle(x, x.builder().subgroup_lane() ^ 4)).contains("permute"));
+}
+
+#[test]
+fn slow_addresses_are_computed_before_earlier_gathers_that_they_do_not_need() {
+    let listing = listing(|x, y| {
+        let table = x.builder().buffer();
+        let first = table.gather32(x * y);
+        let independent = table.gather32(y.as_f32().sqrt().as_u32() + x);
+        first + independent + table.gather32(first.as_f32().floor().as_u32())
+    });
+    let order = ["sqrt_f32", "gather", "floor_f32"].map(|op| listing.find(op).expect(op));
+    assert!(order.is_sorted(), "{listing}");
 }

@@ -109,6 +109,32 @@ mod linux {
     }
 
     #[test]
+    fn dropping_every_second_program_leaves_few_mappings() {
+        let adding = |addend: u32| {
+            let b = Builder::new();
+            let io = b.varying(4);
+            io.store32(io.load32() + addend);
+            (addend, b.done().unwrap())
+        };
+        let mut programs = Vec::from_iter((0..600).map(adding));
+        programs.retain(|(addend, _)| addend % 2 == 0);
+
+        let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+        let anonymous = maps.lines().filter(|line| line.split_whitespace().count() == 5);
+        let executable = Vec::from_iter(anonymous.filter(|line| line.contains("xp ")));
+        assert!(executable.len() < 100, "{} mappings", executable.len());
+        assert!(executable.iter().all(|line| line.contains(" r-xp ")), "{executable:?}");
+
+        // New programs fill the holes, and leave their neighbours whole.
+        programs.extend((600..900).map(adding));
+        for (addend, program) in programs {
+            let mut data = [1000];
+            program.eval(1, &[Arg::write(&mut data)]).unwrap();
+            assert_eq!(data, [1000 + addend]);
+        }
+    }
+
+    #[test]
     fn the_perf_map_names_the_codes_pages_and_only_when_asked() {
         let path = format!("/tmp/perf-{}.map", std::process::id());
         let _ = std::fs::remove_file(&path);

@@ -4,7 +4,7 @@
 
 mod check;
 mod generate;
-mod guard_pages;
+pub mod guard_pages;
 mod oracle;
 mod print;
 mod record;
@@ -17,7 +17,7 @@ use std::panic::catch_unwind;
 use proptest::prelude::{RngExt, Strategy, TestCaseError};
 use proptest::strategy::NewTree;
 use proptest::test_runner::{Config, RngSeed, TestError, TestRunner};
-use skvm::{BackendChoice, Options};
+use skvm::{BackendChoice, Options, Pass, Target};
 
 use self::check::check;
 use self::generate::{Mix, generate};
@@ -36,6 +36,7 @@ const EVERYTHING: Mix = Mix {
     barriers: 2,
     cross_lane: 2,
     crowds: 1,
+    streams: 2,
 };
 
 macro_rules! mixes {
@@ -53,9 +54,11 @@ mixes! {
     branches: variables 16, branches 16, cross_lane 2;
     loops: variables 16, branches 10, loops 8, cross_lane 2;
     addresses: memory 12, atomics 2;
+    atomics: variables 2, branches 4, loops 2, memory 3, atomics 12, barriers 1;
     memory_in_loops: variables 6, branches 6, loops 4, memory 10, atomics 2;
     barriers: variables 4, branches 3, loops 3, memory 8, atomics 3, barriers 8;
     spills: variables 6, branches 6, loops 2, memory 3, barriers 1, crowds 4;
+    streams: variables 2, branches 2, loops 1, memory 2, barriers 1, cross_lane 1, streams 60;
 }
 
 #[test]
@@ -111,8 +114,56 @@ fn the_generator_makes_runs_worth_checking() {
     assert!(compared * 100 >= verdicts.len() * 90, "only {compared} of {} runs are compared", verdicts.len());
     assert!(verdicts.iter().any(|verdict| matches!(verdict, Verdict::FailsAssertion)));
 
-    let text = format!("{cases:?}");
+    // The rarest ops need more programs than are worth running.
+    let text = format!("{cases:?} {:?}", Vec::from_iter((500..1000).map(|seed| generate(seed, EVERYTHING))));
     let words: HashSet<_> = text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
     let missed: Vec<_> = OPS.iter().map(|op| op.name).filter(|name| !words.contains(name)).collect();
     assert!(missed.is_empty(), "no program uses {missed:?}");
+    let with_64_bit_atomics = cases.iter().filter(|case| case.atomic_alignment() == 8).count();
+    assert!(with_64_bit_atomics >= 25, "only {with_64_bit_atomics} programs have 64-bit atomics");
+}
+
+#[test]
+fn the_generator_reaches_each_form_of_interleaving() {
+    let mix = Mix { atomics: 10, ..EVERYTHING };
+    let listings: Vec<_> = (0..300)
+        .map(|seed| record(&generate(seed, mix)).dump_after(Pass::Interleave, Target::X86_64).unwrap())
+        .collect();
+    let forms = [
+        "  barrier",
+        "a loop over the subgroups",
+        "skip_lanes",
+        "aim",
+        "  turn",
+        "atomics must run in lane order",
+        "they may take a branch differently",
+        "it needs the registers",
+    ];
+    let is_interleaved = |listing: &&String| listing.contains("subgroups are interleaved");
+    let count =
+        |form| listings.iter().filter(is_interleaved).filter(|listing| listing.contains(form)).count();
+    let counts = forms.map(|form| (form, count(form)));
+    assert!(counts.iter().all(|&(_, count)| count > 0), "{counts:?}");
+}
+
+/// A pass that no random program sets off isn't checked against the oracle.
+#[test]
+fn the_generator_reaches_the_passes_that_reshape_code() {
+    let remarks = |mix: Mix| -> String {
+        let of_seed = |seed| record(&generate(seed, mix)).dump_remarks(Target::X86_64).unwrap_or_default();
+        (0..100).map(of_seed).collect()
+    };
+    let streams = remarks(Mix { streams: 60, memory: 2, ..Mix::default() });
+    let branches = remarks(Mix { branches: 8, memory: 8, ..Mix::default() });
+    let count = |remarks: &str, parts: &[&str]| {
+        remarks.lines().filter(|line| parts.iter().all(|part| line.contains(part))).count()
+    };
+    let counts = [
+        count(&streams, &["speculate: loop", "has a fast version"]),
+        count(&streams, &["speculate: the code", "has a fast version"]),
+        count(&streams, &["speculate: loop", "unrolled"]),
+        count(&branches, &["sink: "]),
+        count(&branches, &["switches: "]),
+    ];
+    assert!(counts.iter().all(|&count| count >= 5), "{counts:?}");
 }

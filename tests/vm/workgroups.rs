@@ -149,3 +149,29 @@ fn records_in_workgroup_memory_keep_their_words_and_their_bounds() {
         assert!(!listing.contains("stride"), "{listing}");
     }
 }
+
+#[test]
+fn uniforms_that_change_resume_no_subgroup_at_another_ones_barrier() {
+    // The first subgroups to read the flag find it clear and set it, so the others reach a different barrier.
+    let b = Builder::new();
+    b.require_lane_count(64);
+    let (flags, writable_flags, before, after) = (b.uniforms(0), b.buffer(), b.buffer(), b.buffer());
+    repeat(&b, b.param(0) + 1, |trip| {
+        let is_clear = flags.gather32(trip).eq(0);
+        writable_flags.scatter32(trip, b.u32(1));
+        let keep_across_a_barrier = |mark: u32| {
+            let value = b.lane_id() + mark;
+            before.scatter32(b.lane_id(), value);
+            b.barrier();
+            after.scatter32(b.lane_id(), value);
+        };
+        b.if_else(is_clear, || keep_across_a_barrier(100), || keep_across_a_barrier(200));
+    });
+    for program in programs(&b) {
+        let (mut flags, mut before, mut after) = ([0u32], [0u32; 64], [0u32; 64]);
+        let flags = Arg::write(&mut flags);
+        program.eval(64, &[flags, flags, Arg::write(&mut before), Arg::write(&mut after)]).unwrap();
+        assert_eq!((before[0], before[63]), (100, 263), "on {:?}", program.backend());
+        assert_eq!(after, before, "on {:?}", program.backend());
+    }
+}

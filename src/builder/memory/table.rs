@@ -1,7 +1,8 @@
 //! Lists of buffers, which a program picks from by index.
 
 use super::Memory;
-use crate::builder::{Builder, State, U32};
+use crate::builder::values::U32;
+use crate::builder::{Builder, State};
 use crate::ir::{Logical, MemoryId, MemoryKind};
 
 /// An argument that lists any number of buffers: see [`Arg::table`](crate::Arg::table).
@@ -24,16 +25,19 @@ impl<'b> BufferTable<'b> {
     /// Records `body` once, and runs it for each distinct `index` in a subgroup, with that buffer.
     ///
     /// An index past the end selects an empty buffer. The [`Memory`] can be used only until `body` returns.
+    #[track_caller]
     pub fn with(self, index: U32<'b>, body: impl FnOnce(Memory<'b>)) {
         let builder = self.0.builder;
-        let window = builder.state.borrow_mut().take_window(self.0.id);
+        builder.state.borrow_mut().checked(builder, index.0);
+        let entry = builder.state.borrow_mut().take_entry(self.0.id);
         let visit = |index: U32<'b>| {
-            let selection = Some(builder.push(Logical::Aim(window), [index.0]).val);
-            body(Memory { builder, id: window, selection });
+            let selection = Some(builder.push(Logical::SelectBuffer(entry), [index.0]).val);
+            body(Memory { builder, id: entry, selection });
         };
         if index.constant().is_some() {
             builder.block(|_| visit(index));
         } else {
+            // A waterfall loop: each trip serves the lanes that share the first active lane's index.
             builder.loop_(|done| {
                 let chosen = builder.shuffle(index, builder.first_active_lane());
                 builder.if_(index.eq(chosen), || {
@@ -43,18 +47,18 @@ impl<'b> BufferTable<'b> {
             });
         }
         let memory = &mut builder.state.borrow_mut().memory;
-        memory.windows_in_use -= 1;
-        memory.free_windows.push(window);
+        memory.entries_in_use -= 1;
+        memory.free_entries.push(entry);
     }
 }
 
 impl State {
-    fn take_window(&mut self, table: MemoryId) -> MemoryId {
-        let kind = MemoryKind::Window { table };
+    fn take_entry(&mut self, table: MemoryId) -> MemoryId {
+        let kind = MemoryKind::TableEntry { table };
         let memories = &self.graph.signature.memories;
-        self.memory.windows_in_use += 1;
-        match self.memory.free_windows.iter().position(|&window| memories[window].kind == kind) {
-            Some(position) => self.memory.free_windows.swap_remove(position),
+        self.memory.entries_in_use += 1;
+        match self.memory.free_entries.iter().position(|&entry| memories[entry].kind == kind) {
+            Some(position) => self.memory.free_entries.swap_remove(position),
             None => self.declare(kind, 0),
         }
     }

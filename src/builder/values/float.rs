@@ -3,15 +3,15 @@
 use std::ops;
 
 use super::{F32, I32, Mask, Operand, Operands, U32};
-use crate::builder::macros::{methods, number_on_the_left, op, operators, opposites};
-use crate::ir::LaneOp::{FmaF32, MaxF32, MinF32};
+use crate::builder::macros::{methods, number_on_the_left, operators, opposites};
+use crate::ir::LaneOp::*;
 use crate::ir::SIGN_BIT;
 
 operators! { F32:
-    Add add AddAssign add_assign => op!(AddF32);
-    Sub sub SubAssign sub_assign => op!(SubF32);
-    Mul mul MulAssign mul_assign => op!(MulF32);
-    Div div DivAssign div_assign => op!(DivF32);
+    Add add AddAssign add_assign => |x, y| x.binary(AddF32, y);
+    Sub sub SubAssign sub_assign => |x, y| x.binary(SubF32, y);
+    Mul mul MulAssign mul_assign => |x, y| x.binary(MulF32, y);
+    Div div DivAssign div_assign => |x, y| x.binary(DivF32, y);
 }
 
 number_on_the_left!(F32, f32: Add add, Sub sub, Mul mul, Div div);
@@ -58,51 +58,61 @@ impl<'b> F32<'b> {
     }
 
     /// `self * y + z`, rounded once. Negating any operand is free.
+    #[track_caller]
     pub fn mul_add(self, y: impl Operand<'b, Self>, z: impl Operand<'b, Self>) -> Self {
         F32(self.builder().lane(FmaF32, [self.0, self.operand(y), self.operand(z)]))
     }
 
     /// Clears the sign.
+    #[track_caller]
     pub fn abs(self) -> Self {
         (self.as_u32() & !SIGN_BIT).as_f32()
     }
 
     /// This magnitude with the sign of `sign`.
+    #[track_caller]
     pub fn copysign(self, sign: Self) -> Self {
         (self.abs().as_u32() | sign.as_u32() & SIGN_BIT).as_f32()
     }
 
     /// `self - floor(self)`
+    #[track_caller]
     pub fn fract(self) -> Self {
         self - self.floor()
     }
 
     /// The nearest value from `low` to `high`; `low` if this is NaN.
+    #[track_caller]
     pub fn clamp(self, low: impl Operand<'b, Self>, high: impl Operand<'b, Self>) -> Self {
         F32(self.0.binary(MaxF32, self.operand(low)).binary(MinF32, self.operand(high)))
     }
 
     /// `self + (to - self) * t`
+    #[track_caller]
     pub fn lerp(self, to: impl Operand<'b, Self>, t: impl Operand<'b, Self>) -> Self {
         (F32(self.operand(to)) - self).mul_add(t, self)
     }
 
     /// Whether it is NaN.
+    #[track_caller]
     pub fn is_nan(self) -> Mask<'b> {
         self.ne(self)
     }
 
     /// Whether it is neither infinite nor NaN.
+    #[track_caller]
     pub fn is_finite(self) -> Mask<'b> {
         self.abs().lt(f32::INFINITY)
     }
 
     /// Converts as Rust's `as` does: toward zero, saturating, and with NaN as zero.
+    #[track_caller]
     pub fn saturate_to_i32(self) -> I32<'b> {
         (self.trunc_to_i32() ^ self.ge(2_147_483_648.0).as_i32()) & self.eq(self).as_i32()
     }
 
     /// Converts as Rust's `as` does: toward zero, saturating, and with NaN as zero.
+    #[track_caller]
     pub fn saturate_to_u32(self) -> U32<'b> {
         let x = self.builder().f32(0.0).max(self);
         // From 2³¹ up, `low` is exactly the top bit, and `high` supplies the others.
@@ -111,6 +121,7 @@ impl<'b> F32<'b> {
     }
 
     /// `round(self × (2^bits − 1))`, for `self` from 0 to 1 and `bits` from 1 to 24.
+    #[track_caller]
     pub fn to_unorm(self, bits: u32) -> U32<'b> {
         (self * unorm_scale(bits)).round_to_i32().as_u32()
     }
@@ -119,6 +130,7 @@ impl<'b> F32<'b> {
 impl ops::Neg for F32<'_> {
     type Output = Self;
 
+    #[track_caller]
     fn neg(self) -> Self {
         (self.as_u32() ^ SIGN_BIT).as_f32()
     }

@@ -3,13 +3,13 @@
 use std::ops;
 
 use super::{I16x2, Operands};
-use crate::builder::macros::{bitwise_operators, methods, number_on_the_left, op, operators, opposites};
-use crate::ir::LaneOp::{self, ShlI16x2, ShrI16x2, SraI16x2};
+use crate::builder::macros::{bitwise_operators, methods, number_on_the_left, operators, opposites};
+use crate::ir::LaneOp::{self, *};
 
 operators! { I16x2:
-    Add add AddAssign add_assign => op!(AddI16x2);
-    Sub sub SubAssign sub_assign => op!(SubI16x2);
-    Mul mul MulAssign mul_assign => op!(MulI16x2);
+    Add add AddAssign add_assign => |x, y| x.binary(AddI16x2, y);
+    Sub sub SubAssign sub_assign => |x, y| x.binary(SubI16x2, y);
+    Mul mul MulAssign mul_assign => |x, y| x.binary(MulI16x2, y);
 }
 
 number_on_the_left!(I16x2, u16: Add add, Sub sub, Mul mul);
@@ -36,10 +36,12 @@ opposites!(I16x2 -> I16x2: ne "!=" = not eq, le "<=" = not gt, ge ">=" = not lt)
 
 impl<'b> I16x2<'b> {
     /// Shifts each half right, copying its sign.
+    #[track_caller]
     pub fn shr_signed(self, shift: u32) -> Self {
         self.shift(SraI16x2, shift)
     }
 
+    #[track_caller]
     fn shift(self, op: LaneOp, count: u32) -> Self {
         I16x2(self.0.with_constant(op, count % 16))
     }
@@ -48,6 +50,7 @@ impl<'b> I16x2<'b> {
 impl ops::Shl<u32> for I16x2<'_> {
     type Output = Self;
 
+    #[track_caller]
     fn shl(self, shift: u32) -> Self {
         self.shift(ShlI16x2, shift)
     }
@@ -57,6 +60,7 @@ impl ops::Shl<u32> for I16x2<'_> {
 impl ops::Shr<u32> for I16x2<'_> {
     type Output = Self;
 
+    #[track_caller]
     fn shr(self, shift: u32) -> Self {
         self.shift(ShrI16x2, shift)
     }

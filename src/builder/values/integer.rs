@@ -4,18 +4,18 @@ use std::ops;
 
 use super::float::unorm_scale;
 use super::{F32, I32, Mask, Operand, Operands, U32};
-use crate::builder::macros::{bitwise_operators, methods, number_on_the_left, op, operators, opposites};
-use crate::ir::LaneOp::{Bytes, Pack};
+use crate::builder::macros::{bitwise_operators, methods, number_on_the_left, operators, opposites};
+use crate::ir::LaneOp::*;
 use crate::ir::SIGN_BIT;
 
 operators! { I32:
-    Add add AddAssign add_assign => op!(AddI32);
-    Sub sub SubAssign sub_assign => op!(SubI32);
-    Mul mul MulAssign mul_assign => op!(MulI32);
-    Div div DivAssign div_assign => I32::quotient;
-    Rem rem RemAssign rem_assign => I32::remainder;
-    Shl shl ShlAssign shl_assign => op!(ShlI32);
-    Shr shr ShrAssign shr_assign => op!(SraI32);
+    Add add AddAssign add_assign => |x, y| x.binary(AddI32, y);
+    Sub sub SubAssign sub_assign => |x, y| x.binary(SubI32, y);
+    Mul mul MulAssign mul_assign => |x, y| x.binary(MulI32, y);
+    Div div DivAssign div_assign => |x, y| x.quotient(y);
+    Rem rem RemAssign rem_assign => |x, y| x.remainder(y);
+    Shl shl ShlAssign shl_assign => |x, y| x.binary(ShlI32, y);
+    Shr shr ShrAssign shr_assign => |x, y| x.binary(SraI32, y);
 }
 
 number_on_the_left!(I32, i32: Add add, Sub sub, Mul mul, Div div, Rem rem);
@@ -45,28 +45,34 @@ impl<'b> I32<'b> {
     }
 
     /// The magnitude. `i32::MIN` stays as it is.
+    #[track_caller]
     pub fn abs(self) -> Self {
         self.max(-self)
     }
 
     /// The nearest value from `low` to `high`.
+    #[track_caller]
     pub fn clamp(self, low: impl Operand<'b, Self>, high: impl Operand<'b, Self>) -> Self {
         self.max(low).min(high)
     }
 
     /// Negates the lanes where `sign` is negative. It folds away if none can be.
+    #[track_caller]
     fn times_sign_of(self, sign: Self) -> Self {
         (self ^ (sign >> 31)) - (sign >> 31)
     }
 
+    #[track_caller]
     fn magnitude(self) -> U32<'b> {
         self.times_sign_of(self).as_u32()
     }
 
+    #[track_caller]
     fn quotient(self, y: Self) -> Self {
         (self.magnitude() / y.magnitude()).as_i32().times_sign_of(self ^ y)
     }
 
+    #[track_caller]
     fn remainder(self, y: Self) -> Self {
         (self.magnitude() % y.magnitude()).as_i32().times_sign_of(self)
     }
@@ -75,19 +81,20 @@ impl<'b> I32<'b> {
 impl ops::Neg for I32<'_> {
     type Output = Self;
 
+    #[track_caller]
     fn neg(self) -> Self {
         0 - self
     }
 }
 
 operators! { U32:
-    Add add AddAssign add_assign => op!(AddI32);
-    Sub sub SubAssign sub_assign => op!(SubI32);
-    Mul mul MulAssign mul_assign => op!(MulI32);
-    Div div DivAssign div_assign => op!(DivU32);
-    Rem rem RemAssign rem_assign => U32::remainder;
-    Shl shl ShlAssign shl_assign => op!(ShlI32);
-    Shr shr ShrAssign shr_assign => op!(ShrI32);
+    Add add AddAssign add_assign => |x, y| x.binary(AddI32, y);
+    Sub sub SubAssign sub_assign => |x, y| x.binary(SubI32, y);
+    Mul mul MulAssign mul_assign => |x, y| x.binary(MulI32, y);
+    Div div DivAssign div_assign => |x, y| x.binary(DivU32, y);
+    Rem rem RemAssign rem_assign => |x, y| x.remainder(y);
+    Shl shl ShlAssign shl_assign => |x, y| x.binary(ShlI32, y);
+    Shr shr ShrAssign shr_assign => |x, y| x.binary(ShrI32, y);
 }
 
 number_on_the_left!(U32, u32: Add add, Sub sub, Mul mul, Div div, Rem rem);
@@ -123,6 +130,7 @@ impl<'b> U32<'b> {
     }
 
     /// The nearest float.
+    #[track_caller]
     pub fn to_f32(self) -> F32<'b> {
         if self.builder().state.borrow().graph.max(self.0.val) < SIGN_BIT {
             return self.as_i32().to_f32();
@@ -132,37 +140,44 @@ impl<'b> U32<'b> {
     }
 
     /// `self / (2^bits − 1)`, as a product with the reciprocal, for `bits` from 1 to 24.
+    #[track_caller]
     pub fn unorm_to_f32(self, bits: u32) -> F32<'b> {
         let scale = self.builder().f32(1.0) / unorm_scale(bits);
         self.as_i32().to_f32() * scale
     }
 
     /// The nearest value from `low` to `high`.
+    #[track_caller]
     pub fn clamp(self, low: impl Operand<'b, Self>, high: impl Operand<'b, Self>) -> Self {
         self.max(low).min(high)
     }
 
     /// `(self >> shift) & mask`
+    #[track_caller]
     pub fn extract(self, shift: u32, mask: impl Operand<'b, Self>) -> Self {
         self >> shift & mask
     }
 
     /// `self | (y << shift)`
+    #[track_caller]
     pub fn pack(self, y: impl Operand<'b, Self>, shift: u32) -> Self {
         U32(self.builder().lane(Pack, [self.0, self.operand(y), self.operand(shift % 32)]))
     }
 
     /// Rearranges bytes. Nibble `i` of `control` picks byte `i` of the result: 1 to 4 are this value's bytes,
     /// low first, and anything else is zero.
+    #[track_caller]
     pub fn bytes(self, control: u16) -> Self {
         U32(self.0.with_constant(Bytes, control.into()))
     }
 
     /// The bits of `x` where this has a one, and of `y` elsewhere.
+    #[track_caller]
     pub fn select_bits(self, x: impl Operand<'b, Self>, y: impl Operand<'b, Self>) -> Self {
         self & x | U32(self.operand(y)).bit_clear(self)
     }
 
+    #[track_caller]
     fn remainder(self, y: Self) -> Self {
         match y.constant() {
             Some(bits) if bits.is_power_of_two() => self & (y - 1),

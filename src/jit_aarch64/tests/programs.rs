@@ -29,7 +29,7 @@ fn busy_program(crowd: u32) -> Builder {
     b
 }
 
-fn generated(builder: &Builder, reach: Reach) -> Generated {
+fn generated(builder: &Builder, reach: BranchReach) -> Generated {
     generate_within(reach, &builder.plan(GENERATOR.target, &GENERATOR.registers).unwrap(), true).unwrap()
 }
 
@@ -37,7 +37,7 @@ fn generated(builder: &Builder, reach: Reach) -> Generated {
 fn the_callers_registers_are_saved_and_the_platforms_are_never_touched() {
     let mut most_saved = 0;
     for crowd in 0..20 {
-        let listing = generated(&busy_program(crowd), Reach::Anywhere).listing;
+        let listing = generated(&busy_program(crowd), BranchReach::Anywhere).listing;
         let registers = |keep: &dyn Fn(&str) -> bool| -> BTreeSet<(bool, u8)> {
             let words = instructions(&listing)
                 .filter(|line| keep(line))
@@ -60,7 +60,7 @@ fn the_callers_registers_are_saved_and_the_platforms_are_never_touched() {
 #[cfg(target_arch = "aarch64")]
 #[test]
 fn code_of_every_reach_runs() {
-    use crate::program::jit::Generator;
+    use crate::backend::emitter::Generator;
     use crate::{Arg, BackendChoice, EvalError, Options, Program};
 
     let run = |program: &Program| {
@@ -77,8 +77,14 @@ fn code_of_every_reach_runs() {
     let builder = busy_program(16);
     let expected = run(&builder.compile(&Options::new().backend(BackendChoice::Interpreter)).unwrap());
     for generator in [
-        Generator { generate: |plan, _| generate_within(Reach::Far, plan, false).unwrap(), ..GENERATOR },
-        Generator { generate: |plan, _| generate_within(Reach::Anywhere, plan, false).unwrap(), ..GENERATOR },
+        Generator {
+            generate: |plan, _| generate_within(BranchReach::Far, plan, false).unwrap(),
+            ..GENERATOR
+        },
+        Generator {
+            generate: |plan, _| generate_within(BranchReach::Anywhere, plan, false).unwrap(),
+            ..GENERATOR
+        },
     ] {
         assert_eq!(run(&builder.jitted_by(&generator, &Options::new()).unwrap()), expected);
     }
@@ -87,7 +93,7 @@ fn code_of_every_reach_runs() {
 #[test]
 #[ignore = "needs aarch64-linux-gnu-as"]
 fn listings_of_every_reach_assemble_to_the_code() {
-    for reach in Reach::ALL {
+    for reach in BranchReach::ALL {
         let code = generated(&busy_program(30), reach);
         assert_bytes(&code, &assemble("reach", &code.listing));
     }
@@ -107,7 +113,7 @@ fn listings_of_the_test_shaders_assemble_to_the_code() {
     // Some aren't compute shaders, and some are there to be refused.
     let record =
         |path| ComputePipeline::record(&Shader::new(&Module::parse(&std::fs::read(path).unwrap())?)?);
-    let listings = modules.flat_map(record).map(|builder| generated(&builder, Reach::Near));
+    let listings = modules.flat_map(record).map(|builder| generated(&builder, BranchReach::Near));
     let count = listings.inspect(|code| assert_bytes(code, &assemble("shader", &code.listing))).count();
     assert!(count >= 20, "only {count} shaders were checked");
 }

@@ -1,24 +1,27 @@
 //! Converting between 64-bit integers and floats.
 
 use super::U64;
+use crate::builder::{F32, F64};
 use crate::ir::SIGN_BIT;
 use crate::math::double;
-use crate::{F32, F64};
 
 const TWO_TO_THE_32: f64 = (1u64 << 32) as f64;
 
 impl<'b> U64<'b> {
     /// The nearest float.
+    #[track_caller]
     pub fn to_f64(self) -> F64<'b> {
         self.high.to_f64().mul_add(TWO_TO_THE_32, self.low.to_f64())
     }
 
     /// The nearest float, if it is read as signed.
+    #[track_caller]
     pub fn to_f64_signed(self) -> F64<'b> {
         self.high.as_i32().to_f64().mul_add(TWO_TO_THE_32, self.low.to_f64())
     }
 
     /// The nearest float.
+    #[track_caller]
     pub fn to_f32(self) -> F32<'b> {
         // Dropping what a double can't hold makes the first conversion exact, so only the second rounds.
         let spare_bits = 64 - f64::MANTISSA_DIGITS;
@@ -28,11 +31,13 @@ impl<'b> U64<'b> {
     }
 
     /// The nearest float, if it is read as signed.
+    #[track_caller]
     pub fn to_f32_signed(self) -> F32<'b> {
         (self.abs_signed().to_f32().as_u32() | self.high & SIGN_BIT).as_f32()
     }
 
     /// Converts as Rust's `as` does: toward zero, saturating, and with NaN as zero.
+    #[track_caller]
     pub fn from_f64(x: F64<'b>) -> Self {
         let (is_positive, is_too_big) = (x.gt(0.0), x.ge(u64::MAX as f64));
         let words = U64::from_integer(x.trunc()).to_words();
@@ -40,6 +45,7 @@ impl<'b> U64<'b> {
     }
 
     /// Converts as Rust's `as` does: toward zero, saturating, and with NaN as zero.
+    #[track_caller]
     pub fn from_f64_signed(x: F64<'b>) -> Self {
         let bits = U64::from_words(x.to_words());
         let limit = U64::select(x.eq(x), bits.sign() ^ (u64::MAX >> 1), x.builder().u64(0));

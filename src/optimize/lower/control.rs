@@ -1,7 +1,32 @@
-//! Control flow: a break that every active lane takes stays a branch, and a partial one becomes masks.
+//! If-conversion of divergent control flow. A *whole* break, which every active lane takes, stays a branch, and a
+//! partial one becomes masks.
 //!
-//! A partial break adds its lanes to those parked at the block, and blends what they carry into the block's
-//! phis. A divergent block becomes two, one inside the other:
+//! See Allen et al., "Conversion of Control Dependence to Data Dependence" (POPL 1983), and, for keeping the
+//! uniform branches, Moll and Hack, "Partial Control-Flow Linearization" (PLDI 2018).
+//!
+//! Here is `if x != param { x *= x }`, whose break is partial because `v2` is varying:
+//!
+//! ```text
+//! After `simplify`                  After `lower` and `schedule`
+//!
+//! v0 = splat 0 (0)                  v0 = param 0
+//! v1 = lane_id                      v1 = broadcast v0
+//! v2 = load32 arg(0) v1             lane loop:
+//! v3 = param 0                        v2 = load32 arg(0)
+//! v4 = eq_i32 v2 v3                   v3 = mul_i32 v2 v2
+//! block L0                            v4 = eq_i32 v2 v1
+//!   break L0 if v4                    v5 = select v4 v2 v3
+//!   v7 = mul_i32 v2 v2                store32 arg(0) v5
+//! end L0
+//! v9 = phi v2 v7
+//! store32 arg(0) v1 v9
+//! ```
+//!
+//! The break parks the lanes where `v4` is true, with `v2` as their input to the phi. The others go on to the
+//! multiplication, and at the block's end their product is blended in: that is the `select`. One multiplication
+//! costs less than a branch, so nothing skips it. A longer body would follow a `break … if none`.
+//!
+//! In general a divergent block becomes two, one inside the other:
 //!
 //! ```text
 //! block merged {
@@ -14,30 +39,45 @@
 //! resume the parked lanes
 //! ```
 //!
-//! All this is written on variables. `Ssa` makes the linear phis, and the fold rules remove the blends whose
-//! other side is undefined or constant.
+//! All this is written on variables. `Ssa` makes the phis, and the fold rules remove the blends whose other
+//! side is undefined or constant.
+//!
+//! A skip is optional, with one exception: **no op for which `needs_active_lane` holds is reached with no lane
+//! active.** `State::should_skip` applies that rule whatever the costs are, and debug builds check it by following
+//! `State::may_be_empty` along every edge.
 
 use smallvec::SmallVec;
 
 use super::Lowering;
 use crate::ir::LaneOp::*;
 use crate::ir::{Class, Code, Flow, Instruction, Label, Logical, Machine, Op, Table, Test, Val, Variable};
-use crate::optimize::demand::Demand;
+use crate::optimize::costs::{SKIP_COST, cost};
+use crate::optimize::scalarize::Demand;
 use crate::optimize::ssa::Depth;
-
-/// Code that costs less, in rough cycles, runs with no lane active rather than risk a mispredicted skip.
-const SKIP_COST: u64 = 12;
 
 pub(super) struct State {
     regions: Table<Label, OpenRegion>,
-    /// The cost of everything up to each position.
-    costs: Table<Val, u64>,
+    /// Running totals, up to each position. It is empty if the code has no control flow.
+    totals: Table<Val, Totals>,
+    /// The mask may have no lane set, because a skip was left out. This only serves to check the rule.
+    may_be_empty: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    /// The cycles wasted by running with no lane active.
+    cost: u64,
+    /// How many ops must never run with no lane active.
+    need_lanes: u32,
 }
 
 #[derive(Clone, Default)]
 struct OpenRegion {
     phis: SmallVec<[Phi; 4]>,
     arrived: Depth,
+    /// `State::may_be_empty` at the block's start, and on any whole break to its end.
+    may_enter_empty: bool,
+    may_arrive_empty: bool,
     /// The rest matter only to a divergent block.
     merged: Depth,
     parked_lanes: Variable,
@@ -55,32 +95,51 @@ struct Phi {
 
 impl State {
     pub fn new(source: &Code, demand: &Table<Val, Demand>) -> Self {
-        let instructions = source.iter().take(if source.label_count > 0 { usize::MAX } else { 0 });
-        let costs = instructions.scan(0, |total, (val, instruction)| {
-            *total += if demand[val] == Demand::Dead { 0 } else { cost(instruction.op) };
-            Some(*total)
-        });
-        State { regions: Table::filled(source.label_count, OpenRegion::default()), costs: costs.collect() }
+        let mut totals = Table::default();
+        if source.label_count > 0 {
+            let mut total = Totals::default();
+            for (val, instruction) in source.iter() {
+                if demand[val] != Demand::Dead {
+                    total.cost += cost(instruction.op).unskipped;
+                    total.need_lanes += u32::from(needs_active_lane(instruction.op));
+                }
+                totals.push(total);
+            }
+        }
+        State {
+            regions: Table::filled(source.label_count, OpenRegion::default()),
+            totals,
+            may_be_empty: false,
+        }
+    }
+
+    /// Whether the code after `from`, up to `to`, is to be skipped when no lane is active.
+    fn should_skip(&self, from: Val, to: Val) -> bool {
+        let (before, after) = (self.totals[from], self.totals[to]);
+        after.need_lanes > before.need_lanes || after.cost - before.cost >= SKIP_COST
+    }
+
+    /// Checks the rule for a reachable op that is about to be lowered.
+    pub fn check_has_active_lane(&self, position: Val, op: Op) {
+        debug_assert!(
+            !(self.may_be_empty && needs_active_lane(op)),
+            "in lower: {op:?} at {position} can be reached with no lane active"
+        );
     }
 }
 
-fn cost(op: Op) -> u64 {
-    match op {
-        // With no lane active, a loop might never end, and the others would act for lanes that aren't there.
-        Op::Flow(Flow::Loop(_) | Flow::Repeat(_)) | Op::Logical(Logical::Barrier | Logical::Aim(_)) => {
-            SKIP_COST
-        }
-        Op::Logical(Logical::Load(_) | Logical::Store(_) | Logical::Atomic(..)) | Op::Lane(_, DivU32) => {
-            SKIP_COST
-        }
-        Op::Lane(_, DivF32 | SqrtF32) | Op::Logical(Logical::Wide(_) | Logical::Combine(..)) => 4,
-        Op::Const(..) | Op::Flow(_) => 0,
-        _ => 1,
-    }
+/// Whether `op` is wrong with no lane active, and not just wasted. A loop might never end, since only lanes leave
+/// it. A barrier would pair with the wrong barrier of the other subgroups, and a buffer would be selected by an
+/// index that no lane asked for.
+fn needs_active_lane(op: Op) -> bool {
+    matches!(
+        op,
+        Op::Flow(Flow::Loop(_) | Flow::Repeat(_)) | Op::Logical(Logical::Barrier | Logical::SelectBuffer(_))
+    )
 }
 
 impl Lowering<'_> {
-    /// Returns the position to go on after.
+    /// Returns the position after which the walk continues, which is a region's end if the region is unreachable.
     pub(super) fn flow(&mut self, position: Val, flow: Flow, condition: Val) -> Val {
         if !matches!(flow, Flow::Phi { .. } | Flow::Nop) {
             self.flush_write();
@@ -121,13 +180,19 @@ impl Lowering<'_> {
 
     fn arrive(&mut self, label: Label, edge: u32) {
         if self.ssa.is_reachable() {
-            self.inputs(label, edge).into_iter().for_each(|(variable, value)| self.ssa.set(variable, value));
+            for (variable, value) in self.inputs(label, edge) {
+                self.ssa.set(variable, value);
+            }
         }
     }
 
     fn begin_block(&mut self, label: Label) {
         let region = &self.shapes.regions[label];
-        let mut open = OpenRegion { entry_mask: self.active(), ..OpenRegion::default() };
+        let mut open = OpenRegion {
+            entry_mask: self.active(),
+            may_enter_empty: self.control.may_be_empty,
+            ..OpenRegion::default()
+        };
         if region.is_divergent {
             let no_lanes = self.constant(0);
             open.parked_lanes = self.ssa.declare(Class::Vector, no_lanes, region.end);
@@ -136,8 +201,8 @@ impl Lowering<'_> {
         open.arrived = self.ssa.begin_block(region.end);
         let undefined = self.graph().push(Op::Undefined, &[]);
         for source in self.live_phis(region.end) {
-            let [arriving, parked] =
-                [(); 2].map(|()| self.ssa.declare(self.class(source), undefined, region.end));
+            let arriving = self.ssa.declare(self.class(source), undefined, region.end);
+            let parked = self.ssa.declare(self.class(source), undefined, region.end);
             self.ssa.set(arriving, undefined);
             open.phis.push(Phi { source, arriving, parked });
         }
@@ -147,6 +212,7 @@ impl Lowering<'_> {
     fn whole_break(&mut self, position: Val, label: Label, test: Test, condition: Val) {
         let Some((test, operands)) = self.uniform_test(test, condition) else { return };
         let inputs = self.inputs(label, self.shapes.edges[position].index);
+        self.control.regions[label].may_arrive_empty |= self.control.may_be_empty;
         self.ssa.break_to(self.control.regions[label].arrived, test, &operands, &inputs);
     }
 
@@ -172,8 +238,9 @@ impl Lowering<'_> {
         let active = self.active();
         let (leaving, staying) = if let Test::Mask(wanted) = test {
             let condition = self.vector(condition);
-            let sides = (self.binary(BitAnd, active, condition), self.binary(BitClear, active, condition));
-            if wanted { sides } else { (sides.1, sides.0) }
+            let where_true = self.binary(BitAnd, active, condition);
+            let where_false = self.binary(BitClear, active, condition);
+            if wanted { (where_true, where_false) } else { (where_false, where_true) }
         } else {
             (active, self.constant(0))
         };
@@ -188,7 +255,8 @@ impl Lowering<'_> {
         let all = self.binary(BitOr, self.ssa.get(parked_lanes), lanes);
         self.ssa.set(parked_lanes, all);
         for (i, input) in inputs.enumerate() {
-            // Lanes that stay will overwrite theirs when they do arrive, so the blend needn't wait for the test.
+            // The blend covers every active lane, not only `lanes`, so it doesn't depend on the break's condition.
+            // A lane that stays overwrites its value when it does arrive.
             let parked = self.control.regions[label].phis[i].parked;
             let blend = self.blend(label, input, self.ssa.get(parked));
             self.ssa.set(parked, blend);
@@ -212,20 +280,26 @@ impl Lowering<'_> {
         }
     }
 
-    /// Goes straight to the next parked lanes if none is active, where the code between is worth skipping.
+    /// Branches to the next parked lanes if no lane is active, unless the code between is harmless and cheap.
     fn skip_if_empty(&mut self, position: Val) {
+        self.control.may_be_empty = true;
         let Some(label) = self.shapes.edges[position].resume_at else { return };
-        let cost = self.control.costs[self.shapes.regions[label].end] - self.control.costs[position];
-        let (merged, active) = (self.control.regions[label].merged, self.active());
+        let merged = self.control.regions[label].merged;
+        let active = self.active();
         match self.graph().code.constant_bits(active) {
             Some(0) => self.ssa.break_to(merged, Test::Always, &[], &[]),
-            None if cost >= SKIP_COST => self.ssa.break_to(merged, Test::NoLane, &[active], &[]),
-            _ => {}
+            Some(_) => {}
+            None if self.control.should_skip(position, self.shapes.regions[label].end) => {
+                self.ssa.break_to(merged, Test::NoLane, &[active], &[]);
+            }
+            None => return,
         }
+        self.control.may_be_empty = false;
     }
 
     fn end_block(&mut self, position: Val, label: Label) {
         let region = &self.shapes.regions[label];
+        let falls_through_empty = self.ssa.is_reachable() && self.control.may_be_empty;
         self.arrive(label, self.shapes.edges[position].index);
         self.ssa.end_block();
         if region.is_divergent {
@@ -244,15 +318,18 @@ impl Lowering<'_> {
         }
         if !region.loses_lanes {
             self.ssa.set(self.mask, open.entry_mask);
+            self.control.may_be_empty = open.may_enter_empty;
         } else if region.is_divergent && self.ssa.is_reachable() {
             self.ssa.set(self.mask, self.ssa.get(open.parked_lanes));
             self.skip_if_empty(position);
+        } else {
+            self.control.may_be_empty = falls_through_empty || open.may_arrive_empty;
         }
     }
 
     fn begin_loop(&mut self, position: Val, label: Label) {
         let region = &self.shapes.regions[label];
-        let mut phis = SmallVec::new();
+        let mut phis: SmallVec<[Phi; 4]> = SmallVec::new();
         for source in self.live_phis(position) {
             let (class, inputs) = (self.class(source), self.source.inputs(source));
             let first = self.value(class, inputs[0]);
@@ -264,14 +341,18 @@ impl Lowering<'_> {
             }
         }
 
-        let mut carried: Vec<Variable> = phis.iter().map(|phi: &Phi| phi.arriving).collect();
-        carried.extend((!region.parks_at.is_empty()).then_some(self.mask));
+        let mut carried: Vec<Variable> = phis.iter().map(|phi| phi.arriving).collect();
+        if !region.parks_at.is_empty() {
+            carried.push(self.mask);
+        }
         for block in region.parks_at.iter().map(|&block| &self.control.regions[block]) {
             carried.push(block.parked_lanes);
             carried.extend(block.phis.iter().map(|phi| phi.parked));
         }
         self.ssa.begin_loop(carried);
-        phis.iter().for_each(|phi| self.values[phi.source][0] = self.ssa.get(phi.arriving));
+        for phi in &phis {
+            self.values[phi.source][0] = self.ssa.get(phi.arriving);
+        }
         self.control.regions[label].phis = phis;
     }
 }

@@ -3,7 +3,7 @@
 //! Splitting an id into a row and a column, or clamping or wrapping a column, keeps the lanes in step except
 //! where they straddle an edge. An access tests its guess at run time, so a wrong one only costs that test.
 
-use super::Shape;
+use super::shape::Shape;
 use crate::ir::{LaneOp, SUBGROUP_SIZE};
 
 /// The shape of `op(x, y)`, where `y` may be a constant.
@@ -23,7 +23,7 @@ fn integer_step(op: LaneOp, x: u32, y: u32, constant: Option<u32>) -> Option<u32
         (MulI32, Some(factor)) => Some(x.wrapping_mul(factor)),
         (ShlI32, Some(shift)) => Some(x.wrapping_shl(shift)),
         (ShrI32 | SraI32, Some(shift)) => fits(shift % 32).then_some(0),
-        // The start of a division by a constant, whose shift comes next.
+        // This is the first half of a division by a constant. The shift that follows decides the step.
         (MulHighU32, Some(_)) => Some(x),
         (DivU32 | ShrI32 | SraI32, None) => (y == 0).then_some(0),
         (EqI32 | GtI32 | LeU32, _) => Some(0),

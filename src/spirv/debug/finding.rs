@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::SourceLocation;
+use super::location::SourceLocation;
 
 /// One invocation of a shader. It displays as its global id, or in a fragment shader as its pixel.
 ///
@@ -16,6 +16,15 @@ pub struct Invocation {
 }
 
 impl Invocation {
+    pub(super) fn of_pixel([x, y]: [u32; 2]) -> Self {
+        Invocation {
+            workgroup: [x / 2, y / 2, 0],
+            local: [x % 2, y % 2, 0],
+            global: [x, y, 0],
+            is_pixel: true,
+        }
+    }
+
     /// The id of its workgroup.
     pub fn workgroup_id(self) -> [u32; 3] {
         self.workgroup
@@ -71,6 +80,7 @@ pub enum FindingKind {
 pub struct Finding {
     pub(super) kind: FindingKind,
     pub(super) variable: String,
+    pub(super) descriptor: Option<(u32, u32, u32)>,
     pub(super) summary: String,
     pub(super) parties: Vec<Party>,
     pub(super) count: u64,
@@ -95,6 +105,11 @@ impl Finding {
         &self.variable
     }
 
+    /// The set, the binding and the array element of the buffer or image concerned, if it is one.
+    pub fn descriptor(&self) -> Option<(u32, u32, u32)> {
+        self.descriptor
+    }
+
     /// What happened, in one line.
     pub fn summary(&self) -> &str {
         &self.summary
@@ -108,6 +123,18 @@ impl Finding {
     /// How many times it was seen.
     pub fn count(&self) -> u64 {
         self.count
+    }
+
+    /// Gives each location the file and line that `find` returns for it, if any. It is for a caller that added to
+    /// the source before compiling it.
+    #[must_use]
+    pub fn with_lines(mut self, find: impl Fn(&SourceLocation) -> Option<(String, u32)>) -> Self {
+        for Party { location, .. } in &mut self.parties {
+            if let Some(source) = find(location) {
+                location.source = Some(source);
+            }
+        }
+        self
     }
 
     /// Whether it is the same mistake in the source, as when a function is inlined twice, or a race is seen

@@ -2,7 +2,7 @@
 //!
 //! An argument's own type decides how its bits are read, so a wrong specifier can't garble a value.
 
-use crate::spirv::types::Scalar;
+use crate::spirv::analyze::types::Scalar;
 
 /// A longer width or precision is cut to this.
 const WIDEST: usize = 512;

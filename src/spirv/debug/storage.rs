@@ -2,19 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use super::probes::MAX_COUNTERS;
-use super::rivals::is_shadowed;
-use super::{DebugPipeline, ProbePlan};
-use crate::Arg;
+use crate::backend::arg::Arg;
+use crate::backend::storage::Storage;
 use crate::ir::Width;
-use crate::program::Storage;
+use crate::spirv::analyze::Analyzed;
+use crate::spirv::analyze::resources::Argument;
 use crate::spirv::instruction::Id;
-use crate::spirv::resources::Argument;
+use crate::spirv::instrument::conflicts::is_shadowed;
+use crate::spirv::instrument::plan::ProbePlan;
+use crate::spirv::instrument::probes::MAX_COUNTERS;
 
 /// For one workgroup's messages, and for its findings. Pages that stay untouched cost nothing.
 const LOG_WORDS: usize = 1 << 22;
 
-type Zeros = Box<dyn AsMut<[u8]>>;
+/// How many fragments the log of pixels has room for. As with the other logs, only the part that is used costs.
+pub(super) const LOGGED_PIXELS: usize = 1 << 26;
+
+type Zeros = Box<dyn AsMut<[u8]> + Send>;
 
 pub(super) struct Owned {
     directory: Vec<u32>,
@@ -32,31 +36,33 @@ pub(super) struct Lent<'a> {
     pub reports: Shared<'a>,
     pub counters: Shared<'a>,
     pub last_epoch: Shared<'a>,
+    pub pixels: Shared<'a>,
     pub shadow: Vec<Shared<'a>>,
 }
 
 impl Owned {
-    /// `args` are the shader's own.
-    pub fn new(pipeline: &DebugPipeline, args: &[Arg<'_>]) -> Self {
-        let (plan, (directory, cells)) = (&pipeline.plan, directory(pipeline, args));
-        let counters = (plan.sites.len() + 1).saturating_mul(plan.rival_sites as usize + 1);
-        let sparse =
-            [LOG_WORDS, LOG_WORDS, counters.min(MAX_COUNTERS as usize), 1].map(|words| zeros(words, false));
+    /// `args` are what is passed for the shader's own `arguments`.
+    pub fn new(shader: &Analyzed, plan: &ProbePlan, arguments: &[Argument], args: &[Arg<'_>]) -> Self {
+        let (directory, cells) = directory(shader, plan, arguments, args);
+        let counters = (plan.sites.len() + 1).saturating_mul(plan.conflict_sites as usize + 1);
+        let pixels = if plan.logs_pixels { LOGGED_PIXELS } else { 1 };
+        let sparse = [LOG_WORDS, LOG_WORDS, counters.min(MAX_COUNTERS as usize), 1, pixels]
+            .map(|words| zeros(words, false));
         let shadow = (0..plan.shadow_planes).map(|_| zeros(cells, true));
         Owned { directory, written: sparse.into_iter().chain(shadow).collect() }
     }
 
     pub fn lend(&mut self) -> Lent<'_> {
         let mut written = self.written.iter_mut().map(|zeros| Shared(Arg::write((**zeros).as_mut())));
-        let [messages, reports, counters, last_epoch] =
-            std::array::from_fn(|_| written.next().expect("these four come first"));
+        let [messages, reports, counters, last_epoch, pixels] =
+            std::array::from_fn(|_| written.next().expect("these five come first"));
         let directory = Arg::read(&self.directory);
-        Lent { directory, messages, reports, counters, last_epoch, shadow: written.collect() }
+        Lent { directory, messages, reports, counters, last_epoch, pixels, shadow: written.collect() }
     }
 }
 
-/// Fresh pages, which cost nothing until they are touched. Where all will be, small ones would take as long to
-/// fault in as the checks do.
+/// Zeroed pages, which cost nothing until they are touched. A dense mapping asks for huge pages, since faulting in
+/// small ones takes as long as the checks do.
 #[cfg_attr(not(all(feature = "jit", target_os = "linux")), expect(unused_variables))]
 fn zeros(words: usize, is_dense: bool) -> Zeros {
     #[cfg(all(feature = "jit", target_os = "linux"))]
@@ -70,9 +76,9 @@ fn zeros(words: usize, is_dense: bool) -> Zeros {
 }
 
 impl<'a> Lent<'a> {
-    /// In the order that [`Probes`](super::Probes) declare them.
+    /// In the order that [`Probes`](crate::spirv::instrument::probes::Probes) declare them.
     pub fn args(&self) -> impl Iterator<Item = Arg<'a>> {
-        let written = [self.messages, self.reports, self.counters, self.last_epoch];
+        let written = [self.messages, self.reports, self.counters, self.last_epoch, self.pixels];
         let written = written.into_iter().chain(self.shadow.iter().copied());
         std::iter::once(self.directory).chain(written.map(|shared| shared.0))
     }
@@ -110,11 +116,16 @@ impl Shared<'_> {
     }
 }
 
-/// The directory that [`Probes`](super::Probes) reads, and how many cells of shadow memory it refers to.
-fn directory(pipeline: &DebugPipeline, args: &[Arg<'_>]) -> (Vec<u32>, usize) {
-    let shader = &pipeline.shader.0;
+/// The directory that [`Probes`](crate::spirv::instrument::probes::Probes) reads, and how many cells of shadow
+/// memory it refers to.
+fn directory(
+    shader: &Analyzed,
+    plan: &ProbePlan,
+    arguments: &[Argument],
+    args: &[Arg<'_>],
+) -> (Vec<u32>, usize) {
     let mut bound = vec![Vec::new(); shader.resources.len() + 1];
-    for (argument, &arg) in pipeline.arguments.iter().zip(args) {
+    for (argument, &arg) in arguments.iter().zip(args) {
         let entry = match *argument {
             Argument::Buffer { resource, .. } | Argument::Table { resource } => resource,
             Argument::Addressable => shader.resources.len(),
@@ -125,7 +136,7 @@ fn directory(pipeline: &DebugPipeline, args: &[Arg<'_>]) -> (Vec<u32>, usize) {
     let variable =
         |entry: usize| shader.resources.get(entry).map_or(Id::NONE, |resource| resource.variable.id);
     let shadowed = bound.iter().enumerate().filter(|&(entry, _)| is_shadowed(shader, variable(entry)));
-    let (first_cells, cells) = place_in_shadow(&pipeline.plan, shadowed.flat_map(|(_, args)| args));
+    let (first_cells, cells) = place_in_shadow(plan, shadowed.flat_map(|(_, args)| args));
 
     let (mut words, mut first) = (Vec::new(), bound.len() as u32);
     for buffers in &bound {

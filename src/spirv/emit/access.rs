@@ -1,18 +1,22 @@
-//! Loads and stores. Every access to memory, atomic or not, goes through [`Emitter::access`].
+//! Loads and stores, with robust bounds checks. Every access, atomic or not, goes through [`ShaderEmitter::access`].
+//!
+//! A pointer whose buffer differs between lanes becomes a switch over a few buffers, or a waterfall loop over a
+//! table, which visits each distinct buffer once.
 
 use smallvec::{SmallVec, smallvec};
-use spirv::MemoryAccess;
+use spirv::StorageClass;
 
-use super::pointer::{Pointer, Storage};
-use super::values::Value;
-use super::{Emitter, Words};
+use super::pointer::{Pointer, VariableStorage};
+use super::values::FlatValue;
+use super::{ShaderEmitter, Words};
+use crate::builder::{BufferTable, Mask, Memory, Place, U32};
+use crate::spirv::analyze::layout::{Piece, Pieces};
+use crate::spirv::analyze::volatile::has_volatile_operand;
 use crate::spirv::error::{Result, invalid, unsupported};
 use crate::spirv::instruction::{Id, Instruction};
-use crate::spirv::layout::{Piece, Pieces};
 use crate::spirv::limits::cost;
-use crate::{BufferTable, Mask, Memory, Place, U32};
 
-/// No memory reaches this offset, so it stands for all that are too far.
+/// Arguments are under 2 GiB, so an offset that saturates to this is still out of bounds.
 const LAST_OFFSET: u32 = (1 << 31) - 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,14 +30,14 @@ pub(super) enum Intent {
 
 /// An address in one memory.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Address<'b> {
+pub(super) struct MemoryAddress<'b> {
     pub memory: Memory<'b>,
     index: U32<'b>,
     stride: u32,
     offset: u32,
 }
 
-impl<'b> Address<'b> {
+impl<'b> MemoryAddress<'b> {
     pub fn place(self, offset: u32) -> Place<'b> {
         let offset = self.offset.saturating_add(offset).min(LAST_OFFSET);
         self.memory.index(self.index, self.stride.min(LAST_OFFSET)).offset(offset)
@@ -42,7 +46,7 @@ impl<'b> Address<'b> {
 
 /// A memory that a pointer may refer to.
 #[derive(Clone, Copy)]
-enum Source<'b> {
+enum PointedMemory<'b> {
     Memory(Memory<'b>),
     Table(BufferTable<'b>, U32<'b>),
 }
@@ -50,11 +54,11 @@ enum Source<'b> {
 /// Alternatives, each with the lanes that take it unless all do. No lane takes two.
 pub(super) type Cases<'b, T> = SmallVec<[(Option<Mask<'b>>, T); 1]>;
 
-impl<'b> Emitter<'_, 'b> {
+impl<'b> ShaderEmitter<'_, 'b> {
     pub(super) fn load_op(&mut self, instruction: Instruction<'_>) -> Result<()> {
         let (ty, pointer) = (self.globals.ty(instruction.id(1))?, self.pointer(instruction.id(3))?);
         self.expect_type(pointer.layout.ty, ty)?;
-        self.fence_if_volatile(instruction.word(4));
+        self.fence_if_volatile(instruction, &pointer);
         let words = self.load(&pointer)?;
         self.define(instruction.id(2), ty, &words)
     }
@@ -66,7 +70,7 @@ impl<'b> Emitter<'_, 'b> {
 
     pub(super) fn copy_memory(&mut self, instruction: Instruction<'_>) -> Result<()> {
         let (target, source) = (self.pointer(instruction.id(1))?, self.pointer(instruction.id(2))?);
-        self.fence_if_volatile(instruction.word(3));
+        self.fence_if_volatile(instruction, &source);
         let mut words = self.load(&source)?;
         self.retype(&mut words, source.layout.ty, target.layout.ty)?;
         let value = self.new_value(target.layout.ty, &words)?;
@@ -82,8 +86,13 @@ impl<'b> Emitter<'_, 'b> {
         })
     }
 
-    fn fence_if_volatile(&self, memory_operands: u32) {
-        if memory_operands & MemoryAccess::VOLATILE.bits() != 0 {
+    fn fence_if_volatile(&self, read: Instruction<'_>, pointer: &Pointer<'b>) {
+        use StorageClass::{PhysicalStorageBuffer, StorageBuffer, Uniform, Workgroup};
+        let is_shared = matches!(pointer.class, Uniform | StorageBuffer | PhysicalStorageBuffer | Workgroup);
+        if is_shared
+            && (has_volatile_operand(read, pointer.class)
+                || self.variables.volatile.may_include(pointer.variable))
+        {
             self.builder.fence();
         }
     }
@@ -93,16 +102,16 @@ impl<'b> Emitter<'_, 'b> {
         self.spend(ty.parts.into())?;
         match pointer.storage {
             _ if pointer.awaits_element => unsupported!("loading a whole array of descriptors"),
-            Storage::Cells { first, count } => self.load_cells(pointer, first, count),
-            Storage::Opaque => {
+            VariableStorage::Cells { first, count } => self.load_cells(pointer, first, count),
+            VariableStorage::Opaque => {
                 let handle =
                     [self.builder.u32(pointer.variable.0), pointer.element.unwrap_or(self.builder.u32(0))];
                 Ok(handle.into_iter().cycle().take(ty.words as usize).collect())
             }
             _ => {
                 let pieces = self.pieces(pointer)?;
-                // Others can put any bits in shared memory.
-                let is_shared = pointer.layout.is_explicit || pointer.class == spirv::StorageClass::Workgroup;
+                // Memory that others write can hold any bits, so a boolean from there is made canonical.
+                let is_shared = pointer.layout.is_explicit || pointer.class == StorageClass::Workgroup;
                 self.access(pointer, Intent::Read, ty.words, &|address| {
                     let load = |&piece: &Piece| match load_piece(address, piece) {
                         word if piece.is_bool && is_shared => word.ne(0).as_u32(),
@@ -115,7 +124,7 @@ impl<'b> Emitter<'_, 'b> {
     }
 
     pub(super) fn store_value(&mut self, pointer: &Pointer<'b>, value: Id) -> Result<()> {
-        if matches!(pointer.storage, Storage::Constant(_)) {
+        if matches!(pointer.storage, VariableStorage::Constant(_)) {
             return Ok(());
         }
         let value = self.value_as(value, pointer.layout.ty)?;
@@ -123,9 +132,9 @@ impl<'b> Emitter<'_, 'b> {
     }
 
     /// `value` must have the type that `pointer` points to.
-    pub(super) fn store(&mut self, pointer: &Pointer<'b>, value: Value) -> Result<()> {
+    pub(super) fn store(&mut self, pointer: &Pointer<'b>, value: FlatValue) -> Result<()> {
         self.spend(self.types[value.ty].parts.into())?;
-        if let Storage::Cells { first, count } = pointer.storage {
+        if let VariableStorage::Cells { first, count } = pointer.storage {
             return self.store_cells(pointer, first, count, value);
         }
         let (pieces, words) = (self.pieces(pointer)?, Words::from_slice(self.words(value)));
@@ -152,7 +161,7 @@ impl<'b> Emitter<'_, 'b> {
         pointer: &Pointer<'b>,
         intent: Intent,
         results: u32,
-        body: &dyn Fn(Address<'b>) -> Words<'b>,
+        body: &dyn Fn(MemoryAddress<'b>) -> Words<'b>,
     ) -> Result<Words<'b>> {
         let builder = self.builder;
         let writes = matches!(intent, Intent::Write | Intent::AtomicWrite);
@@ -161,9 +170,9 @@ impl<'b> Emitter<'_, 'b> {
         }
         let pointer = &if writes { self.without_helpers(*pointer) } else { *pointer };
         let (index, stride, offset) = self.index_stride_offset(pointer, intent);
-        let address = |memory| Address { memory, index, stride, offset };
+        let address = |memory| MemoryAddress { memory, index, stride, offset };
         let cases = self.cases(pointer, writes)?;
-        if let [(None, Source::Memory(memory))] = cases[..] {
+        if let [(None, PointedMemory::Memory(memory))] = cases[..] {
             match pointer.is_valid {
                 None => return Ok(body(address(memory))),
                 Some(is_valid) if intent == Intent::Read => {
@@ -184,8 +193,8 @@ impl<'b> Emitter<'_, 'b> {
         for (condition, source) in cases {
             builder.if_(condition.unwrap_or(builder.mask(true)), || {
                 match source {
-                    Source::Memory(memory) => visit(memory),
-                    Source::Table(table, element) => table.with(element, visit),
+                    PointedMemory::Memory(memory) => visit(memory),
+                    PointedMemory::Table(table, element) => table.with(element, visit),
                 }
                 done.break_();
             });
@@ -198,17 +207,22 @@ impl<'b> Emitter<'_, 'b> {
     fn index_stride_offset(&self, pointer: &Pointer<'b>, intent: Intent) -> (U32<'b>, u32, u32) {
         let (index, stride) =
             pointer.index.map_or_else(|| (self.builder.u32(0), 0), |index| (index.value, index.stride));
-        if matches!(intent, Intent::AtomicRead | Intent::AtomicWrite)
-            && !(stride | pointer.offset).is_multiple_of(4)
-        {
-            return (pointer.byte_offset(self.builder) >> 2, 4, 0);
+        if !matches!(intent, Intent::AtomicRead | Intent::AtomicWrite) {
+            return (index, stride, pointer.offset);
         }
-        (index, stride, pointer.offset)
+        // An atomic's address is rounded down to its alignment, which in workgroup memory is never more than a word.
+        let is_double = self.types[pointer.layout.ty].words == 2;
+        let alignment = if is_double && pointer.class != spirv::StorageClass::Workgroup { 8 } else { 4 };
+        if !(stride | pointer.offset).is_multiple_of(alignment) {
+            return (pointer.byte_offset(self.builder) >> alignment.ilog2(), alignment, 0);
+        }
+        let last_aligned = LAST_OFFSET / alignment * alignment;
+        (index, stride.min(last_aligned), pointer.offset.min(last_aligned))
     }
 
-    fn cases(&mut self, pointer: &Pointer<'b>, writes: bool) -> Result<Cases<'b, Source<'b>>> {
+    fn cases(&mut self, pointer: &Pointer<'b>, writes: bool) -> Result<Cases<'b, PointedMemory<'b>>> {
         let mut cases = Cases::new();
-        if let Storage::Chosen(variable) = pointer.storage {
+        if let VariableStorage::Chosen(variable) = pointer.storage {
             self.spend(self.variables.pointees.len() as u64)?;
             for pointee in &self.variables.pointees {
                 if pointee.class == pointer.class && !(writes && pointee.is_read_only) {
@@ -224,10 +238,10 @@ impl<'b> Emitter<'_, 'b> {
 
     fn add_cases(
         &self,
-        storage: Storage<'b>,
+        storage: VariableStorage<'b>,
         element: Option<U32<'b>>,
         outer: Option<Mask<'b>>,
-        cases: &mut Cases<'b, Source<'b>>,
+        cases: &mut Cases<'b, PointedMemory<'b>>,
     ) -> Result<()> {
         let mut add = |inner: Option<Mask<'b>>, source| {
             let condition = outer.into_iter().chain(inner).reduce(|outer, inner| outer & inner);
@@ -238,22 +252,24 @@ impl<'b> Emitter<'_, 'b> {
             }
         };
         match (storage, element) {
-            (Storage::Memory(memory) | Storage::Constant(memory), _) => add(None, Source::Memory(memory)),
-            (Storage::Buffers { first, count }, _) => {
+            (VariableStorage::Memory(memory) | VariableStorage::Constant(memory), _) => {
+                add(None, PointedMemory::Memory(memory))
+            }
+            (VariableStorage::Buffers { first, count }, _) => {
                 for (case, &memory) in (0..count).zip(&self.variables.buffers[first as usize..]) {
                     if element.is_some() || case == 0 {
-                        add(element.map(|element| element.eq(case)), Source::Memory(memory));
+                        add(element.map(|element| element.eq(case)), PointedMemory::Memory(memory));
                     }
                 }
             }
-            (Storage::Table(table), Some(element)) => add(None, Source::Table(table, element)),
+            (VariableStorage::Table(table), Some(element)) => add(None, PointedMemory::Table(table, element)),
             _ => invalid!("the pointer is not into memory that allows this"),
         }
         Ok(())
     }
 }
 
-fn load_piece(address: Address<'_>, piece: Piece) -> U32<'_> {
+fn load_piece(address: MemoryAddress<'_>, piece: Piece) -> U32<'_> {
     let place = address.place(piece.offset);
     match piece.bytes {
         1 => place.load8(),
@@ -262,7 +278,7 @@ fn load_piece(address: Address<'_>, piece: Piece) -> U32<'_> {
     }
 }
 
-fn store_piece<'b>(address: Address<'b>, piece: Piece, word: U32<'b>) {
+fn store_piece<'b>(address: MemoryAddress<'b>, piece: Piece, word: U32<'b>) {
     let place = address.place(piece.offset);
     match piece.bytes {
         1 => place.store8(word),

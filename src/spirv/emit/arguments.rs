@@ -5,14 +5,14 @@ use std::rc::Rc;
 use spirv::StorageClass;
 
 use super::image_binding::ImageBindings;
-use super::pointer::Storage;
-use crate::spirv::resources::{Argument, Resource};
-use crate::spirv::shader::Analyzed;
-use crate::{BufferTable, Builder, Memory};
+use super::pointer::VariableStorage;
+use crate::builder::{BufferTable, Builder, Memory};
+use crate::spirv::analyze::Analyzed;
+use crate::spirv::analyze::resources::{Argument, Resource};
 
 /// Which buffers may overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::spirv) enum Aliasing {
+pub(crate) enum Aliasing {
     /// A read-only one overlaps nothing that is written, unless a decoration says so.
     AsDeclared,
     Any,
@@ -20,15 +20,15 @@ pub(in crate::spirv) enum Aliasing {
 
 /// A shader's arguments on one Builder. Any number of emitters can share them.
 #[derive(Default)]
-pub(in crate::spirv) struct Arguments<'b> {
+pub(crate) struct Arguments<'b> {
     /// What each argument carries, in the order declared.
     pub list: Vec<Argument>,
     /// Where each of the shader's resources is.
-    pub(super) resources: Vec<Storage<'b>>,
-    /// What [`Storage::Buffers`] indexes.
+    pub(super) resources: Vec<VariableStorage<'b>>,
+    /// What [`VariableStorage::Buffers`] indexes.
     pub(super) buffers: Vec<Memory<'b>>,
     pub(super) images: Rc<ImageBindings<'b>>,
-    pub(super) push_constants: Option<Storage<'b>>,
+    pub(super) push_constants: Option<VariableStorage<'b>>,
     pub(super) addressable: Option<BufferTable<'b>>,
 }
 
@@ -44,6 +44,9 @@ impl<'b> Arguments<'b> {
             if state.has_sampler_cases {
                 arguments.list.push(Argument::SamplerCases { resource: index });
             }
+            if state.has_sampler_numbers() {
+                arguments.list.push(Argument::SamplerNumbers { resource: index });
+            }
             let is_invariant = resource.is_invariant && aliasing == Aliasing::AsDeclared;
             let storage = arguments.declare_resource(builder, index, &Resource { is_invariant, ..*resource });
             arguments.resources.push(storage);
@@ -51,7 +54,7 @@ impl<'b> Arguments<'b> {
         arguments.images = Rc::new(images);
         if shader.variables_in(StorageClass::PushConstant).next().is_some() {
             arguments.list.push(Argument::PushConstants);
-            arguments.push_constants = Some(Storage::Memory(builder.uniforms(0)));
+            arguments.push_constants = Some(VariableStorage::Memory(builder.uniforms(0)));
         }
         if shader.globals.has_addresses {
             arguments.list.push(Argument::Addressable);
@@ -60,19 +63,24 @@ impl<'b> Arguments<'b> {
         arguments
     }
 
-    fn declare_resource(&mut self, builder: &'b Builder, index: usize, resource: &Resource) -> Storage<'b> {
+    fn declare_resource(
+        &mut self,
+        builder: &'b Builder,
+        index: usize,
+        resource: &Resource,
+    ) -> VariableStorage<'b> {
         if !resource.is_buffer() {
-            return Storage::Opaque;
+            return VariableStorage::Opaque;
         }
         let Some(count) = resource.switch_cases() else {
             self.list.push(Argument::Table { resource: index });
-            return Storage::Table(builder.buffer_table());
+            return VariableStorage::Table(builder.buffer_table());
         };
         let first = self.buffers.len() as u32;
         for element in 0..count {
             self.list.push(Argument::Buffer { resource: index, element });
             self.buffers.push(if resource.is_invariant { builder.uniforms(0) } else { builder.buffer() });
         }
-        Storage::Buffers { first, count }
+        VariableStorage::Buffers { first, count }
     }
 }

@@ -1,15 +1,15 @@
-//! Words that are kept in Builder variables and not in memory, with their loads and stores.
+//! Variables promoted to registers: each word is a *cell*, kept in a Builder variable and not in memory.
 //!
 //! Cells have no addresses, so an index that is computed at run time becomes a select for each place it may name.
 
 use super::access::Cases;
 use super::pointer::Pointer;
-use super::values::Value;
-use super::{Emitter, Words};
+use super::values::FlatValue;
+use super::{ShaderEmitter, Words};
+use crate::builder::{U32, Var};
 use crate::spirv::error::Result;
-use crate::{U32, Var};
 
-/// A home for one word.
+/// Where one word is kept.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Cell<'b> {
     /// A value that every reader can see, so that no variable is needed.
@@ -43,7 +43,7 @@ impl<'b> Cell<'b> {
     }
 }
 
-impl<'b> Emitter<'_, 'b> {
+impl<'b> ShaderEmitter<'_, 'b> {
     /// Adds cells that start as zero and can be set anywhere in the current region. Returns the first.
     pub(super) fn new_variable_cells(&mut self, count: u32) -> usize {
         let first = self.values.cells.len();
@@ -51,7 +51,7 @@ impl<'b> Emitter<'_, 'b> {
         first
     }
 
-    pub(super) fn set_cells(&mut self, first: usize, value: Value) {
+    pub(super) fn set_cells(&mut self, first: usize, value: FlatValue) {
         for i in 0..self.words(value).len() {
             let word = self.words(value)[i];
             self.values.cells[first + i].set(word);
@@ -99,7 +99,7 @@ impl<'b> Emitter<'_, 'b> {
         pointer: &Pointer<'b>,
         first: u32,
         count: u32,
-        value: Value,
+        value: FlatValue,
     ) -> Result<()> {
         for (condition, cell) in self.cell_cases(pointer, count)? {
             let first = first as usize + cell;

@@ -1,22 +1,22 @@
-//! Ops that rearrange words, and ops on booleans. Only a choice made at run time records anything.
+//! Ops on scalarized composites, and on booleans. They only rearrange words, unless they choose at run time.
 
 use smallvec::smallvec;
 use spirv::Op;
 
-use super::values::Value;
-use super::{Emitter, Words};
+use super::values::FlatValue;
+use super::{ShaderEmitter, Words};
+use crate::builder::{Mask, U32};
+use crate::spirv::analyze::layout::{Pieces, TypeLayout};
+use crate::spirv::analyze::types::{Scalar, TypeId};
 use crate::spirv::error::{Result, invalid};
 use crate::spirv::instruction::{Id, Instruction};
-use crate::spirv::layout::{Layout, Pieces};
-use crate::spirv::types::{Scalar, TypeId};
-use crate::{Mask, U32};
 
-impl<'b> Emitter<'_, 'b> {
+impl<'b> ShaderEmitter<'_, 'b> {
     pub(super) fn extract(&mut self, instruction: Instruction<'_>) -> Result<()> {
         let (ty, whole) = (self.globals.ty(instruction.id(1))?, self.value(instruction.id(3))?);
         let (part, first_word) = self.locate(whole.ty, instruction.words_from(4))?;
         self.expect_type(part, ty)?;
-        self.define_value(instruction.id(2), Value { ty, start: whole.start + first_word })
+        self.define_value(instruction.id(2), FlatValue { ty, start: whole.start + first_word })
     }
 
     /// The type and first word of a nested part of a value that exists, whose size therefore fits.
@@ -58,7 +58,7 @@ impl<'b> Emitter<'_, 'b> {
         if !self.globals.is_interchangeable(from, to) {
             self.spend(self.types[to].parts.into())?;
             let mut pieces = Pieces::new();
-            Layout::new(to, false).pieces(self.types, 0, &mut pieces)?;
+            TypeLayout::new(to, false).pieces(self.types, 0, &mut pieces)?;
             for (word, _) in words.iter_mut().zip(pieces).filter(|(_, piece)| piece.is_bool) {
                 *word = word.ne(0).as_u32();
             }
@@ -86,7 +86,7 @@ impl<'b> Emitter<'_, 'b> {
     }
 
     /// A value of any number of components like `scalar`.
-    pub(super) fn components(&mut self, id: Id, scalar: Scalar) -> Result<Value> {
+    pub(super) fn components(&mut self, id: Id, scalar: Scalar) -> Result<FlatValue> {
         let value = self.value(id)?;
         let found = self.scalar_of(value.ty)?;
         if found.words() != scalar.words() || (found == Scalar::Bool) != (scalar == Scalar::Bool) {

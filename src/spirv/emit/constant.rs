@@ -1,18 +1,18 @@
-//! Evaluates `OpSpecConstantOp` by recording the op on constants, which a Builder folds. So an op has one meaning,
-//! in a constant or in a function.
+//! Constant folding of `OpSpecConstantOp`. The op is recorded on a Builder, which folds it, so it has the same
+//! meaning in a constant as in a function.
 
 use spirv::Op;
 
-use super::Emitter;
+use super::ShaderEmitter;
 use super::values::Values;
-use crate::Builder;
-use crate::spirv::error::{Result, invalid};
-use crate::spirv::globals::Globals;
+use crate::builder::Builder;
+use crate::spirv::analyze::globals::Globals;
+use crate::spirv::analyze::usage::Functions;
+use crate::spirv::error::{Result, invalid, unsupported};
 use crate::spirv::instruction::Instruction;
-use crate::spirv::usage::Functions;
 
-/// What carries over from one constant to the next. Each has an [`Emitter`] of its own, since the [`Globals`] grow.
-pub(in crate::spirv) struct ConstantFolder<'b> {
+/// What carries over from one constant to the next. Each has an [`ShaderEmitter`] of its own, since the [`Globals`] grow.
+pub(crate) struct ConstantFolder<'b> {
     builder: &'b Builder,
     values: Values<'b>,
     spent: u64,
@@ -24,14 +24,18 @@ impl<'b> ConstantFolder<'b> {
     }
 
     pub fn fold(&mut self, globals: &Globals, instruction: Instruction<'_>) -> Result<Vec<u32>> {
-        let Some(op) = Op::from_u32(instruction.word(3)).filter(|&op| op != Op::FunctionCall) else {
-            invalid!("opcode {} can't make a constant", instruction.word(3))
+        let op = match Op::from_u32(instruction.word(3)) {
+            None => unsupported!("opcode {}", instruction.word(3)),
+            Some(Op::FunctionCall) => invalid!("a call can't make a constant"),
+            Some(op) => op,
         };
         let words = [&[0, 1, 2].map(|i| instruction.word(i)), instruction.words_from(4)].concat();
         let functions = Functions::default();
         let values = std::mem::take(&mut self.values);
-        let mut emitter =
-            Emitter { spent: self.spent, ..Emitter::bare(globals, &functions, self.builder, values) };
+        let mut emitter = ShaderEmitter {
+            spent: self.spent,
+            ..ShaderEmitter::bare(globals, &functions, self.builder, values)
+        };
         emitter.instruction(Instruction { op, words: &words, ..instruction })?;
         let result = emitter.value(instruction.id(2))?;
         let bits: Option<Vec<u32>> = emitter.words(result).iter().map(|word| word.constant()).collect();

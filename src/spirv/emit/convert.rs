@@ -2,16 +2,16 @@
 
 use spirv::{Decoration, FPRoundingMode, Op};
 
+use super::float::Float;
 use super::int::{Int, Sign};
-use super::real::Real;
-use super::{Emitter, Words};
+use super::{ShaderEmitter, Words};
+use crate::builder::{F32, U32};
 use crate::math::U64;
+use crate::spirv::analyze::types::{Kind, TypeId};
 use crate::spirv::error::{Result, invalid, unsupported};
 use crate::spirv::instruction::Instruction;
-use crate::spirv::types::{Kind, TypeId};
-use crate::{F32, U32};
 
-impl<'b> Emitter<'_, 'b> {
+impl<'b> ShaderEmitter<'_, 'b> {
     pub(super) fn convert(&mut self, instruction: Instruction<'_>, ty: TypeId) -> Result<Words<'b>> {
         use Op::*;
         let (operand, bits) = (instruction.id(3), self.scalar_of(ty)?.bits());
@@ -20,22 +20,22 @@ impl<'b> Emitter<'_, 'b> {
             let ints = self.ints(operand, sign)?;
             return match instruction.op {
                 UConvert | SConvert => self.int_words(ty, ints),
-                _ => self.real_words(ty, ints.into_iter().map(|x| to_real(x, bits))),
+                _ => self.float_words(ty, ints.into_iter().map(|x| to_float(x, bits))),
             };
         }
-        let reals = self.reals(operand)?.into_iter();
+        let floats = self.floats(operand)?.into_iter();
         match instruction.op {
             FConvert => {
                 let rounding =
                     self.globals.module.decorations.get(instruction.id(2), Decoration::FPRoundingMode);
                 match rounding.and_then(FPRoundingMode::from_u32) {
-                    None | Some(FPRoundingMode::RTE) => self.real_words(ty, reals),
-                    Some(FPRoundingMode::RTZ) if bits == 16 => Ok(reals.map(half_toward_zero).collect()),
+                    None | Some(FPRoundingMode::RTE) => self.float_words(ty, floats),
+                    Some(FPRoundingMode::RTZ) if bits == 16 => Ok(floats.map(half_toward_zero).collect()),
                     Some(mode) => unsupported!("rounding mode {mode:?}"),
                 }
             }
-            QuantizeToF16 => self.real_words(ty, reals.map(|x| quantize(x.single()).into())),
-            _ => self.int_words(ty, reals.map(|x| to_int(x, bits, sign))),
+            QuantizeToF16 => self.float_words(ty, floats.map(|x| quantize(x.single()).into())),
+            _ => self.int_words(ty, floats.map(|x| to_int(x, bits, sign))),
         }
     }
 
@@ -73,8 +73,8 @@ pub(super) fn join<'b>(parts: &[U32<'b>], part_bits: u32) -> U32<'b> {
     (1..).zip(&parts[1..]).fold(parts[0], |word, (i, &part)| word.pack(part, i * part_bits))
 }
 
-/// Going through a single on the way to a half is harmless: it rounds only what would overflow a half.
-fn to_real(x: Int<'_>, bits: u32) -> Real<'_> {
+/// A half is made from a single. That rounds only once, since an integer that a single rounds overflows a half.
+fn to_float(x: Int<'_>, bits: u32) -> Float<'_> {
     match (x, bits) {
         (Int::Word(x, Sign::Unsigned), 64) => x.to_f64().into(),
         (Int::Word(x, Sign::Signed), 64) => x.as_i32().to_f64().into(),
@@ -87,14 +87,14 @@ fn to_real(x: Int<'_>, bits: u32) -> Real<'_> {
     }
 }
 
-fn to_int(x: Real<'_>, bits: u32, sign: Sign) -> Int<'_> {
+fn to_int(x: Float<'_>, bits: u32, sign: Sign) -> Int<'_> {
     let word = match (x, sign) {
         (_, Sign::Unsigned) if bits == 64 => return Int::Long(U64::from_f64(x.double()), sign),
         (_, Sign::Signed) if bits == 64 => return Int::Long(U64::from_f64_signed(x.double()), sign),
-        (Real::Single(x), Sign::Unsigned) => x.saturate_to_u32(),
-        (Real::Single(x), Sign::Signed) => x.saturate_to_i32().as_u32(),
-        (Real::Double(x), Sign::Unsigned) => x.saturate_to_u32(),
-        (Real::Double(x), Sign::Signed) => x.saturate_to_i32().as_u32(),
+        (Float::Single(x), Sign::Unsigned) => x.saturate_to_u32(),
+        (Float::Single(x), Sign::Signed) => x.saturate_to_i32().as_u32(),
+        (Float::Double(x), Sign::Unsigned) => x.saturate_to_u32(),
+        (Float::Double(x), Sign::Signed) => x.saturate_to_i32().as_u32(),
     };
     let int = Int::Word(word, sign);
     let (least, greatest) = int.range(bits);
@@ -102,7 +102,7 @@ fn to_int(x: Real<'_>, bits: u32, sign: Sign) -> Int<'_> {
 }
 
 /// The bits of the nearest half, stepped back by one where that is further from zero than `x`.
-fn half_toward_zero(x: Real<'_>) -> U32<'_> {
+fn half_toward_zero(x: Float<'_>) -> U32<'_> {
     let nearest = x.to_f16_bits();
     let is_too_far = x.abs().lt(nearest.f16_bits_to_f32().abs().into());
     is_too_far.select(nearest - 1, nearest)

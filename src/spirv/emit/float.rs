@@ -1,162 +1,275 @@
-//! Float arithmetic and comparisons, and the choice of what to fuse.
+//! A float of any width, so that each op is written once. Halves are computed as singles, and rounded afterwards.
 
-use spirv::{Decoration, Op};
+use std::ops;
 
-use super::real::{Real, Reals};
-use super::{Emitter, Words};
-use crate::Mask;
-use crate::spirv::error::Result;
-use crate::spirv::instruction::{Id, Instruction};
-use crate::spirv::types::TypeId;
+use smallvec::SmallVec;
 
-/// How closely an instruction must follow IEEE arithmetic.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Precision {
-    /// Each op is rounded as written.
-    Exact,
-    /// Anything within Vulkan's bounds will do.
-    Fast,
+use super::{ShaderEmitter, Words};
+use crate::builder::{F32, F64, I32, Mask, U32};
+use crate::math::{self, double};
+use crate::spirv::analyze::types::{Scalar, TypeId};
+use crate::spirv::error::{Result, invalid};
+use crate::spirv::instruction::Id;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Float<'b> {
+    Single(F32<'b>),
+    Double(F64<'b>),
 }
 
-impl Precision {
-    pub fn mul_add<'b>(self, x: Real<'b>, y: Real<'b>, z: Real<'b>) -> Real<'b> {
-        if self == Precision::Fast { x.mul_add(y, z) } else { x * y + z }
+/// The components of a scalar, a vector or a matrix, column by column. There is at least one.
+pub(super) type Floats<'b> = SmallVec<[Float<'b>; 4]>;
+
+/// Evaluates the same expression at the width of the first operand.
+macro_rules! at_either_width {
+    ($x:ident $(, $others:ident)* => $body:expr) => {
+        at_either_width!($x $(, $others)* => $body, $body)
+    };
+    ($x:ident $(, $others:ident)* => $single:expr, $double:expr) => {
+        match $x {
+            Float::Single($x) => {
+                $(let $others = $others.single();)*
+                $single.into()
+            }
+            Float::Double($x) => {
+                $(let $others = $others.double();)*
+                $double.into()
+            }
+        }
+    };
+}
+
+macro_rules! operators {
+    ($($trait:ident $method:ident),*) => {$(
+        impl ops::$trait for Float<'_> {
+            type Output = Self;
+
+            fn $method(self, y: Self) -> Self {
+                let x = self;
+                at_either_width!(x, y => x.$method(y))
+            }
+        }
+    )*};
+}
+
+operators!(Add add, Sub sub, Mul mul, Div div);
+
+macro_rules! methods {
+    ($($method:ident($($others:ident),*) -> $result:ty;)*) => {
+        impl<'b> Float<'b> {$(
+            pub fn $method(self $(, $others: Self)*) -> $result {
+                let x = self;
+                at_either_width!(x $(, $others)* => x.$method($($others),*))
+            }
+        )*}
+    };
+}
+
+methods! {
+    mul_add(y, z) -> Self;
+    may_fuse(y, z) -> Self;
+    sqrt() -> Self;
+    abs() -> Self;
+    floor() -> Self;
+    ceil() -> Self;
+    trunc() -> Self;
+    round_ties_even() -> Self;
+    eq(y) -> Mask<'b>;
+    lt(y) -> Mask<'b>;
+    le(y) -> Mask<'b>;
+}
+
+impl ops::Neg for Float<'_> {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        let x = self;
+        at_either_width!(x => -x)
+    }
+}
+
+impl<'b> From<F32<'b>> for Float<'b> {
+    fn from(x: F32<'b>) -> Self {
+        Float::Single(x)
+    }
+}
+
+impl<'b> From<F64<'b>> for Float<'b> {
+    fn from(x: F64<'b>) -> Self {
+        Float::Double(x)
+    }
+}
+
+impl<'b> Float<'b> {
+    pub fn single(self) -> F32<'b> {
+        match self {
+            Float::Single(x) => x,
+            Float::Double(x) => x.to_f32(),
+        }
     }
 
-    /// The sum of the products of at least one pair.
-    pub fn sum_of_products<'b>(self, mut pairs: impl Iterator<Item = (Real<'b>, Real<'b>)>) -> Real<'b> {
-        let (x, y) = pairs.next().expect("a value has a component");
-        pairs.fold(x * y, |sum, (x, y)| self.mul_add(x, y, sum))
+    pub fn double(self) -> F64<'b> {
+        match self {
+            Float::Single(x) => x.to_f64(),
+            Float::Double(x) => x,
+        }
     }
 
-    pub fn dot<'b>(self, x: &[Real<'b>], y: &[Real<'b>]) -> Real<'b> {
-        self.sum_of_products(x.iter().copied().zip(y.iter().copied()))
+    pub fn to_f16_bits(self) -> U32<'b> {
+        let x = self;
+        at_either_width!(x => x.to_f16_bits())
     }
 
-    /// Division by a constant is two multiplications, by the high and low parts of its reciprocal.
+    /// A constant of the same width.
+    pub fn like(self, value: f64) -> Self {
+        let x = self;
+        at_either_width!(x => x.builder().f32(value as f32), x.builder().f64(value))
+    }
+
+    /// Its value, if it is a single that is known while recording.
+    pub fn constant(self) -> Option<f32> {
+        if let Float::Single(x) = self { x.constant() } else { None }
+    }
+
+    pub fn select(condition: Mask<'b>, x: Self, y: Self) -> Self {
+        at_either_width!(x, y => condition.select(x, y), F64::select(condition, x, y))
+    }
+
+    pub fn is_nan(self) -> Mask<'b> {
+        !self.eq(self)
+    }
+
+    /// The lesser, or `self` if either is NaN.
+    pub fn min(self, y: Self) -> Self {
+        let x = self;
+        at_either_width!(x, y => x.min(y))
+    }
+
+    /// The greater, or `self` if either is NaN.
+    pub fn max(self, y: Self) -> Self {
+        let x = self;
+        at_either_width!(x, y => x.max(y))
+    }
+
+    /// As [`min`](Self::min), with -0 less than +0.
+    pub fn ordered_min(self, y: Self) -> Self {
+        Float::select(self.eq(y), self.combine_signs(y, |x, y| x | y), self.min(y))
+    }
+
+    /// As [`max`](Self::max), with -0 less than +0.
+    pub fn ordered_max(self, y: Self) -> Self {
+        Float::select(self.eq(y), self.combine_signs(y, |x, y| x & y), self.max(y))
+    }
+
+    /// Combines the words that hold the signs of two equal numbers, whose other bits are the same.
+    fn combine_signs(self, y: Self, combine: fn(U32<'b>, U32<'b>) -> U32<'b>) -> Self {
+        match self {
+            Float::Single(x) => combine(x.as_u32(), y.single().as_u32()).as_f32().into(),
+            Float::Double(x) => {
+                let [low, high] = x.to_words();
+                F64::from_words([low, combine(high, y.double().to_words()[1])]).into()
+            }
+        }
+    }
+
+    /// `self * y + z` for halves, as a single that rounds to the same half as the exact result does.
     ///
-    /// Unlike one multiplication, that gives a quotient exactly when it can be represented. See Brisebarre, Muller
-    /// and Raina, "Accelerating correctly rounded floating-point division when the divisor is known in advance".
-    pub fn divide<'b>(self, x: Real<'b>, y: Real<'b>) -> Real<'b> {
-        let divisor = y.constant().filter(|y| self == Precision::Fast && (1e-15..1e15).contains(&y.abs()));
-        match divisor.map(split_reciprocal) {
-            Some((high, low)) if low != 0.0 && matches!(x, Real::Single(x) if x.constant().is_none()) => {
-                x.mul_add(x.like(high), x * x.like(low))
+    /// The nearest single would not: it can land on a tie between two halves. So the sum is rounded to odd. The
+    /// product is exact, and Knuth's two-sum gives the sum's error. That is NaN for a sum that isn't finite.
+    pub fn half_mul_add(self, y: Self, z: Self) -> Self {
+        let (product, z) = (self.single() * y.single(), z.single());
+        let sum = product + z;
+        let part_of_z = sum - product;
+        let error = (product - (sum - part_of_z)) + (z - part_of_z);
+        // Both are multiples of 2⁻⁴⁸, so this can't underflow.
+        let outward = error * sum;
+        let (is_too_large, is_too_small) = (outward.lt(0.0), outward.gt(0.0));
+        let truncated = sum.as_u32() + is_too_large.as_u32();
+        Float::Single((truncated | ((is_too_large | is_too_small).as_u32() & 1)).as_f32())
+    }
+
+    /// The lesser, or the one that isn't NaN.
+    pub fn min_number(self, y: Self) -> Self {
+        Float::select(y.is_nan(), self, y.min(self))
+    }
+
+    /// The greater, or the one that isn't NaN.
+    pub fn max_number(self, y: Self) -> Self {
+        Float::select(y.is_nan(), self, y.max(self))
+    }
+
+    /// NaN gives `low`.
+    pub fn clamp(self, low: Self, high: Self) -> Self {
+        high.min(low.max(self))
+    }
+
+    pub fn copysign(self, sign: Self) -> Self {
+        let is_negative = match sign {
+            Float::Single(sign) => sign.as_i32().lt(0),
+            Float::Double(sign) => sign.to_words()[1].as_i32().lt(0),
+        };
+        Float::select(is_negative, -self.abs(), self.abs())
+    }
+
+    pub fn inverse_sqrt(self) -> Self {
+        let x = self;
+        at_either_width!(x => math::inverse_sqrt(x), 1.0 / x.sqrt())
+    }
+
+    pub fn ldexp(self, exponent: I32<'b>) -> Self {
+        let x = self;
+        at_either_width!(x => math::ldexp(x, exponent), double::ldexp(x, exponent))
+    }
+
+    pub fn frexp(self) -> (Self, I32<'b>) {
+        match self {
+            Float::Single(x) => {
+                let (fraction, exponent) = math::frexp(x);
+                (fraction.into(), exponent)
             }
-            _ => x / y,
+            Float::Double(x) => {
+                let (fraction, exponent) = double::frexp(x);
+                (fraction.into(), exponent)
+            }
         }
     }
 }
 
-/// `1 / y` as a single and a remainder of the same sign, which keeps infinities and zeros right.
-fn split_reciprocal(y: f32) -> (f64, f64) {
-    let reciprocal = 1.0 / f64::from(y);
-    let high = f64::from_bits(reciprocal.to_bits() & !0 << (f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS));
-    (high, reciprocal - high)
+impl<'b> ShaderEmitter<'_, 'b> {
+    pub(super) fn floats(&mut self, id: Id) -> Result<Floats<'b>> {
+        Ok(match self.scalars(id)? {
+            (Scalar::Float { bits: 32 }, words) => words.iter().map(|word| word.as_f32().into()).collect(),
+            (Scalar::Float { bits: 16 }, words) => {
+                words.iter().map(|word| word.f16_bits_to_f32().into()).collect()
+            }
+            (Scalar::Float { .. }, words) => {
+                words.as_chunks().0.iter().map(|&pair| F64::from_words(pair).into()).collect()
+            }
+            (scalar, _) => invalid!("{id} is made of {scalar}, not of floats"),
+        })
+    }
+
+    /// Rounds each to the width that `ty` has.
+    pub(super) fn float_words(
+        &self,
+        ty: TypeId,
+        floats: impl IntoIterator<Item = Float<'b>>,
+    ) -> Result<Words<'b>> {
+        let Scalar::Float { bits } = self.scalar_of(ty)? else {
+            invalid!("the result must be made of floats")
+        };
+        let mut words = Words::new();
+        floats.into_iter().for_each(|float| push_float(&mut words, float, bits));
+        Ok(words)
+    }
 }
 
-/// The pairs of components that an op combines. A scalar on the right goes with every component.
-pub(super) fn pairs<'b>(x: Reals<'b>, y: Reals<'b>) -> impl Iterator<Item = (Real<'b>, Real<'b>)> {
-    x.into_iter().enumerate().map(move |(i, x)| (x, y[i.min(y.len() - 1)]))
-}
-
-impl<'s, 'b> Emitter<'s, 'b> {
-    pub(super) fn precision(&self, result: Id) -> Precision {
-        let is_exact = self.is_exact
-            || self.has_exact_instructions
-                && self.globals.module.decorations.has(result, Decoration::NoContraction);
-        if is_exact { Precision::Exact } else { Precision::Fast }
-    }
-
-    pub(super) fn float_arithmetic(&mut self, instruction: Instruction<'_>, ty: TypeId) -> Result<Words<'b>> {
-        let (op, precision) = (instruction.op, self.precision(instruction.id(2)));
-        if matches!(op, Op::FAdd | Op::FSub)
-            && precision == Precision::Fast
-            && let Some(fused) = self.fused_sum(instruction)?
-        {
-            return self.real_words(ty, fused);
-        }
-        let x = self.reals(instruction.id(3))?;
-        if op == Op::FNegate {
-            return self.real_words(ty, x.into_iter().map(|x| -x));
-        }
-        let y = self.reals(instruction.id(4))?;
-        let apply: fn(Precision, Real<'b>, Real<'b>) -> Real<'b> = match op {
-            Op::FmaKHR => {
-                let z = self.reals(instruction.id(5))?;
-                return self.real_words(ty, pairs(x, y).zip(z).map(|((x, y), z)| x.mul_add(y, z)));
-            }
-            Op::FAdd => |_, x, y| x + y,
-            Op::FSub => |_, x, y| x - y,
-            Op::FDiv => |precision, x, y| precision.divide(x, y),
-            // Fusing these would turn a remainder that rounds to zero into a tiny one of the wrong sign.
-            Op::FMod => |precision, x, y| x - y * precision.divide(x, y).floor(),
-            Op::FRem => |precision, x, y| x - y * precision.divide(x, y).trunc(),
-            _ => |_, x, y| x * y,
-        };
-        self.real_words(ty, pairs(x, y).map(|(x, y)| apply(precision, x, y)))
-    }
-
-    /// An `OpFAdd` or `OpFSub` as a fused multiply-add, if an operand is a product.
-    fn fused_sum(&mut self, sum: Instruction<'_>) -> Result<Option<Reals<'b>>> {
-        let negated_if =
-            |is_negated: bool, x: Real<'b>| if is_negated && sum.op == Op::FSub { -x } else { x };
-        for (product, addend, product_is_right) in [(4, 3, true), (3, 4, false)] {
-            if let Some(product) = self.fusible_product(sum.id(product))
-                && !self.cancels(sum)?
-            {
-                let (x, y) = (self.reals(product.id(3))?, self.reals(product.id(4))?);
-                let fuse = |((x, y), z): ((Real<'b>, Real<'b>), _)| match x.constant().and(y.constant()) {
-                    Some(_) => negated_if(product_is_right, x * y) + negated_if(!product_is_right, z),
-                    None => negated_if(product_is_right, x).mul_add(y, negated_if(!product_is_right, z)),
-                };
-                return Ok(Some(pairs(x, y).zip(self.reals(sum.id(addend))?).map(fuse).collect()));
-            }
-        }
-        Ok(None)
-    }
-
-    /// Whether it is `p - p`, which must be zero even if the module computes `p` twice.
-    fn cancels(&mut self, sum: Instruction<'_>) -> Result<bool> {
-        if sum.op != Op::FSub {
-            return Ok(false);
-        }
-        let (x, y) = (self.value(sum.id(3))?, self.value(sum.id(4))?);
-        Ok(self.words(x).iter().zip(self.words(y)).any(|(&x, &y)| (x ^ y).constant() == Some(0)))
-    }
-
-    /// A product whose id has another use isn't fused, or that one value would be both rounded and unrounded.
-    fn fusible_product(&self, id: Id) -> Option<Instruction<'s>> {
-        let (usage, product) = (self.functions.usage.get(id), self.globals.module.definition(id)?);
-        let is_fusible =
-            matches!(product.op, Op::FMul | Op::VectorTimesScalar) && usage.uses == 1 && !usage.escapes;
-        (is_fusible && self.precision(id) == Precision::Fast).then_some(product)
-    }
-
-    pub(super) fn compare_floats(&mut self, instruction: Instruction<'_>) -> Result<Words<'b>> {
-        use Op::*;
-        let compare: fn(Real<'b>, Real<'b>) -> Mask<'b> = match instruction.op {
-            FOrdEqual => |x, y| x.eq(y),
-            FUnordNotEqual => |x, y| !x.eq(y),
-            FOrdNotEqual => |x, y| x.lt(y) | y.lt(x),
-            FUnordEqual => |x, y| !(x.lt(y) | y.lt(x)),
-            FOrdLessThan => |x, y| x.lt(y),
-            FUnordGreaterThanEqual => |x, y| !x.lt(y),
-            FOrdGreaterThan => |x, y| y.lt(x),
-            FUnordLessThanEqual => |x, y| !y.lt(x),
-            FOrdLessThanEqual => |x, y| x.le(y),
-            FUnordGreaterThan => |x, y| !x.le(y),
-            FOrdGreaterThanEqual => |x, y| y.le(x),
-            _ => |x, y| !y.le(x),
-        };
-        let (x, y) = (self.reals(instruction.id(3))?, self.reals(instruction.id(4))?);
-        Ok(pairs(x, y).map(|(x, y)| compare(x, y).as_u32()).collect())
-    }
-
-    pub(super) fn classify_floats(&mut self, instruction: Instruction<'_>) -> Result<Words<'b>> {
-        let test = |x: Real<'b>| {
-            if instruction.op == Op::IsNan { x.is_nan() } else { x.abs().eq(x.like(f64::INFINITY)) }
-        };
-        Ok(self.reals(instruction.id(3))?.into_iter().map(|x| test(x).as_u32()).collect())
+// Not inlined, since `float_words` is instantiated for each kind of op.
+#[inline(never)]
+fn push_float<'b>(words: &mut Words<'b>, float: Float<'b>, bits: u32) {
+    match bits {
+        32 => words.push(float.single().as_u32()),
+        16 => words.push(float.to_f16_bits()),
+        _ => words.extend(float.double().to_words()),
     }
 }

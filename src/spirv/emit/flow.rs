@@ -1,57 +1,62 @@
-//! Follows the plans of the entry point and of each function that it calls.
+//! Inlining and control flow: records the structured steps of the entry point, and of each callee at its call.
 
 use spirv::Op;
 
 use super::cells::Cell;
-use super::{Emitter, Words};
+use super::{ShaderEmitter, Words};
+use crate::builder::{Block, Loop, Mask, Mistake};
+use crate::spirv::analyze::structurize::cfg::Condition;
+use crate::spirv::analyze::structurize::{FlowStep, StructuredFunction};
+use crate::spirv::analyze::types::TypeId;
 use crate::spirv::error::{Result, invalid};
 use crate::spirv::instruction::{Id, Instruction};
 use crate::spirv::limits::within;
-use crate::spirv::plan::{Condition, Plan, Step};
-use crate::spirv::types::TypeId;
-use crate::{Block, Loop, Mask, Mistake};
 
 #[derive(Default)]
-pub(super) struct Flow<'s, 'b> {
+pub(super) struct CallStack<'s, 'b> {
     /// The calls under way, outermost first.
-    frames: Vec<Frame<'s>>,
-    regions: Vec<Region<'b>>,
-    /// For each frame's [`Plan::joins`], its type and first cell.
+    frames: Vec<CallFrame<'s>>,
+    regions: Vec<EmittedRegion<'b>>,
+    /// For each frame's [`StructuredFunction::joins`], its type and first cell.
     joins: Vec<(TypeId, usize)>,
     /// No lane gets here, so nothing is recorded.
     pub is_unreachable: bool,
 }
 
-struct Frame<'s> {
-    plan: &'s Plan,
-    steps: std::slice::Iter<'s, Step>,
+struct CallFrame<'s> {
+    structured: &'s StructuredFunction,
+    steps: std::slice::Iter<'s, FlowStep>,
     /// The id of the call's result.
     result: Id,
     first_region: usize,
     first_join: usize,
 }
 
-enum Region<'b> {
+enum EmittedRegion<'b> {
     Block { block: Block<'b>, is_target: bool },
     Loop(Loop<'b>),
     Unreachable,
 }
 
-impl<'s, 'b> Emitter<'s, 'b> {
+impl<'s, 'b> ShaderEmitter<'s, 'b> {
     /// Records the entry point.
     pub fn run(&mut self) -> Result<()> {
+        self.follow_steps().map_err(|error| self.globals.explain(error))
+    }
+
+    fn follow_steps(&mut self) -> Result<()> {
         let module = &self.globals.module;
-        let entry_point = self.functions.plans.last().expect("a shader has an entry point");
+        let entry_point = self.functions.all.last().expect("a shader has an entry point");
         self.enter(entry_point, Id::NONE)
             .map_err(|error| error.at(module.instruction(entry_point.function)))?;
         let was_sound = self.builder.mistake().is_none();
         while let Some(frame) = self.flow.frames.last_mut() {
-            let function = frame.plan.function;
+            let function = frame.structured.function;
             let (outcome, position) = match frame.steps.next() {
                 Some(
-                    &step @ (Step::Instruction(position)
-                    | Step::Offer { to: position, .. }
-                    | Step::Break { branch: position, .. }),
+                    &step @ (FlowStep::Instruction(position)
+                    | FlowStep::PhiCopy { to: position, .. }
+                    | FlowStep::Break { branch: position, .. }),
                 ) => (self.step(step), position),
                 Some(&step) => (self.step(step), function),
                 None => (self.leave(), function),
@@ -73,23 +78,23 @@ impl<'s, 'b> Emitter<'s, 'b> {
     }
 
     #[inline]
-    fn step(&mut self, step: Step) -> Result<()> {
+    fn step(&mut self, step: FlowStep) -> Result<()> {
         let module = &self.globals.module;
         self.spend(1)?;
         match step {
-            Step::BeginBlock | Step::BeginLoop => self.begin(matches!(step, Step::BeginLoop)),
-            Step::End => {
+            FlowStep::BeginBlock | FlowStep::BeginLoop => self.begin(matches!(step, FlowStep::BeginLoop)),
+            FlowStep::End => {
                 self.end();
                 Ok(())
             }
             _ if self.flow.is_unreachable => Ok(()),
-            Step::Instruction(position) => {
+            FlowStep::Instruction(position) => {
                 let instruction = module.instruction(position);
                 self.spent += instruction.words.len() as u64;
                 self.instruction(instruction)
             }
-            Step::Offer { to, value } => self.offer(to, value),
-            Step::Break { depth, when, branch } => {
+            FlowStep::PhiCopy { to, value } => self.phi_copy(to, value),
+            FlowStep::Break { depth, when, branch } => {
                 let condition = self.condition(when, module.instruction(branch))?;
                 self.break_if(depth, condition);
                 Ok(())
@@ -103,28 +108,28 @@ impl<'s, 'b> Emitter<'s, 'b> {
 
     fn begin(&mut self, is_loop: bool) -> Result<()> {
         self.flow.regions.push(match is_loop {
-            _ if self.flow.is_unreachable => Region::Unreachable,
+            _ if self.flow.is_unreachable => EmittedRegion::Unreachable,
             true => {
                 let repeat = self.builder.begin_loop();
                 self.stop_lingering_alone();
-                Region::Loop(repeat)
+                EmittedRegion::Loop(repeat)
             }
-            false => Region::Block { block: self.builder.begin_block(), is_target: false },
+            false => EmittedRegion::Block { block: self.builder.begin_block(), is_target: false },
         });
         self.check_nesting()
     }
 
     fn end(&mut self) {
-        match self.flow.regions.pop().expect("a plan's regions nest") {
-            Region::Block { block, is_target } => {
+        match self.flow.regions.pop().expect("a structured function's regions nest") {
+            EmittedRegion::Block { block, is_target } => {
                 block.end();
                 self.flow.is_unreachable &= !is_target;
             }
-            Region::Loop(repeat) => {
+            EmittedRegion::Loop(repeat) => {
                 repeat.end();
                 self.flow.is_unreachable = true;
             }
-            Region::Unreachable => {}
+            EmittedRegion::Unreachable => {}
         }
     }
 
@@ -141,12 +146,18 @@ impl<'s, 'b> Emitter<'s, 'b> {
                 let words = selector.iter().zip(branch.words_from(literal.into()));
                 words.fold(always, |all, (word, literal)| all & word.eq(literal & significant))
             }
+            Condition::Outside(lowest, highest) => {
+                let (scalar, selector) = self.scalars(branch.id(1))?;
+                let significant = u32::MAX >> (32 - scalar.bits().min(32));
+                let [lowest, highest] = [lowest, highest].map(|word| branch.word(word.into()) & significant);
+                (selector[0] - lowest).gt(highest.wrapping_sub(lowest))
+            }
         })
     }
 
     fn break_if(&mut self, depth: u32, condition: Mask<'b>) {
         let index = self.frame().first_region + depth as usize;
-        let Region::Block { block, is_target } = &mut self.flow.regions[index] else {
+        let EmittedRegion::Block { block, is_target } = &mut self.flow.regions[index] else {
             unreachable!("a reachable break is inside the block that it names")
         };
         block.break_if(condition);
@@ -154,22 +165,23 @@ impl<'s, 'b> Emitter<'s, 'b> {
         self.flow.is_unreachable = condition.constant() == Some(true);
     }
 
-    fn frame(&self) -> &Frame<'s> {
+    fn frame(&self) -> &CallFrame<'s> {
         self.flow.frames.last().expect("a function is being recorded")
     }
 
     /// The type and first cell of the `OpPhi` or `OpFunction` at a position.
     fn join(&self, position: Option<u32>) -> Result<(TypeId, usize)> {
         let frame = self.flow.frames.last();
-        let index =
-            |frame: &Frame<'_>| Some(frame.first_join + frame.plan.joins.binary_search(&position?).ok()?);
+        let index = |frame: &CallFrame<'_>| {
+            Some(frame.first_join + frame.structured.joins.binary_search(&position?).ok()?)
+        };
         let Some(index) = frame.and_then(index) else {
             invalid!("an OpPhi is misplaced, or its id is defined twice")
         };
         Ok(self.flow.joins[index])
     }
 
-    fn offer(&mut self, to: u32, value: Id) -> Result<()> {
+    fn phi_copy(&mut self, to: u32, value: Id) -> Result<()> {
         let (ty, first_cell) = self.join(Some(to))?;
         self.spend(self.types[ty].parts.into())?;
         let value = self.value_as(value, ty)?;
@@ -190,20 +202,26 @@ impl<'s, 'b> Emitter<'s, 'b> {
     }
 
     pub(super) fn call(&mut self, call: Instruction<'_>) -> Result<()> {
-        let plan = self.functions.plan(call.id(3)).expect("every reachable callee is planned");
-        if plan.parameters.len() != call.ids_from(4).len() {
-            invalid!("function {} takes {} arguments", call.id(3), plan.parameters.len());
+        let structured = self.functions.get(call.id(3)).expect("every reachable callee is planned");
+        if structured.parameters.len() != call.ids_from(4).len() {
+            invalid!("function {} takes {} arguments", call.id(3), structured.parameters.len());
         }
-        for (&parameter, argument) in plan.parameters.iter().zip(call.ids_from(4)) {
+        for (&parameter, argument) in structured.parameters.iter().zip(call.ids_from(4)) {
             self.copy(parameter, argument)?;
         }
-        self.enter(plan, call.id(2))
+        self.enter(structured, call.id(2))
     }
 
-    fn enter(&mut self, plan: &'s Plan, result: Id) -> Result<()> {
+    fn enter(&mut self, structured: &'s StructuredFunction, result: Id) -> Result<()> {
         let (first_region, first_join) = (self.flow.regions.len(), self.flow.joins.len());
-        self.flow.frames.push(Frame { plan, steps: plan.steps.iter(), result, first_region, first_join });
-        for &position in &plan.joins {
+        self.flow.frames.push(CallFrame {
+            structured,
+            steps: structured.steps.iter(),
+            result,
+            first_region,
+            first_join,
+        });
+        for &position in &structured.joins {
             let ty = self.result_type(self.globals.module.instruction(position))?;
             let first_cell = self.new_variable_cells(self.types[ty].words);
             self.flow.joins.push((ty, first_cell));
@@ -212,15 +230,15 @@ impl<'s, 'b> Emitter<'s, 'b> {
     }
 
     fn leave(&mut self) -> Result<()> {
-        let &Frame { plan, result, first_join, .. } = self.frame();
+        let &CallFrame { structured, result, first_join, .. } = self.frame();
         let returns_in_cells =
-            plan.joins.first().is_some_and(|&join| self.globals.module.op(join) == Op::Function);
-        match plan.sole_result {
+            structured.joins.first().is_some_and(|&join| self.globals.module.op(join) == Op::Function);
+        match structured.sole_result {
             _ if self.flow.is_unreachable || result == Id::NONE => {}
             Some(value) => self.copy(result, value)?,
-            None if returns_in_cells => self.define_join(result, Some(plan.function))?,
+            None if returns_in_cells => self.define_join(result, Some(structured.function))?,
             None => {
-                let ty = self.result_type(self.globals.module.instruction(plan.function))?;
+                let ty = self.result_type(self.globals.module.instruction(structured.function))?;
                 self.define(result, ty, &self.zeros(self.types[ty].words).collect::<Words<'b>>())?;
             }
         }

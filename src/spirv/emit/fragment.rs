@@ -1,4 +1,4 @@
-//! What only a fragment shader can do: take derivatives, interpolate, and stop being drawn.
+//! What only a fragment shader can do: interpolate, discard, and run helper lanes.
 //!
 //! A helper lane runs only so that its quad has derivatives. A demoted lane becomes one.
 //!
@@ -10,19 +10,19 @@ use smallvec::smallvec;
 use spirv::{GlslStd450Op, Op, StorageClass};
 
 use super::cells::Cell;
-use super::pointer::{Pointer, Storage};
-use super::real::Real;
-use super::{Emitter, Words};
+use super::pointer::{Pointer, VariableStorage};
+use super::subgroup::quad_ballot;
+use super::{ShaderEmitter, Words};
+use crate::builder::{Block, I32, Mask, Memory, U32, Var};
+use crate::spirv::analyze::globals::Variable;
+use crate::spirv::analyze::ports::{Port, SamplePoint};
+use crate::spirv::analyze::types::TypeId;
 use crate::spirv::error::{Result, invalid};
-use crate::spirv::globals::Variable;
-use crate::spirv::instruction::{Id, Instruction};
-use crate::spirv::types::TypeId;
-use crate::spirv::{Port, SamplePoint};
-use crate::{Block, F32, I32, Mask, Memory, U32, Var};
+use crate::spirv::instruction::Id;
 
 /// The state of a fragment shader's lanes.
 #[derive(Clone, Copy)]
-pub(in crate::spirv) struct Fragment<'s, 'b> {
+pub(crate) struct Fragment<'s, 'b> {
     /// The end of the shader, once it has begun.
     pub exit: Option<Block<'b>>,
     pub killed_lanes_linger: bool,
@@ -41,7 +41,7 @@ impl<'b> Fragment<'_, 'b> {
     }
 }
 
-impl<'s, 'b> Emitter<'s, 'b> {
+impl<'s, 'b> ShaderEmitter<'s, 'b> {
     fn fragment(&self) -> Result<Fragment<'s, 'b>> {
         let Some(fragment) = self.fragment else { invalid!("this is allowed only in a fragment shader") };
         Ok(fragment)
@@ -63,7 +63,7 @@ impl<'s, 'b> Emitter<'s, 'b> {
             .map_or(self.builder.mask(true), |fragment| !Mask::from_canonical(fragment.is_helper.get()))
     }
 
-    /// Makes a pointer into a buffer lead nowhere in a helper lane.
+    /// Makes a pointer into a buffer invalid in helper lanes, so that their stores are dropped.
     pub(super) fn without_helpers(&self, mut pointer: Pointer<'b>) -> Pointer<'b> {
         if self.fragment.is_some() && !matches!(pointer.class, StorageClass::Function | StorageClass::Private)
         {
@@ -85,12 +85,11 @@ impl<'s, 'b> Emitter<'s, 'b> {
         Ok(())
     }
 
-    /// Starts each trip of a loop. A lingering lane may have no way out of it, so it stays only while it helps.
+    /// Recorded at the top of each loop. A lingering lane may never meet the exit condition, so it is stopped once its
+    /// whole quad has been discarded.
     pub(super) fn stop_lingering_alone(&self) {
         if let Some(fragment) = self.fragment.filter(|fragment| fragment.killed_lanes_linger) {
-            let b = self.builder;
-            let own_quad = b.u32(0b1111) << (b.subgroup_lane() & !3);
-            fragment.stop_if((b.ballot(!fragment.is_discarded.get()) & own_quad).eq(0));
+            fragment.stop_if(quad_ballot(self.builder, !fragment.is_discarded.get()).eq(0));
         }
     }
 
@@ -130,22 +129,6 @@ impl<'s, 'b> Emitter<'s, 'b> {
         }
     }
 
-    pub(super) fn derivative(&mut self, instruction: Instruction<'_>, ty: TypeId) -> Result<Words<'b>> {
-        use Op::*;
-        self.fragment()?;
-        let is_coarse = matches!(instruction.op, DPdxCoarse | DPdyCoarse | FwidthCoarse);
-        let derive = |value: Real<'b>| {
-            let along = |bit| difference(value.single(), bit, is_coarse);
-            Real::Single(match instruction.op {
-                DPdx | DPdxFine | DPdxCoarse => along(1),
-                DPdy | DPdyFine | DPdyCoarse => along(2),
-                _ => along(1).abs() + along(2).abs(),
-            })
-        };
-        let reals = self.reals(instruction.id(3))?;
-        self.real_words(ty, reals.into_iter().map(derive))
-    }
-
     /// `InterpolateAtCentroid`, `InterpolateAtSample` and `InterpolateAtOffset`.
     pub(super) fn interpolate(
         &mut self,
@@ -161,7 +144,7 @@ impl<'s, 'b> Emitter<'s, 'b> {
         let point = match op {
             GlslStd450Op::InterpolateAtCentroid => SamplePoint::Centroid,
             GlslStd450Op::InterpolateAtSample => SamplePoint::Sample(self.index(operand)?),
-            _ => match self.reals(operand)?[..] {
+            _ => match self.floats(operand)?[..] {
                 [x, y] => SamplePoint::Offset([x.single(), y.single()]),
                 _ => invalid!("an offset must have two components"),
             },
@@ -169,17 +152,9 @@ impl<'s, 'b> Emitter<'s, 'b> {
         // The pointer picks from a copy of the whole variable, of which the rest is dead code.
         let words = (self.fragment()?.interpolate)(pointer.variable, point)?;
         self.spend(words.len() as u64)?;
-        let storage = Storage::Cells { first: self.values.cells.len() as u32, count: words.len() as u32 };
+        let storage =
+            VariableStorage::Cells { first: self.values.cells.len() as u32, count: words.len() as u32 };
         self.values.cells.extend(words.into_iter().map(Cell::Known));
         self.load(&Pointer { storage, ..pointer })
     }
-}
-
-/// The step in `value` from the lane of a quad that lacks `bit` to the one that has it. It is zero if either is
-/// inactive, which Vulkan leaves undefined.
-fn difference(value: F32<'_>, bit: u32, is_coarse: bool) -> F32<'_> {
-    let b = value.builder();
-    let from = b.subgroup_lane() & !if is_coarse { 3 } else { bit };
-    let are_active = b.shuffle(b.mask(true), from) & b.shuffle(b.mask(true), from | bit);
-    are_active.select(b.shuffle(value, from | bit) - b.shuffle(value, from), 0.0)
 }

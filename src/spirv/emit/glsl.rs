@@ -4,23 +4,23 @@ use std::f64::consts::PI;
 
 use spirv::GlslStd450Op::{self, *};
 
-use super::float::{Precision, pairs};
+use super::float::{Float, Floats};
+use super::float_ops::{Precision, pairs};
 use super::int::{Int, Ints, Sign};
-use super::real::{Real, Reals};
-use super::{Emitter, Words};
+use super::{ShaderEmitter, Words};
+use crate::builder::{F32, I32};
 use crate::math::{self, U64};
+use crate::spirv::analyze::types::{Scalar, TypeId};
 use crate::spirv::error::{Result, unsupported};
 use crate::spirv::instruction::{Id, Instruction};
-use crate::spirv::types::{Scalar, TypeId};
-use crate::{F32, I32};
 
-impl<'b> Emitter<'_, 'b> {
+impl<'b> ShaderEmitter<'_, 'b> {
     pub(super) fn glsl(&mut self, instruction: Instruction<'_>, ty: TypeId) -> Result<Words<'b>> {
         let Some(op) = GlslStd450Op::from_u32(instruction.word(4)) else {
             unsupported!("GLSL.std.450 instruction {}", instruction.word(4))
         };
         let (operands, precision) = ([5, 6, 7].map(|i| instruction.id(i)), self.precision(instruction.id(2)));
-        let reals = match op {
+        let floats = match op {
             SAbs | SSign | UMin | SMin | UMax | SMax | UClamp | SClamp | FindILsb | FindSMsb | FindUMsb => {
                 let ints = self.glsl_integers(op, operands)?;
                 return self.int_words(ty, ints);
@@ -40,10 +40,14 @@ impl<'b> Emitter<'_, 'b> {
             Length | Distance | Cross | Normalize | FaceForward | Reflect | Refract => {
                 self.geometry(op, instruction.words_from(5), precision)?
             }
+            Fma if precision == Precision::Exact => return self.exact_fma(operands, ty),
+            FMin | FMax | FClamp | NMin | NMax | NClamp if self.modes.orders_zeros => {
+                self.ordered_extremes(op, operands)?
+            }
             Ldexp => self.ldexp(operands)?,
             _ => self.glsl_floats(op, operands, precision)?,
         };
-        self.real_words(ty, reals)
+        self.float_words(ty, floats)
     }
 
     /// The ops that treat each component alike.
@@ -52,18 +56,30 @@ impl<'b> Emitter<'_, 'b> {
         op: GlslStd450Op,
         [x, y, z]: [Id; 3],
         precision: Precision,
-    ) -> Result<Reals<'b>> {
+    ) -> Result<Floats<'b>> {
         Ok(if let Some(apply) = unary(op) {
-            self.reals(x)?.into_iter().map(apply).collect()
+            self.floats(x)?.into_iter().map(apply).collect()
         } else if let Some(apply) = elementary(op) {
-            self.reals(x)?.into_iter().map(|x| apply(x.single()).into()).collect()
+            self.floats(x)?.into_iter().map(|x| apply(x.single()).into()).collect()
         } else if let Some(apply) = binary(op) {
-            pairs(self.reals(x)?, self.reals(y)?).map(|(x, y)| apply(x, y)).collect()
+            pairs(self.floats(x)?, self.floats(y)?).map(|(x, y)| apply(x, y)).collect()
         } else if let Some(apply) = ternary(op) {
-            let triples = pairs(self.reals(x)?, self.reals(y)?).zip(self.reals(z)?);
+            let triples = pairs(self.floats(x)?, self.floats(y)?).zip(self.floats(z)?);
             triples.map(|((x, y), z)| apply(precision, x, y, z)).collect()
         } else {
             unsupported!("GLSL.std.450 {op:?}")
+        })
+    }
+
+    /// Minimums, maximums and clamps in which -0 is less than +0. All of them prefer a number to a NaN.
+    fn ordered_extremes(&mut self, op: GlslStd450Op, [x, y, z]: [Id; 3]) -> Result<Floats<'b>> {
+        let min = |x: Float<'b>, y| Float::select(x.is_nan(), y, x.ordered_min(y));
+        let max = |x: Float<'b>, y| Float::select(x.is_nan(), y, x.ordered_max(y));
+        let pairs = pairs(self.floats(x)?, self.floats(y)?);
+        Ok(match op {
+            FMin | NMin => pairs.map(|(x, y)| min(x, y)).collect(),
+            FMax | NMax => pairs.map(|(x, y)| max(x, y)).collect(),
+            _ => pairs.zip(self.floats(z)?).map(|((x, low), high)| min(max(x, low), high)).collect(),
         })
     }
 
@@ -88,13 +104,9 @@ impl<'b> Emitter<'_, 'b> {
         Ok(x.map(unary).collect())
     }
 
-    fn ldexp(&mut self, [x, exponent, _]: [Id; 3]) -> Result<Reals<'b>> {
-        let to_word = |exponent: Int<'b>| match exponent {
-            Int::Word(word, _) => word.as_i32(),
-            Int::Long(..) => exponent.clamp(exponent.range(32).0, exponent.range(32).1).word().as_i32(),
-        };
-        let exponents = self.ints(exponent, Sign::Signed)?.into_iter().map(to_word);
-        Ok(self.reals(x)?.into_iter().zip(exponents).map(|(x, exponent)| x.ldexp(exponent)).collect())
+    fn ldexp(&mut self, [x, exponent, _]: [Id; 3]) -> Result<Floats<'b>> {
+        let exponents = self.ints(exponent, Sign::Signed)?.into_iter().map(Int::saturate_to_i32);
+        Ok(self.floats(x)?.into_iter().zip(exponents).map(|(x, exponent)| x.ldexp(exponent)).collect())
     }
 
     /// `Modf` and `Frexp`, whose second result goes in a struct or through a pointer.
@@ -104,17 +116,17 @@ impl<'b> Emitter<'_, 'b> {
             Some(pointer) => (ty, pointer.layout.ty),
             None => (self.types.part(ty, 0)?.0, self.types.part(ty, 1)?.0),
         };
-        let x = self.reals(x)?.into_iter();
+        let x = self.floats(x)?.into_iter();
         let (fractions, second) = if let Scalar::Float { .. } = self.scalar_of(second_type)? {
-            let (fractions, wholes): (Reals<'b>, Reals<'b>) = x.map(modf).unzip();
-            (fractions, self.real_words(second_type, wholes)?)
+            let (fractions, wholes): (Floats<'b>, Floats<'b>) = x.map(modf).unzip();
+            (fractions, self.float_words(second_type, wholes)?)
         } else {
             let to_parts =
                 |(fraction, exponent): (_, I32<'b>)| (fraction, Int::Word(exponent.as_u32(), Sign::Signed));
-            let (fractions, exponents): (Reals<'b>, Ints<'b>) = x.map(Real::frexp).map(to_parts).unzip();
+            let (fractions, exponents): (Floats<'b>, Ints<'b>) = x.map(Float::frexp).map(to_parts).unzip();
             (fractions, self.int_words(second_type, exponents)?)
         };
-        let mut words = self.real_words(first_type, fractions)?;
+        let mut words = self.float_words(first_type, fractions)?;
         match pointer {
             Some(pointer) => {
                 let second = self.new_value(second_type, &second)?;
@@ -127,35 +139,35 @@ impl<'b> Emitter<'_, 'b> {
 }
 
 /// The fraction and the whole part, both with the sign of `x`.
-fn modf(x: Real<'_>) -> (Real<'_>, Real<'_>) {
+fn modf(x: Float<'_>) -> (Float<'_>, Float<'_>) {
     let whole = x.trunc();
-    (Real::select(x.eq(whole), x.like(0.0), x - whole).copysign(x), whole)
+    (Float::select(x.eq(whole), x.like(0.0), x - whole).copysign(x), whole)
 }
 
-fn unary<'b>(op: GlslStd450Op) -> Option<fn(Real<'b>) -> Real<'b>> {
+fn unary<'b>(op: GlslStd450Op) -> Option<fn(Float<'b>) -> Float<'b>> {
     Some(match op {
-        Round | RoundEven => Real::round_ties_even,
-        Trunc => Real::trunc,
-        Floor => Real::floor,
-        Ceil => Real::ceil,
+        Round | RoundEven => Float::round_ties_even,
+        Trunc => Float::trunc,
+        Floor => Float::floor,
+        Ceil => Float::ceil,
         Fract => |x| x - x.floor(),
-        FAbs => Real::abs,
+        FAbs => Float::abs,
         FSign => |x| {
-            Real::select(
+            Float::select(
                 x.like(0.0).lt(x),
                 x.like(1.0),
-                Real::select(x.lt(x.like(0.0)), x.like(-1.0), x.like(0.0)),
+                Float::select(x.lt(x.like(0.0)), x.like(-1.0), x.like(0.0)),
             )
         },
         Radians => |x| x * x.like(PI / 180.0),
         Degrees => |x| x * x.like(180.0 / PI),
-        Sqrt => Real::sqrt,
-        InverseSqrt => Real::inverse_sqrt,
+        Sqrt => Float::sqrt,
+        InverseSqrt => Float::inverse_sqrt,
         _ => return None,
     })
 }
 
-/// The functions that doubles don't have.
+/// The functions that GLSL.std.450 defines only for halves and singles.
 fn elementary(op: GlslStd450Op) -> Option<fn(F32<'_>) -> F32<'_>> {
     Some(match op {
         Sin => math::sin,
@@ -178,21 +190,21 @@ fn elementary(op: GlslStd450Op) -> Option<fn(F32<'_>) -> F32<'_>> {
     })
 }
 
-fn binary<'b>(op: GlslStd450Op) -> Option<fn(Real<'b>, Real<'b>) -> Real<'b>> {
+fn binary<'b>(op: GlslStd450Op) -> Option<fn(Float<'b>, Float<'b>) -> Float<'b>> {
     Some(match op {
         // Either operand will do if one is NaN. Preferring a constant is what GPUs do, and is one instruction.
         FMin => |x, y| if x.constant().is_some() { x.min(y) } else { y.min(x) },
         FMax => |x, y| if x.constant().is_some() { x.max(y) } else { y.max(x) },
-        NMin => Real::min_number,
-        NMax => Real::max_number,
-        Step => |edge, x| Real::select(x.lt(edge), x.like(0.0), x.like(1.0)),
+        NMin => Float::min_number,
+        NMax => Float::max_number,
+        Step => |edge, x| Float::select(x.lt(edge), x.like(0.0), x.like(1.0)),
         Atan2 => |y, x| math::atan2(y.single(), x.single()).into(),
         Pow => |x, y| math::pow(x.single(), y.single()).into(),
         _ => return None,
     })
 }
 
-type Ternary<'b> = fn(Precision, Real<'b>, Real<'b>, Real<'b>) -> Real<'b>;
+type Ternary<'b> = fn(Precision, Float<'b>, Float<'b>, Float<'b>) -> Float<'b>;
 
 fn ternary<'b>(op: GlslStd450Op) -> Option<Ternary<'b>> {
     Some(match op {

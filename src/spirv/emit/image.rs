@@ -6,18 +6,19 @@ use spirv::{Op, StorageClass};
 use super::atomic::apply;
 use super::image_binding::Handle;
 use super::image_operands::ImageOperands;
-use super::{Emitter, Words};
-use crate::image::{Dim, Image, Lookup, Position, Sampler};
+use super::{ShaderEmitter, Words};
+use crate::builder::{F32, I32, U32};
+use crate::image::sampler::SamplerState;
+use crate::image::{Dim, Image, Lookup, Position};
 use crate::pixel::Texel;
-use crate::spirv::error::{Result, invalid, unsupported};
-use crate::spirv::images::ImageType;
-use crate::spirv::instruction::{Id, Instruction, has_implicit_level};
-use crate::spirv::types::{Kind, TypeId};
-use crate::{F32, I32, U32};
+use crate::spirv::analyze::images::ImageType;
+use crate::spirv::analyze::types::{Kind, TypeId};
+use crate::spirv::error::{Result, invalid};
+use crate::spirv::instruction::{Id, Instruction, without_residency};
 
-/// Whether [`Emitter::image_op`] handles `op`.
+/// Whether [`ShaderEmitter::image_op`] handles `op`.
 pub(super) fn is_image_op(op: Op) -> bool {
-    op == Op::ImageTexelPointer || (Op::SampledImage..=Op::ImageQuerySamples).contains(&op)
+    op == Op::ImageTexelPointer || (Op::SampledImage..=Op::ImageQuerySamples).contains(&without_residency(op))
 }
 
 fn has_reference(op: Op) -> bool {
@@ -48,9 +49,16 @@ fn position<'b>([x, y, z, layer]: Coordinates<'b>, sample: I32<'b>) -> Position<
     Position::at([x, y, z]).layer(layer.as_u32()).sample(sample.as_u32())
 }
 
-impl<'b> Emitter<'_, 'b> {
+impl<'b> ShaderEmitter<'_, 'b> {
     pub(super) fn image_op(&mut self, instruction: Instruction<'_>, ty: TypeId) -> Result<Words<'b>> {
         use Op::*;
+        let plain = without_residency(instruction.op);
+        if plain != instruction.op {
+            // The result is a residency code and a texel. Every texel is resident, so there is only one code.
+            let mut words: Words<'b> = self.zeros(self.types[self.types.part(ty, 0)?.0].words).collect();
+            words.extend(self.image_op(Instruction { op: plain, ..instruction }, self.types.part(ty, 1)?.0)?);
+            return Ok(words);
+        }
         let subject = instruction.id(3);
         let texel = match instruction.op {
             SampledImage => {
@@ -72,20 +80,24 @@ impl<'b> Emitter<'_, 'b> {
             ImageQueryLod => {
                 let lookup = self.lookup(instruction, ImageOperands::default())?;
                 self.with_texture(subject, &|image, sampler| {
-                    let [level, lambda] = image.level_of_detail(&sampler, lookup).map(F32::as_u32);
+                    let [level, lambda] = image.level_of_detail_with(sampler, lookup).map(F32::as_u32);
                     [level, lambda, level, lambda]
                 })?
             }
             op => {
                 let operands = ImageOperands::new(instruction, 5 + usize::from(has_reference(op)))?;
                 let lookup = self.lookup(instruction, operands)?;
-                self.with_texture(subject, &|image, sampler| image.sample(&sampler, lookup))?
+                self.with_texture(subject, &|image, sampler| image.sample_with(sampler, lookup))?
             }
         };
         self.texel_words(ty, texel)
     }
 
-    fn with_texture(&mut self, id: Id, body: &dyn Fn(Image<'b>, Sampler) -> Texel<'b>) -> Result<Texel<'b>> {
+    fn with_texture(
+        &mut self,
+        id: Id,
+        body: &dyn Fn(Image<'b>, &SamplerState<'b>) -> Texel<'b>,
+    ) -> Result<Texel<'b>> {
         let ((ty, image), sampler) = (self.image(id)?, self.sampler(id)?);
         let texel = self.with_sampler(sampler, &|sampler| {
             self.with_image(image, &|other| other.is_like(ty), &|image| body(image, sampler))
@@ -104,7 +116,7 @@ impl<'b> Emitter<'_, 'b> {
         let count = if ty.dim == Dim::Cube { 3 } else { ty.dim.axes() };
         let has_layer = ty.is_arrayed && op != Op::ImageQueryLod;
         let coordinates =
-            self.floats(instruction.id(4), count + usize::from(has_layer || is_projective(op)))?;
+            self.padded_floats(instruction.id(4), count + usize::from(has_layer || is_projective(op)))?;
         let project = |x: F32<'b>| if is_projective(op) { x / coordinates[count] } else { x };
 
         let mut lookup = Lookup::at(first(coordinates.map(project), count, zero));
@@ -112,12 +124,13 @@ impl<'b> Emitter<'_, 'b> {
             lookup = lookup.layer(coordinates[count]);
         }
         if has_reference(op) {
-            lookup = lookup.compare(project(self.floats(instruction.id(5), 1)?[0]));
+            lookup = lookup.compare(project(self.padded_floats(instruction.id(5), 1)?[0]));
         }
         if let Some((along_x, along_y)) = operands.gradients {
-            let (along_x, along_y) = (self.floats(along_x, count)?, self.floats(along_y, count)?);
+            let (along_x, along_y) =
+                (self.padded_floats(along_x, count)?, self.padded_floats(along_y, count)?);
             lookup = lookup.gradients(first(along_x, count, zero), first(along_y, count, zero));
-        } else if has_implicit_level(op) {
+        } else if self.modes.takes_level_from_quad(instruction) {
             lookup = lookup.implicit_level();
         }
         let setters = [
@@ -128,16 +141,15 @@ impl<'b> Emitter<'_, 'b> {
         for (id, set) in setters {
             lookup = self.optional_float(id)?.map_or(lookup, |value| set(lookup, value));
         }
-        let [x, y, z, _] = self.optional_integers(operands.offset, ty.dim.axes())?;
+        let [x, y, z, _] = self.optional_ints(operands.offset, ty.dim.axes())?;
         Ok(lookup.offset([x, y, z]))
     }
 
     fn gather(&mut self, instruction: Instruction<'_>) -> Result<Texel<'b>> {
         let operands = ImageOperands::new(instruction, 6)?;
         // glslang gives HLSL's `GatherCmp` a bias, which means nothing to a depth gather.
-        if operands.lod.is_some() || operands.bias.is_some() && !has_reference(instruction.op) {
-            unsupported!("a gather with a bias or a level");
-        }
+        let has_bias = operands.bias.is_some() && !has_reference(instruction.op);
+        let picks_level = has_bias || operands.lod.is_some() || self.modes.takes_level_from_quad(instruction);
         let lookup = self.lookup(instruction, operands)?;
         let component = if has_reference(instruction.op) {
             0
@@ -149,7 +161,8 @@ impl<'b> Emitter<'_, 'b> {
         }
         let offsets = operands.offsets.map(|id| self.gather_offsets(id)).transpose()?;
         self.with_texture(instruction.id(3), &|image, sampler| {
-            let gather = |lookup| image.gather(&sampler, lookup, component as usize);
+            let level = if picks_level { image.nearest_level(sampler, &lookup) } else { self.builder.u32(0) };
+            let gather = |lookup| image.gather_in_level(sampler, lookup, level, component as usize);
             // Each offset takes the top left texel of its own square.
             offsets.map_or_else(
                 || gather(lookup),
@@ -161,7 +174,7 @@ impl<'b> Emitter<'_, 'b> {
     fn coordinates(&mut self, ty: ImageType, id: Id) -> Result<Coordinates<'b>> {
         let (axes, zero) = (ty.dim.axes(), self.builder.i32(0));
         let has_layer = ty.is_arrayed || ty.dim == Dim::Cube;
-        let given = self.integers(id, axes + usize::from(has_layer))?;
+        let given = self.padded_ints(id, axes + usize::from(has_layer))?;
         let [x, y, z] = first(given, axes, zero);
         Ok([x, y, z, if has_layer { given[axes] } else { zero }])
     }
@@ -178,18 +191,21 @@ impl<'b> Emitter<'_, 'b> {
         let offset = if ty.is_input_attachment {
             self.fragment_position()?
         } else {
-            self.optional_integers(operands.offset, ty.dim.axes())?
+            self.optional_ints(operands.offset, ty.dim.axes())?
         };
         coordinates.iter_mut().zip(offset).for_each(|(x, offset)| *x += offset);
         let ([sample, ..], [level, ..]) =
-            (self.optional_integers(operands.sample, 1)?, self.optional_integers(operands.lod, 1)?);
+            (self.optional_ints(operands.sample, 1)?, self.optional_ints(operands.lod, 1)?);
         Ok(position(coordinates, sample).level(level.as_u32()))
     }
 
     fn read_image(&mut self, instruction: Instruction<'_>) -> Result<Texel<'b>> {
         let operands = ImageOperands::new(instruction, 5)?;
         let position = self.position(instruction.id(3), instruction.id(4), operands)?;
-        if operands.is_volatile {
+        let (_, [variable, _]) = self.image(instruction.id(3))?;
+        if operands.is_volatile
+            || self.variables.volatile.may_include(variable.constant().map_or(Id::NONE, Id))
+        {
             self.builder.fence();
         }
         let view =
@@ -212,8 +228,7 @@ impl<'b> Emitter<'_, 'b> {
 
     fn query(&mut self, instruction: Instruction<'_>) -> Result<Texel<'b>> {
         let (op, axes) = (instruction.op, self.image(instruction.id(3))?.0.dim.axes());
-        let [level, ..] =
-            self.optional_integers((op == Op::ImageQuerySizeLod).then(|| instruction.id(4)), 1)?;
+        let [level, ..] = self.optional_ints((op == Op::ImageQuerySizeLod).then(|| instruction.id(4)), 1)?;
         self.with_plain_image(instruction.id(3), &|image| match op {
             Op::ImageQueryLevels => [image.level_count(); 4],
             Op::ImageQuerySamples => [image.sample_count(); 4],
@@ -229,7 +244,7 @@ impl<'b> Emitter<'_, 'b> {
         let pointer = self.pointer(instruction.id(3))?;
         let coordinates =
             self.coordinates(ImageType::new(self.globals, pointer.layout.ty)?, instruction.id(4))?;
-        let [sample, ..] = self.integers(instruction.id(5), 1)?;
+        let [sample, ..] = self.padded_ints(instruction.id(5), 1)?;
         let mut words = self.load(&pointer)?;
         words.extend(coordinates.into_iter().chain([sample]).map(I32::as_u32));
         Ok(words)

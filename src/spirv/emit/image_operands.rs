@@ -5,13 +5,13 @@ use spirv::ImageOperands as Flags;
 
 use super::image_binding::Handle;
 use super::int::{Int, Sign};
-use super::{Emitter, Words};
+use super::{ShaderEmitter, Words};
+use crate::builder::{F32, I32};
 use crate::pixel::Texel;
+use crate::spirv::analyze::images::ImageType;
+use crate::spirv::analyze::types::{Kind, Scalar, TypeId};
 use crate::spirv::error::{Result, invalid, unsupported};
-use crate::spirv::images::ImageType;
 use crate::spirv::instruction::{Id, Instruction};
-use crate::spirv::types::{Kind, Scalar, TypeId};
-use crate::{F32, I32};
 
 /// The optional operands at the end of an image instruction.
 #[derive(Clone, Copy, Default)]
@@ -42,13 +42,14 @@ impl ImageOperands {
             (take(Flags::CONST_OFFSET).or(take(Flags::OFFSET)), take(Flags::CONST_OFFSETS));
         let (sample, min_lod) = (take(Flags::SAMPLE), take(Flags::MIN_LOD));
         let (_scope, visible_scope) = (take(Flags::MAKE_TEXEL_AVAILABLE), take(Flags::MAKE_TEXEL_VISIBLE));
-        let is_volatile = visible_scope.is_some() || flags.contains(Flags::VOLATILE_TEXEL);
+        let is_volatile =
+            visible_scope.is_some() || flags.intersects(Flags::VOLATILE_TEXEL | Flags::NON_PRIVATE_TEXEL);
         let offsets = offsets.or(take(Flags::OFFSETS));
         Ok(ImageOperands { bias, lod, gradients, offset, offsets, sample, min_lod, is_volatile })
     }
 }
 
-impl<'b> Emitter<'_, 'b> {
+impl<'b> ShaderEmitter<'_, 'b> {
     /// The image in an image or a sampled image.
     pub(super) fn image(&mut self, id: Id) -> Result<(ImageType, Handle<'b>)> {
         let value = self.value(id)?;
@@ -70,26 +71,31 @@ impl<'b> Emitter<'_, 'b> {
     }
 
     /// The components of `id`, of which there must be `least`, and then zeros.
-    pub(super) fn floats(&mut self, id: Id, least: usize) -> Result<[F32<'b>; 4]> {
-        let floats: SmallVec<[F32<'b>; 4]> = self.reals(id)?.into_iter().map(|real| real.single()).collect();
+    pub(super) fn padded_floats(&mut self, id: Id, least: usize) -> Result<[F32<'b>; 4]> {
+        let floats: SmallVec<[F32<'b>; 4]> =
+            self.floats(id)?.into_iter().map(|float| float.single()).collect();
         padded(id, &floats, least, self.builder.f32(0.0))
     }
 
-    /// As [`floats`](Self::floats).
-    pub(super) fn integers(&mut self, id: Id, least: usize) -> Result<[I32<'b>; 4]> {
+    /// As [`padded_floats`](Self::padded_floats).
+    pub(super) fn padded_ints(&mut self, id: Id, least: usize) -> Result<[I32<'b>; 4]> {
         let sign = Sign::signed_if(matches!(self.scalars(id)?.0, Scalar::Int { is_signed: true, .. }));
+        self.padded_ints_as(id, least, sign)
+    }
+
+    fn padded_ints_as(&mut self, id: Id, least: usize, sign: Sign) -> Result<[I32<'b>; 4]> {
         let integers: SmallVec<[I32<'b>; 4]> =
-            self.ints(id, sign)?.into_iter().map(|int| int.word().as_i32()).collect();
+            self.ints(id, sign)?.into_iter().map(Int::saturate_to_i32).collect();
         padded(id, &integers, least, self.builder.i32(0))
     }
 
     pub(super) fn optional_float(&mut self, id: Option<Id>) -> Result<Option<F32<'b>>> {
-        id.map(|id| Ok(self.floats(id, 1)?[0])).transpose()
+        id.map(|id| Ok(self.padded_floats(id, 1)?[0])).transpose()
     }
 
-    /// Zeros if there is no such operand.
-    pub(super) fn optional_integers(&mut self, id: Option<Id>, least: usize) -> Result<[I32<'b>; 4]> {
-        id.map_or(Ok([self.builder.i32(0); 4]), |id| self.integers(id, least))
+    /// A signed operand, such as an offset or a level. Zeros if there is none.
+    pub(super) fn optional_ints(&mut self, id: Option<Id>, least: usize) -> Result<[I32<'b>; 4]> {
+        id.map_or(Ok([self.builder.i32(0); 4]), |id| self.padded_ints_as(id, least, Sign::Signed))
     }
 
     /// The offset of each texel of a gather, from an array of four vectors.
@@ -109,8 +115,8 @@ impl<'b> Emitter<'_, 'b> {
     /// A value to be written to an image.
     pub(super) fn texel(&mut self, id: Id) -> Result<Texel<'b>> {
         Ok(match self.scalars(id)?.0 {
-            Scalar::Float { .. } => self.floats(id, 1)?.map(F32::as_u32),
-            _ => self.integers(id, 1)?.map(I32::as_u32),
+            Scalar::Float { .. } => self.padded_floats(id, 1)?.map(F32::as_u32),
+            _ => self.padded_ints(id, 1)?.map(I32::as_u32),
         })
     }
 
@@ -119,7 +125,7 @@ impl<'b> Emitter<'_, 'b> {
         let scalar = self.scalar_of(ty)?;
         let components = texel.into_iter().take((self.types[ty].words / scalar.words()) as usize);
         match scalar {
-            Scalar::Float { .. } => self.real_words(ty, components.map(|bits| bits.as_f32().into())),
+            Scalar::Float { .. } => self.float_words(ty, components.map(|bits| bits.as_f32().into())),
             _ => self.int_words(ty, components.map(|word| Int::Word(word, Sign::Signed))),
         }
     }

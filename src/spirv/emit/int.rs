@@ -4,12 +4,12 @@ use std::ops;
 
 use smallvec::SmallVec;
 
-use super::{Emitter, Words};
+use super::{ShaderEmitter, Words};
+use crate::builder::{I32, Mask, U32};
 use crate::math::U64;
+use crate::spirv::analyze::types::{Scalar, TypeId};
 use crate::spirv::error::{Result, invalid};
 use crate::spirv::instruction::Id;
-use crate::spirv::types::{Scalar, TypeId};
-use crate::{Mask, U32};
 
 /// How an op reads its operands. In SPIR-V that is up to the op, not their types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,6 +122,26 @@ impl<'b> Int<'b> {
         }
     }
 
+    /// As an index: the same bits if it is a word, and `u32::MAX` for a 64-bit value that isn't a `u32`.
+    pub fn saturate_to_word(self) -> U32<'b> {
+        match self {
+            Int::Word(x, _) => x,
+            Int::Long(x, _) => {
+                let [low, high] = x.to_words();
+                high.eq(0).select(low, u32::MAX)
+            }
+        }
+    }
+
+    /// The same bits if it is a word, and the nearest `i32` to a 64-bit value.
+    pub fn saturate_to_i32(self) -> I32<'b> {
+        match self {
+            Int::Word(x, _) => x.as_i32(),
+            Int::Long(_, Sign::Signed) => self.clamp(self.range(32).0, self.range(32).1).word().as_i32(),
+            Int::Long(_, Sign::Unsigned) => self.min(self.like(i32::MAX.into())).word().as_i32(),
+        }
+    }
+
     pub fn long(self) -> U64<'b> {
         match self {
             Int::Word(x, Sign::Unsigned) => U64::from_u32(x),
@@ -222,7 +242,7 @@ impl<'b> Int<'b> {
     }
 }
 
-impl<'b> Emitter<'_, 'b> {
+impl<'b> ShaderEmitter<'_, 'b> {
     pub(super) fn ints(&mut self, id: Id, sign: Sign) -> Result<Ints<'b>> {
         Ok(match self.scalars(id)? {
             (Scalar::Int { bits: 64, .. }, words) => {

@@ -3,16 +3,16 @@
 use smallvec::{SmallVec, smallvec};
 use spirv::{GlslStd450Op, Op};
 
-use super::float::{Precision, pairs};
-use super::real::{Real, Reals};
-use super::{Emitter, Words};
+use super::float::{Float, Floats};
+use super::float_ops::{Precision, pairs};
+use super::{ShaderEmitter, Words};
+use crate::spirv::analyze::types::{Kind, TypeId};
 use crate::spirv::error::{Result, invalid};
 use crate::spirv::instruction::{Id, Instruction};
-use crate::spirv::types::{Kind, TypeId};
 
 /// Column by column. A vector is one column.
 struct Matrix<'b> {
-    elements: Reals<'b>,
+    elements: Floats<'b>,
     rows: usize,
 }
 
@@ -21,11 +21,11 @@ impl<'b> Matrix<'b> {
         self.elements.len() / self.rows
     }
 
-    fn at(&self, row: usize, column: usize) -> Real<'b> {
+    fn at(&self, row: usize, column: usize) -> Float<'b> {
         self.elements[column * self.rows + row]
     }
 
-    fn from_fn(rows: usize, columns: usize, element: impl Fn(usize, usize) -> Real<'b>) -> Self {
+    fn from_fn(rows: usize, columns: usize, element: impl Fn(usize, usize) -> Float<'b>) -> Self {
         Matrix { elements: (0..rows * columns).map(|i| element(i % rows, i / rows)).collect(), rows }
     }
 
@@ -43,7 +43,7 @@ impl<'b> Matrix<'b> {
     }
 
     /// Expands along the first column. The Builder merges the minors that repeat.
-    fn determinant(&self, precision: Precision) -> Real<'b> {
+    fn determinant(&self, precision: Precision) -> Float<'b> {
         match self.rows {
             1 => self.elements[0],
             _ => {
@@ -68,13 +68,13 @@ impl<'b> Matrix<'b> {
     }
 }
 
-fn alternating(x: Real<'_>, position: usize) -> Real<'_> {
+fn alternating(x: Float<'_>, position: usize) -> Float<'_> {
     if position.is_multiple_of(2) { x } else { -x }
 }
 
-impl<'b> Emitter<'_, 'b> {
+impl<'b> ShaderEmitter<'_, 'b> {
     fn matrix(&mut self, id: Id) -> Result<Matrix<'b>> {
-        let (ty, elements) = (self.type_of(id)?, self.reals(id)?);
+        let (ty, elements) = (self.type_of(id)?, self.floats(id)?);
         let columns = if let Kind::Matrix { count, .. } = self.types[ty].kind { count as usize } else { 1 };
         Ok(Matrix { rows: elements.len() / columns, elements })
     }
@@ -89,7 +89,7 @@ impl<'b> Emitter<'_, 'b> {
             Op::OuterProduct => x.times(&self.matrix(instruction.id(4))?.transposed(), precision)?,
             _ => x.times(&self.matrix(instruction.id(4))?, precision)?,
         };
-        self.real_words(ty, result.elements)
+        self.float_words(ty, result.elements)
     }
 
     pub(super) fn square_matrix(
@@ -97,7 +97,7 @@ impl<'b> Emitter<'_, 'b> {
         op: GlslStd450Op,
         id: Id,
         precision: Precision,
-    ) -> Result<Reals<'b>> {
+    ) -> Result<Floats<'b>> {
         let matrix = self.matrix(id)?;
         if matrix.rows != matrix.columns() || matrix.rows < 2 {
             invalid!("{id} is not a square matrix");
@@ -113,14 +113,14 @@ impl<'b> Emitter<'_, 'b> {
         op: GlslStd450Op,
         ids: &[u32],
         precision: Precision,
-    ) -> Result<Reals<'b>> {
+    ) -> Result<Floats<'b>> {
         use GlslStd450Op::*;
-        let operands: SmallVec<[Reals<'b>; 3]> =
-            ids.iter().take(3).map(|&id| self.reals(Id(id))).collect::<Result<_>>()?;
+        let operands: SmallVec<[Floats<'b>; 3]> =
+            ids.iter().take(3).map(|&id| self.floats(Id(id))).collect::<Result<_>>()?;
         Ok(match (op, &operands[..]) {
             (Length, [x]) => smallvec![length(x, precision)],
             (Distance, [x, y]) => {
-                let difference: Reals<'b> = pairs(x.clone(), y.clone()).map(|(x, y)| x - y).collect();
+                let difference: Floats<'b> = pairs(x.clone(), y.clone()).map(|(x, y)| x - y).collect();
                 smallvec![length(&difference, precision)]
             }
             (Normalize, [x]) if x.len() == 1 => smallvec![x[0] / x[0].abs()],
@@ -134,7 +134,7 @@ impl<'b> Emitter<'_, 'b> {
                 .collect(),
             (FaceForward, [normal, incident, reference]) => {
                 let facing = precision.dot(reference, incident);
-                normal.iter().map(|&n| Real::select(facing.lt(facing.like(0.0)), n, -n)).collect()
+                normal.iter().map(|&n| Float::select(facing.lt(facing.like(0.0)), n, -n)).collect()
             }
             (Reflect, [incident, normal]) => {
                 let along = precision.dot(normal, incident);
@@ -150,17 +150,22 @@ impl<'b> Emitter<'_, 'b> {
     }
 }
 
-fn length<'b>(x: &[Real<'b>], precision: Precision) -> Real<'b> {
+fn length<'b>(x: &[Float<'b>], precision: Precision) -> Float<'b> {
     if let [x] = x { x.abs() } else { precision.dot(x, x).sqrt() }
 }
 
-fn refract<'b>(incident: &[Real<'b>], normal: &[Real<'b>], eta: Real<'b>, precision: Precision) -> Reals<'b> {
+fn refract<'b>(
+    incident: &[Float<'b>],
+    normal: &[Float<'b>],
+    eta: Float<'b>,
+    precision: Precision,
+) -> Floats<'b> {
     let cosine = precision.dot(normal, incident);
     let (zero, one) = (cosine.like(0.0), cosine.like(1.0));
     // The ratio can be narrower than the vectors, and a product takes the width of its left side.
     let eta = one * eta;
     let k = precision.mul_add(-(eta * eta), precision.mul_add(-cosine, cosine, one), one);
     let along = precision.mul_add(eta, cosine, k.sqrt());
-    let component = |(&i, &n)| Real::select(k.lt(zero), zero, precision.mul_add(-along, n, eta * i));
+    let component = |(&i, &n)| Float::select(k.lt(zero), zero, precision.mul_add(-along, n, eta * i));
     incident.iter().zip(normal).map(component).collect()
 }

@@ -6,25 +6,24 @@
 use smallvec::smallvec;
 use spirv::{Op, StorageClass};
 
-use super::int::{Int, Sign};
-use super::values::Value;
-use super::{Emitter, Words};
-use crate::math::U64;
+use super::int::Sign;
+use super::values::FlatValue;
+use super::{ShaderEmitter, Words};
+use crate::builder::{BufferTable, Builder, Mask, Memory, U32};
+use crate::spirv::analyze::globals::Variable;
+use crate::spirv::analyze::layout::{Elements, TypeLayout};
+use crate::spirv::analyze::types::Kind;
 use crate::spirv::error::{Result, invalid, unsupported};
-use crate::spirv::globals::Variable;
 use crate::spirv::instruction::{Id, Instruction};
-use crate::spirv::layout::{Elements, Layout};
 use crate::spirv::limits::cost;
-use crate::spirv::types::{Kind, TypeId};
-use crate::{BufferTable, Builder, Mask, Memory, U32};
 
 /// Every memory is smaller than this.
 const ADDRESS_SPACE: u32 = 1 << 31;
 
 /// Where a variable is kept.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Storage<'b> {
-    /// A run of [`Values::cells`](super::Values).
+pub(super) enum VariableStorage<'b> {
+    /// A run of [`Values::cells`](super::values::Values).
     Cells {
         first: u32,
         count: u32,
@@ -32,15 +31,15 @@ pub(super) enum Storage<'b> {
     Memory(Memory<'b>),
     /// Memory that already holds the only value that is ever stored to it.
     Constant(Memory<'b>),
-    /// A run of [`Variables::buffers`](super::Variables), one for each descriptor.
+    /// A run of [`Variables::buffers`](super::variables::Variables), one for each descriptor.
     Buffers {
         first: u32,
         count: u32,
     },
     Table(BufferTable<'b>),
-    /// Images or samplers, which are handled by name.
+    /// Images or samplers. Loading one gives its variable's id and its element.
     Opaque,
-    /// That of whichever variable has this id.
+    /// A variable pointer: the storage of whichever variable has this id at run time.
     Chosen(U32<'b>),
 }
 
@@ -51,7 +50,7 @@ pub(super) struct Index<'b> {
     pub stride: u32,
     /// The pointer is out of range unless `value` is below this.
     pub count: u32,
-    /// [`Pointer::is_valid`] covers that. If not, the address is then outside the memory, which has the same effect.
+    /// [`Pointer::is_valid`] includes that test. It can be left out where a larger index is outside the memory anyway.
     is_checked: bool,
 }
 
@@ -60,14 +59,16 @@ pub(super) struct Pointer<'b> {
     /// The variable that it points into, if that is known.
     pub variable: Id,
     pub class: StorageClass,
-    pub storage: Storage<'b>,
+    pub storage: VariableStorage<'b>,
     pub is_read_only: bool,
     /// It points to a whole array of descriptors.
     pub awaits_element: bool,
     /// Which descriptor of an array, or which buffer of a table.
     pub element: Option<U32<'b>>,
     /// What it points to.
-    pub layout: Layout,
+    pub layout: TypeLayout,
+    /// The stride of the array that it points to an element of, if that is known.
+    pub array_stride: Option<u32>,
     /// It points to all of its memory.
     pub is_whole: bool,
     pub index: Option<Index<'b>>,
@@ -79,13 +80,13 @@ pub(super) struct Pointer<'b> {
 
 impl<'b> Index<'b> {
     /// An index that only the end of the memory limits.
-    fn unbounded(value: U32<'b>, stride: u32) -> Self {
+    pub fn unbounded(value: U32<'b>, stride: u32) -> Self {
         Index { value, stride, count: ADDRESS_SPACE.div_ceil(stride), is_checked: false }
     }
 }
 
 impl<'b> Pointer<'b> {
-    fn new(class: StorageClass, storage: Storage<'b>, layout: Layout) -> Self {
+    fn new(class: StorageClass, storage: VariableStorage<'b>, layout: TypeLayout) -> Self {
         Pointer {
             variable: Id::NONE,
             class,
@@ -94,6 +95,7 @@ impl<'b> Pointer<'b> {
             awaits_element: false,
             element: None,
             layout,
+            array_stride: None,
             is_whole: false,
             index: None,
             offset: 0,
@@ -101,14 +103,15 @@ impl<'b> Pointer<'b> {
         }
     }
 
-    pub fn to_variable(variable: &Variable, storage: Storage<'b>, is_explicit: bool) -> Self {
-        let layout = Layout::new(variable.pointee, is_explicit);
+    pub fn to_variable(variable: &Variable, storage: VariableStorage<'b>, is_explicit: bool) -> Self {
+        let layout = TypeLayout::new(variable.pointee, is_explicit);
         Pointer { variable: variable.id, is_whole: true, ..Pointer::new(variable.class, storage, layout) }
     }
 
     /// Replaces each word that is computed at run time, always in the same order.
     pub fn map_words(&mut self, mut map: impl FnMut(U32<'b>) -> U32<'b>) {
-        let chosen = if let Storage::Chosen(variable) = &mut self.storage { Some(variable) } else { None };
+        let chosen =
+            if let VariableStorage::Chosen(variable) = &mut self.storage { Some(variable) } else { None };
         let index = self.index.as_mut().map(|index| &mut index.value);
         [chosen, self.element.as_mut(), index].into_iter().flatten().for_each(|word| *word = map(*word));
         self.is_valid = self.is_valid.map(|is_valid| Mask::from_canonical(map(is_valid.as_u32())));
@@ -149,10 +152,13 @@ impl<'b> Pointer<'b> {
                 self.add_index(index);
             }
         }
-        (self.layout, self.is_whole) = (layout, false);
+        self.layout = layout;
+        self.array_stride = Some(stride);
+        self.is_whole = false;
     }
 
-    /// Two indices become one at their common stride. Checking both first keeps the sum from wrapping.
+    /// Merges two indices into one, whose stride is their greatest common divisor. Checking both first keeps the
+    /// sum from wrapping.
     fn add_index(&mut self, new: Index<'b>) {
         let Some(old) = self.index else { return self.index = Some(new) };
         let (old, new) = (self.check(old), self.check(new));
@@ -187,18 +193,13 @@ impl<'b> Pointer<'b> {
         match (self.class, self.storage) {
             _ if self.awaits_element => unsupported!("a variable pointer to a whole array of descriptors"),
             (StorageClass::PhysicalStorageBuffer, _) => Ok(smallvec![offset, element + 1]),
-            (_, Storage::Chosen(variable)) => Ok(smallvec![variable, element, offset]),
+            (_, VariableStorage::Chosen(variable)) => Ok(smallvec![variable, element, offset]),
             (StorageClass::StorageBuffer | StorageClass::Workgroup, _) => {
                 Ok(smallvec![builder.u32(self.variable.0), element, offset])
             }
             (class, _) => invalid!("a pointer to storage class {class:?} is used as a value"),
         }
     }
-}
-
-fn saturate_to_word(x: U64<'_>) -> U32<'_> {
-    let [low, high] = x.to_words();
-    high.eq(0).select(low, u32::MAX)
 }
 
 fn greatest_common_divisor(mut x: u32, mut y: u32) -> u32 {
@@ -208,31 +209,33 @@ fn greatest_common_divisor(mut x: u32, mut y: u32) -> u32 {
     x
 }
 
-impl<'b> Emitter<'_, 'b> {
+impl<'b> ShaderEmitter<'_, 'b> {
     /// The inverse of [`Pointer::to_words`]. The high word of an address is one more than its buffer's place in
     /// the table, so that null is in no buffer.
-    pub(super) fn pointer_from_words(&self, value: Value) -> Result<Pointer<'b>> {
+    pub(super) fn pointer_from_words(&self, value: FlatValue) -> Result<Pointer<'b>> {
         let (class, pointee) = self.globals.pointee(value.ty)?;
         let (storage, element, offset) = match (class, self.words(value), self.variables.addressable) {
             (StorageClass::PhysicalStorageBuffer, &[low, high], Some(table)) => {
-                (Storage::Table(table), high - 1, low)
+                (VariableStorage::Table(table), high - 1, low)
             }
             (StorageClass::StorageBuffer | StorageClass::Workgroup, &[variable, element, offset], _) => {
-                (Storage::Chosen(variable), element, offset)
+                (VariableStorage::Chosen(variable), element, offset)
             }
             _ => invalid!("a pointer to storage class {class:?} must come from a variable"),
         };
         let is_explicit = class != StorageClass::Workgroup || self.variables.workgroup_blocks.is_some();
-        let pointer = Pointer::new(class, storage, Layout::new(pointee, is_explicit));
+        let pointer = Pointer::new(class, storage, TypeLayout::new(pointee, is_explicit));
         Ok(Pointer { element: Some(element), index: Some(Index::unbounded(offset, 1)), ..pointer })
     }
 
-    /// An index as a word. One that is negative or doesn't fit is out of any range.
+    /// An index of an access chain, which is signed whatever its type. A negative one is out of any range.
+    pub(super) fn chain_index(&mut self, id: Id) -> Result<U32<'b>> {
+        Ok(self.int(id, Sign::Signed)?.saturate_to_word())
+    }
+
+    /// An unsigned index or count. One that doesn't fit a word is out of any range.
     pub(super) fn index(&mut self, id: Id) -> Result<U32<'b>> {
-        Ok(match self.int(id, Sign::Unsigned)? {
-            Int::Word(word, _) => word,
-            Int::Long(long, _) => saturate_to_word(long),
-        })
+        Ok(self.int(id, Sign::Unsigned)?.saturate_to_word())
     }
 
     pub(super) fn access_chain(&mut self, instruction: Instruction<'_>) -> Result<()> {
@@ -243,7 +246,7 @@ impl<'b> Emitter<'_, 'b> {
             pointer = self.step_sideways(pointer, instruction.id(3), indices.next().unwrap_or_default())?;
         }
         for index in indices {
-            let index = self.index(index)?;
+            let index = self.chain_index(index)?;
             self.descend(&mut pointer, index)?;
         }
         self.spend(cost::POINTER)?;
@@ -256,8 +259,8 @@ impl<'b> Emitter<'_, 'b> {
                 (pointer.element, pointer.layout.ty, pointer.awaits_element) = (Some(index), element, false);
                 // What is bound can be longer than the array.
                 match (pointer.storage, length) {
-                    (Storage::Table(_), Some(length)) => pointer.require(index.le(length - 1)),
-                    (Storage::Opaque, Some(length)) => {
+                    (VariableStorage::Table(_), Some(length)) => pointer.require(index.le(length - 1)),
+                    (VariableStorage::Opaque, Some(length)) => {
                         pointer.element = Some(index.le(length - 1).select(index, u32::MAX))
                     }
                     _ => {}
@@ -269,63 +272,12 @@ impl<'b> Emitter<'_, 'b> {
                 };
                 let (layout, offset) = pointer.layout.member(self.types, member)?;
                 pointer.is_whole &= self.types.members(pointer.layout.ty).len() == 1;
-                (pointer.layout, pointer.offset) = (layout, pointer.offset.saturating_add(offset));
+                pointer.layout = layout;
+                pointer.offset = pointer.offset.saturating_add(offset);
+                pointer.array_stride = None;
             }
             _ => pointer.step(self.builder, pointer.layout.elements(self.types)?, index),
         }
         Ok(())
-    }
-
-    /// How far apart the elements are in the array that `id` points into.
-    fn pointer_stride(&mut self, id: Id, pointer: &Pointer<'b>) -> Result<u32> {
-        let ty = self.type_of(id)?;
-        match self.types[ty].kind {
-            _ if !pointer.layout.is_explicit => pointer.layout.size(self.types),
-            Kind::Pointer { stride: Some(stride), .. } => Ok(stride),
-            _ => invalid!("arithmetic on {id}, whose type has no ArrayStride"),
-        }
-    }
-
-    /// Moves a pointer along the array that it is in, by a number of elements that may be negative.
-    fn step_sideways(&mut self, mut pointer: Pointer<'b>, base: Id, elements: Id) -> Result<Pointer<'b>> {
-        let elements = self.int(elements, Sign::Signed)?.long();
-        if elements.to_words().map(U32::constant) == [Some(0); 2] {
-            return Ok(pointer);
-        }
-        let ty = self.type_of(base)?;
-        if self.globals.is_block(pointer.layout.ty) && pointer.class == StorageClass::StorageBuffer {
-            let element = U64::from_u32(pointer.element.unwrap_or_else(|| self.builder.u32(0))) + elements;
-            pointer.element = Some(saturate_to_word(element));
-            return Ok(pointer);
-        }
-        let bytes = elements * self.builder.u64(self.pointer_stride(base, &pointer)?.into());
-        let mut words = pointer.to_words(self.builder)?;
-        if let [low, high] = &mut words[..] {
-            [*low, *high] = (U64::from_words([*low, *high]) + bytes).to_words();
-            let value = self.new_value(ty, &words)?;
-            return self.pointer_from_words(value);
-        }
-        let [low, high] = (U64::from_u32(words[2]) + bytes).to_words();
-        let is_valid = Some(high.eq(0) & words[2].ne(u32::MAX));
-        Ok(Pointer { index: Some(Index::unbounded(low, 1)), offset: 0, is_valid, is_whole: false, ..pointer })
-    }
-
-    pub(super) fn compare_pointers(&mut self, instruction: Instruction<'_>) -> Result<Words<'b>> {
-        let (x, y) = (self.value(instruction.id(3))?, self.value(instruction.id(4))?);
-        self.globals.pointee(x.ty)?;
-        let words = self.words(x).iter().zip(self.words(y));
-        let is_equal = words.fold(self.builder.mask(true), |all, (x, &y)| all & x.eq(y));
-        Ok(smallvec![(is_equal ^ (instruction.op == Op::PtrNotEqual)).as_u32()])
-    }
-
-    pub(super) fn pointer_difference(
-        &mut self,
-        instruction: Instruction<'_>,
-        ty: TypeId,
-    ) -> Result<Words<'b>> {
-        let (x, y) = (self.pointer(instruction.id(3))?, self.pointer(instruction.id(4))?);
-        let stride = self.pointer_stride(instruction.id(3), &x)?;
-        let bytes = (x.byte_offset(self.builder) - y.byte_offset(self.builder)).as_i32();
-        self.int_words(ty, [Int::Word((bytes / stride.cast_signed()).as_u32(), Sign::Signed)])
     }
 }

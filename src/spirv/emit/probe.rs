@@ -7,54 +7,59 @@ use std::ops::ControlFlow;
 
 use spirv::Op;
 
-use super::Emitter;
+use super::ShaderEmitter;
 use super::image_binding::Handle;
 use super::image_operands::ImageOperands;
 use crate::image::Position;
-use crate::spirv::debug::{Access, Action, Probes, Spot, Subject, is_printf_import};
+use crate::spirv::analyze::types::Kind;
 use crate::spirv::error::{Result, invalid};
-use crate::spirv::instruction::{Id, Instruction};
-use crate::spirv::types::Kind;
+use crate::spirv::instruction::{Id, Instruction, without_residency};
+use crate::spirv::instrument::probes::{Probes, Spot, is_printf_import};
+use crate::spirv::instrument::site::{AccessKind, SiteKind, Subject};
 
-impl<'s, 'b> Emitter<'s, 'b> {
+impl<'b> ShaderEmitter<'_, 'b> {
     /// Breaks if the probes have recorded the instruction itself.
     #[cold]
     pub(super) fn probe(&mut self, instruction: Instruction<'_>) -> Result<ControlFlow<()>> {
-        let mut probes = self.probes.take().expect("the caller checked");
+        let probes = self.probes.take().expect("the caller checked");
         probes.is_counted = self.may_write();
         let outcome = if self.globals.is_workgroup_barrier(instruction) {
-            let site = probes.site(instruction, Action::Barrier);
+            let site = probes.site(instruction, SiteKind::Barrier);
             probes.barrier(site);
             Ok(ControlFlow::Break(()))
         } else {
-            self.probe_with(&mut probes, instruction).map(ControlFlow::Continue)
+            self.probe_with(probes, instruction).map(ControlFlow::Continue)
         };
         self.probes = Some(probes);
         outcome
     }
 
-    fn probe_with(&mut self, probes: &mut Probes<'s, 'b>, instruction: Instruction<'_>) -> Result<()> {
-        match instruction.op {
+    fn probe_with(&mut self, probes: &mut Probes<'b>, instruction: Instruction<'_>) -> Result<()> {
+        match without_residency(instruction.op) {
             Op::ExtInst => self.probe_print(probes, instruction),
             _ if !probes.plan.sanitizes => Ok(()),
             Op::AccessChain | Op::InBoundsAccessChain => self.probe_indices(probes, instruction),
             Op::VectorExtractDynamic => self.probe_component(probes, instruction, instruction.id(4)),
             Op::VectorInsertDynamic => self.probe_component(probes, instruction, instruction.id(5)),
-            Op::ImageFetch | Op::ImageRead => self.probe_image(probes, instruction, [3, 4, 5], Access::Read),
-            Op::ImageWrite => self.probe_image(probes, instruction, [1, 2, 4], Access::Write),
-            _ => Access::made_by(probes.shader, instruction).iter().try_for_each(|&(operand, access)| {
-                let pointer = instruction.id(operand);
-                if self.is_texel_pointer(pointer)? {
-                    let (image, position) = self.pointed_texel(pointer)?;
-                    return self.probe_texel(probes, instruction, image, position, access);
-                }
-                let pointer = self.pointer(pointer)?;
-                self.probe_access(probes, instruction, &pointer, access)
-            }),
+            Op::ImageFetch | Op::ImageRead => {
+                self.probe_image(probes, instruction, [3, 4, 5], AccessKind::Read)
+            }
+            Op::ImageWrite => self.probe_image(probes, instruction, [1, 2, 4], AccessKind::Write),
+            _ => {
+                AccessKind::made_by(self.functions, instruction).iter().try_for_each(|&(operand, access)| {
+                    let pointer = instruction.id(operand);
+                    if self.is_texel_pointer(pointer)? {
+                        let (image, position) = self.pointed_texel(pointer)?;
+                        return self.probe_texel(probes, instruction, image, position, access);
+                    }
+                    let pointer = self.pointer(pointer)?;
+                    self.probe_access(probes, instruction, &pointer, access)
+                })
+            }
         }
     }
 
-    fn probe_print(&mut self, probes: &mut Probes<'s, 'b>, instruction: Instruction<'_>) -> Result<()> {
+    fn probe_print(&mut self, probes: &mut Probes<'b>, instruction: Instruction<'_>) -> Result<()> {
         let module = &self.globals.module;
         if !module.definition(instruction.id(3)).is_some_and(is_printf_import) {
             return Ok(());
@@ -69,7 +74,7 @@ impl<'s, 'b> Emitter<'s, 'b> {
             arguments.push((scalar, own.len() as u32 / scalar.words()));
             words.extend_from_slice(own);
         }
-        let site = probes.site(instruction, Action::Print { format: format.string(2), arguments });
+        let site = probes.site(instruction, SiteKind::Print { format: format.string(2), arguments });
         probes.print(site, &words);
         Ok(())
     }
@@ -77,7 +82,7 @@ impl<'s, 'b> Emitter<'s, 'b> {
     /// An index into a vector that is a value, and not in memory.
     fn probe_component(
         &mut self,
-        probes: &mut Probes<'s, 'b>,
+        probes: &mut Probes<'b>,
         instruction: Instruction<'_>,
         index: Id,
     ) -> Result<()> {
@@ -85,8 +90,8 @@ impl<'s, 'b> Emitter<'s, 'b> {
         let ty = self.type_of(vector)?;
         if let Kind::Vector { count, .. } = self.types[ty].kind {
             let (length, zero) = (self.builder.u32(count), self.builder.u32(0));
-            let site =
-                probes.site(instruction, Action::Index(ty, Subject { variable: vector, is_explicit: false }));
+            let site = probes
+                .site(instruction, SiteKind::Index(ty, Subject { variable: vector, is_explicit: false }));
             probes.check_bounds(site, index.ge(length), [index, length], &|| Spot {
                 element: zero,
                 offset: zero,
@@ -98,10 +103,10 @@ impl<'s, 'b> Emitter<'s, 'b> {
     /// The numbers say which operands are the image, the coordinate and the image operands.
     fn probe_image(
         &mut self,
-        probes: &mut Probes<'s, 'b>,
+        probes: &mut Probes<'b>,
         instruction: Instruction<'_>,
         [image, coordinate, operands]: [usize; 3],
-        access: Access,
+        access: AccessKind,
     ) -> Result<()> {
         let (image, operands) = (instruction.id(image), ImageOperands::new(instruction, operands)?);
         let (position, (_, image)) =
@@ -112,11 +117,11 @@ impl<'s, 'b> Emitter<'s, 'b> {
     /// Reports the first axis along which `position` is outside the image.
     fn probe_texel(
         &mut self,
-        probes: &mut Probes<'s, 'b>,
+        probes: &mut Probes<'b>,
         instruction: Instruction<'_>,
         image @ [variable, element]: Handle<'b>,
         position: Position<'b>,
-        access: Access,
+        access: AccessKind,
     ) -> Result<()> {
         let b = self.builder;
         let [is_outside, axis, index, length] = self.with_image(image, &|_| true, &|image| {
@@ -127,7 +132,7 @@ impl<'s, 'b> Emitter<'s, 'b> {
             })
         });
         let subject = Subject { variable: variable.constant().map_or(Id::NONE, Id), is_explicit: false };
-        let site = probes.site(instruction, Action::Texel(access, subject));
+        let site = probes.site(instruction, SiteKind::Texel(access, subject));
         probes.check_bounds(site, is_outside.ne(0), [index, length], &|| Spot { element, offset: axis });
         self.check_size()
     }

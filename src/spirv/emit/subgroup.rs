@@ -3,17 +3,19 @@
 use smallvec::smallvec;
 use spirv::{BuiltIn, GroupOperation, Op};
 
+use super::float::Float;
 use super::int::{Int, Sign};
-use super::real::Real;
-use super::{Emitter, Words};
+use super::{ShaderEmitter, Words};
+use crate::builder::{Builder, F32, F64, Mask, Reduction, Scope, U32};
+use crate::ir::SUBGROUP_SIZE;
+use crate::math;
+use crate::spirv::analyze::types::{Scalar, TypeId};
 use crate::spirv::error::{Result, invalid, unsupported};
 use crate::spirv::instruction::{Id, Instruction, is_group_arithmetic};
-use crate::spirv::types::{Scalar, TypeId};
-use crate::{Builder, F64, Mask, Reduction, SUBGROUP_SIZE, Scope, U32, math};
 
 const ALL_LANES: u32 = (1 << SUBGROUP_SIZE) - 1;
 
-impl<'b> Emitter<'_, 'b> {
+impl<'b> ShaderEmitter<'_, 'b> {
     pub(super) fn subgroup(&mut self, instruction: Instruction<'_>, ty: TypeId) -> Result<Words<'b>> {
         use Op::*;
         let (op, b) = (instruction.op, self.builder);
@@ -31,6 +33,8 @@ impl<'b> Emitter<'_, 'b> {
             GroupNonUniformAllEqual | SubgroupAllEqualKHR => {
                 b.ballot(!self.equals_first(operands.id(0))?).eq(0)
             }
+            GroupNonUniformQuadAllKHR => quad_ballot(b, !self.mask(operands.id(0))?).eq(0),
+            GroupNonUniformQuadAnyKHR => quad_ballot(b, self.mask(operands.id(0))?).ne(0),
             GroupNonUniformInverseBallot => has_bit(self.ballot(operands.id(0))?, b.subgroup_lane()),
             GroupNonUniformBallotBitExtract => {
                 has_bit(self.ballot(operands.id(0))?, self.index(operands.id(1))?)
@@ -78,7 +82,7 @@ impl<'b> Emitter<'_, 'b> {
         let (first, all) = (b.first_active_lane(), b.mask(true));
         Ok(match self.scalars(id)? {
             (Scalar::Float { .. }, _) => {
-                self.reals(id)?.iter().fold(all, |all, &x| all & x.eq(shuffle_real(x, first)))
+                self.floats(id)?.iter().fold(all, |all, &x| all & x.eq(shuffle_float(x, first)))
             }
             (_, words) => words.iter().fold(all, |all, &word| all & word.eq(b.shuffle(word, first))),
         })
@@ -100,7 +104,9 @@ impl<'b> Emitter<'_, 'b> {
             GroupNonUniformRotateKHR => {
                 let cluster =
                     if operands.words.len() > 2 { self.cluster_size(operands.id(2))? } else { SUBGROUP_SIZE };
-                own & !(cluster - 1) | (own + operand) & (cluster - 1)
+                // The distance wraps, so its low bits count however large it is.
+                let distance = self.int(operands.id(1), Sign::Unsigned)?.word();
+                own & !(cluster - 1) | (own + distance) & (cluster - 1)
             }
             _ => operand,
         })
@@ -108,7 +114,7 @@ impl<'b> Emitter<'_, 'b> {
 
     fn cluster_size(&self, id: Id) -> Result<u32> {
         match self.globals.integer_constant(id)? {
-            // A shader can have code for larger subgroups, which it is up to the shader not to run.
+            // A larger cluster is accepted, since a shader may have code for larger subgroups that it doesn't run.
             size if size.is_power_of_two() => Ok(size.min(SUBGROUP_SIZE.into()) as u32),
             size => invalid!("a cluster of {size} lanes"),
         }
@@ -133,8 +139,11 @@ impl<'b> Emitter<'_, 'b> {
                 Ok(self.masks(id)?.iter().map(|x| b.reduce(reduction, scope, x.as_u32())).collect())
             }
             (Scalar::Float { .. }, _) => {
-                let reals = self.reals(id)?;
-                self.real_words(ty, reals.into_iter().map(|x| reduce_real(b, reduction, scope, x)))
+                let floats = self.floats(id)?;
+                self.float_words(
+                    ty,
+                    floats.into_iter().map(|x| reduce_float(b, reduction, scope, x, self.modes.orders_zeros)),
+                )
             }
             _ => {
                 let ints = self
@@ -149,7 +158,7 @@ impl<'b> Emitter<'_, 'b> {
 }
 
 /// The first word of a built-in that means the same in every stage. Its other words are zero.
-pub(in crate::spirv) fn lane_built_in(b: &Builder, built_in: BuiltIn) -> Option<U32<'_>> {
+pub(crate) fn lane_built_in(b: &Builder, built_in: BuiltIn) -> Option<U32<'_>> {
     use BuiltIn::*;
     let below = || (b.u32(1) << b.subgroup_lane()) - 1;
     Some(match built_in {
@@ -184,6 +193,11 @@ fn reduction(op: Op) -> Reduction {
     }
 }
 
+/// A bit for each active lane of this lane's quad where `condition` holds.
+pub(super) fn quad_ballot<'b>(b: &'b Builder, condition: Mask<'b>) -> U32<'b> {
+    b.ballot(condition) & lanes_in(b, Scope::Cluster(4))
+}
+
 fn has_bit<'b>(ballot: U32<'b>, lane: U32<'b>) -> Mask<'b> {
     (ballot >> lane.min(SUBGROUP_SIZE) & 1).ne(0)
 }
@@ -199,32 +213,57 @@ fn lanes_in(b: &Builder, scope: Scope) -> U32<'_> {
     }
 }
 
-/// For what [`Builder::reduce`] can't do, which is 64 bits: each lane, and whether this one takes its value.
+/// Each lane's number, and whether its value counts toward this lane's result. [`Builder::reduce`] has no 64-bit form,
+/// so wide reductions fold over these.
 fn contributors(b: &Builder, scope: Scope) -> impl Iterator<Item = (U32<'_>, Mask<'_>)> {
     let lanes = b.ballot(b.mask(true)) & lanes_in(b, scope);
     (0..SUBGROUP_SIZE).map(move |lane| (b.u32(lane), has_bit(lanes, b.u32(lane))))
 }
 
-fn shuffle_real<'b>(x: Real<'b>, lane: U32<'b>) -> Real<'b> {
+fn shuffle_float<'b>(x: Float<'b>, lane: U32<'b>) -> Float<'b> {
     match x {
-        Real::Single(x) => lane.builder().shuffle(x, lane).into(),
-        Real::Double(x) => {
+        Float::Single(x) => lane.builder().shuffle(x, lane).into(),
+        Float::Double(x) => {
             F64::from_words(x.to_words().map(|word| lane.builder().shuffle(word, lane))).into()
         }
     }
 }
 
-fn reduce_real<'b>(b: &'b Builder, reduction: Reduction, scope: Scope, x: Real<'b>) -> Real<'b> {
-    let (identity, combine): (f64, fn(Real<'b>, Real<'b>) -> Real<'b>) = match (x, reduction) {
-        (Real::Single(x), _) => return b.reduce(reduction, scope, x.as_u32()).as_f32().into(),
+fn reduce_float<'b>(
+    b: &'b Builder,
+    reduction: Reduction,
+    scope: Scope,
+    x: Float<'b>,
+    orders_zeros: bool,
+) -> Float<'b> {
+    let (identity, combine): (f64, fn(Float<'b>, Float<'b>) -> Float<'b>) = match (x, reduction) {
+        (Float::Single(x), Reduction::MinF32 | Reduction::MaxF32) if orders_zeros => {
+            return reduce_in_total_order(reduction, scope, x).into();
+        }
+        (Float::Single(x), _) => return b.reduce(reduction, scope, x.as_u32()).as_f32().into(),
         (_, Reduction::MulF32) => (1.0, |x, y| x * y),
-        (_, Reduction::MinF32) => (f64::INFINITY, Real::min),
-        (_, Reduction::MaxF32) => (f64::NEG_INFINITY, Real::max),
+        (_, Reduction::MinF32) => (f64::INFINITY, Float::ordered_min),
+        (_, Reduction::MaxF32) => (f64::NEG_INFINITY, Float::ordered_max),
         _ => (0.0, |x, y| x + y),
     };
     contributors(b, scope).fold(x.like(identity), |total, (lane, contributes)| {
-        Real::select(contributes, combine(total, shuffle_real(x, lane)), total)
+        Float::select(contributes, combine(total, shuffle_float(x, lane)), total)
     })
+}
+
+/// A minimum or a maximum that ignores NaNs and takes -0 to be less than +0, done on integers that sort that way.
+fn reduce_in_total_order(reduction: Reduction, scope: Scope, x: F32<'_>) -> F32<'_> {
+    let b = x.builder();
+    // It inverts the magnitude of a negative number, so it is its own inverse.
+    let flip = |bits| -> U32<'_> { bits ^ (U32::as_i32(bits) >> 31).as_u32() >> 1 };
+    let (reduction, identity) = match reduction {
+        Reduction::MinF32 => (Reduction::MinI32, f32::INFINITY),
+        _ => (Reduction::MaxI32, f32::NEG_INFINITY),
+    };
+    let keys = flip(x.is_nan().select(b.f32(identity), x).as_u32());
+    // An exclusive scan starts with the integers' identity, which is beyond infinity.
+    let [least, greatest] = [f32::NEG_INFINITY, f32::INFINITY].map(|end| flip(b.f32(end).as_u32()).as_i32());
+    flip(b.reduce(reduction, scope, keys).as_i32().max(least).min(greatest).as_u32()).as_f32()
 }
 
 fn reduce_int<'b>(b: &'b Builder, reduction: Reduction, scope: Scope, x: Int<'b>, bits: u32) -> Int<'b> {

@@ -1,30 +1,31 @@
-//! What each id stands for while a shader is recorded.
+//! The map from SSA ids to recorded values and pointers.
 //!
 //! In SPIR-V a value can be used wherever it dominates, but on a Builder only inside its region. One that is used
 //! outside is therefore carried there in variables.
 
 use super::cells::Cell;
 use super::pointer::Pointer;
-use super::{Emitter, Words};
+use super::{ShaderEmitter, Words};
+use crate::builder::{Mask, U32};
+use crate::spirv::analyze::types::{Scalar, TypeId};
 use crate::spirv::error::{Result, invalid};
-use crate::spirv::instruction::{Id, IdTable};
+use crate::spirv::instruction::Id;
 use crate::spirv::limits::cost;
-use crate::spirv::types::{Scalar, TypeId};
-use crate::{Mask, U32};
+use crate::spirv::parse::id_table::IdTable;
 
 /// A run of [`Values::words`], as long as its type says.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Value {
+pub(super) struct FlatValue {
     pub ty: TypeId,
     pub start: u32,
 }
 
 /// `cells` is where a run of [`Values::cells`] starts, and `index` is into [`Values::pointers`].
 #[derive(Clone, Copy, Debug, Default)]
-enum Slot {
+enum IdState {
     #[default]
     Undefined,
-    Value(Value),
+    Value(FlatValue),
     CarriedValue {
         ty: TypeId,
         cells: u32,
@@ -42,7 +43,7 @@ enum Slot {
 
 #[derive(Default)]
 pub(super) struct Values<'b> {
-    slots: IdTable<Slot>,
+    slots: IdTable<IdState>,
     words: Vec<U32<'b>>,
     pointers: Vec<Pointer<'b>>,
     pub cells: Vec<Cell<'b>>,
@@ -60,9 +61,9 @@ impl Values<'_> {
     }
 }
 
-impl<'b> Emitter<'_, 'b> {
+impl<'b> ShaderEmitter<'_, 'b> {
     #[inline]
-    pub(super) fn words(&self, value: Value) -> &[U32<'b>] {
+    pub(super) fn words(&self, value: FlatValue) -> &[U32<'b>] {
         &self.values.words[value.start as usize..][..self.types[value.ty].words as usize]
     }
 
@@ -71,20 +72,21 @@ impl<'b> Emitter<'_, 'b> {
     }
 
     #[inline]
-    pub(super) fn value(&mut self, id: Id) -> Result<Value> {
+    pub(super) fn value(&mut self, id: Id) -> Result<FlatValue> {
         match self.values.slots.get(id) {
-            Slot::Value(value) => Ok(value),
+            IdState::Value(value) => Ok(value),
             slot => self.materialize(id, slot),
         }
     }
 
     /// The words of a constant, a carried value or a pointer.
-    fn materialize(&mut self, id: Id, slot: Slot) -> Result<Value> {
+    fn materialize(&mut self, id: Id, slot: IdState) -> Result<FlatValue> {
         let start = self.values.words.len() as u32;
         match slot {
-            Slot::Value(value) => Ok(value),
-            Slot::Undefined => {
+            IdState::Value(value) => Ok(value),
+            IdState::Undefined => {
                 let Some((ty, bits)) = self.globals.constant(id) else {
+                    self.globals.check_supported(id)?;
                     invalid!("{id} is not a value here")
                 };
                 self.spend(self.types[ty].parts.into())?;
@@ -92,16 +94,16 @@ impl<'b> Emitter<'_, 'b> {
                     Some(bits) => self.values.words.extend(bits.iter().map(|&bits| self.builder.u32(bits))),
                     None => self.values.words.extend(self.zeros(self.types[ty].words)),
                 }
-                *self.values.slots.entry(id)? = Slot::Value(Value { ty, start });
-                Ok(Value { ty, start })
+                *self.values.slots.entry(id)? = IdState::Value(FlatValue { ty, start });
+                Ok(FlatValue { ty, start })
             }
-            Slot::CarriedValue { ty, cells } => {
+            IdState::CarriedValue { ty, cells } => {
                 self.spend(self.types[ty].parts.into())?;
                 let cells = &self.values.cells[cells as usize..][..self.types[ty].words as usize];
                 self.values.words.extend(cells.iter().map(|cell| cell.get()));
-                Ok(Value { ty, start })
+                Ok(FlatValue { ty, start })
             }
-            Slot::Pointer { ty, .. } | Slot::CarriedPointer { ty, .. } => {
+            IdState::Pointer { ty, .. } | IdState::CarriedPointer { ty, .. } => {
                 let words = self.pointer(id)?.to_words(self.builder)?;
                 self.new_value(ty, &words)
             }
@@ -110,10 +112,10 @@ impl<'b> Emitter<'_, 'b> {
 
     /// The value of `id`, as a `ty`.
     #[inline]
-    pub(super) fn value_as(&mut self, id: Id, ty: TypeId) -> Result<Value> {
+    pub(super) fn value_as(&mut self, id: Id, ty: TypeId) -> Result<FlatValue> {
         let value = self.value(id)?;
         self.expect_type(value.ty, ty)?;
-        Ok(Value { ty, ..value })
+        Ok(FlatValue { ty, ..value })
     }
 
     #[inline]
@@ -151,8 +153,8 @@ impl<'b> Emitter<'_, 'b> {
 
     pub(super) fn pointer(&mut self, id: Id) -> Result<Pointer<'b>> {
         match self.values.slots.get(id) {
-            Slot::Pointer { index, .. } => Ok(self.values.pointers[index as usize]),
-            Slot::CarriedPointer { index, cells, .. } => {
+            IdState::Pointer { index, .. } => Ok(self.values.pointers[index as usize]),
+            IdState::CarriedPointer { index, cells, .. } => {
                 let mut pointer = self.values.pointers[index as usize];
                 let mut cells = self.values.cells[cells as usize..].iter();
                 pointer.map_words(|word| cells.next().map_or(word, |cell| cell.get()));
@@ -168,19 +170,19 @@ impl<'b> Emitter<'_, 'b> {
     /// The declared type of a value or a pointer.
     pub(super) fn type_of(&mut self, id: Id) -> Result<TypeId> {
         match self.values.slots.get(id) {
-            Slot::Pointer { ty, .. } | Slot::CarriedPointer { ty, .. } => Ok(ty),
+            IdState::Pointer { ty, .. } | IdState::CarriedPointer { ty, .. } => Ok(ty),
             _ => Ok(self.value(id)?.ty),
         }
     }
 
     #[inline]
-    pub(super) fn new_value(&mut self, ty: TypeId, words: &[U32<'b>]) -> Result<Value> {
+    pub(super) fn new_value(&mut self, ty: TypeId, words: &[U32<'b>]) -> Result<FlatValue> {
         if words.len() != self.types[ty].words as usize {
             invalid!("the operands don't make a value of type {}", self.types[ty].id);
         }
         let start = self.values.words.len() as u32;
         self.values.words.extend_from_slice(words);
-        Ok(Value { ty, start })
+        Ok(FlatValue { ty, start })
     }
 
     /// The words that a boolean type has must be all ones or all zeros.
@@ -191,11 +193,11 @@ impl<'b> Emitter<'_, 'b> {
     }
 
     #[inline]
-    pub(super) fn define_value(&mut self, id: Id, value: Value) -> Result<()> {
-        let mut slot = Slot::Value(value);
+    pub(super) fn define_value(&mut self, id: Id, value: FlatValue) -> Result<()> {
+        let mut slot = IdState::Value(value);
         if self.functions.usage.get(id).escapes {
             self.spend(self.types[value.ty].parts.into())?;
-            slot = Slot::CarriedValue { ty: value.ty, cells: self.values.cells.len() as u32 };
+            slot = IdState::CarriedValue { ty: value.ty, cells: self.values.cells.len() as u32 };
             let words = Words::from_slice(self.words(value));
             self.values.cells.extend(words.into_iter().map(Cell::carrying));
         }
@@ -213,8 +215,8 @@ impl<'b> Emitter<'_, 'b> {
         }
         self.values.pointers.push(pointer);
         *self.values.slots.entry(id)? = match cells == self.values.cells.len() {
-            true => Slot::Pointer { ty, index },
-            false => Slot::CarriedPointer { ty, index, cells: cells as u32 },
+            true => IdState::Pointer { ty, index },
+            false => IdState::CarriedPointer { ty, index, cells: cells as u32 },
         };
         Ok(())
     }
@@ -222,11 +224,11 @@ impl<'b> Emitter<'_, 'b> {
     /// Makes `id` another name for a value or a pointer.
     pub(super) fn copy(&mut self, id: Id, source: Id) -> Result<()> {
         match self.values.slots.get(source) {
-            slot @ Slot::Pointer { .. } if !self.functions.usage.get(id).escapes => {
+            slot @ IdState::Pointer { .. } if !self.functions.usage.get(id).escapes => {
                 *self.values.slots.entry(id)? = slot;
                 Ok(())
             }
-            Slot::Pointer { ty, .. } | Slot::CarriedPointer { ty, .. } => {
+            IdState::Pointer { ty, .. } | IdState::CarriedPointer { ty, .. } => {
                 self.spend(cost::POINTER)?;
                 let pointer = self.pointer(source)?;
                 self.define_pointer(id, ty, pointer)

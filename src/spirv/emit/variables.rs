@@ -1,4 +1,4 @@
-//! Gives each variable the cheapest storage that its use allows.
+//! Storage allocation: copy propagation, promotion to registers or private memory, as each variable's use allows.
 //!
 //! | Variable | Storage |
 //! |---|---|
@@ -11,17 +11,19 @@ use std::collections::BTreeMap;
 
 use spirv::StorageClass;
 
+use super::arguments::Arguments;
 use super::cells::Cell;
-use super::pointer::{Pointer, Storage};
-use super::{Arguments, Emitter, Words};
-use crate::spirv::BindingCount;
+use super::pointer::{Pointer, VariableStorage};
+use super::{ShaderEmitter, Words};
+use crate::builder::{BufferTable, Memory, U32};
+use crate::spirv::analyze::Analyzed;
+use crate::spirv::analyze::globals::Variable;
+use crate::spirv::analyze::layout::TypeLayout;
+use crate::spirv::analyze::resources::BindingCount;
+use crate::spirv::analyze::volatile::VolatileVariables;
 use crate::spirv::error::{Result, invalid, unsupported};
-use crate::spirv::globals::Variable;
 use crate::spirv::instruction::{Id, Instruction};
-use crate::spirv::layout::Layout;
 use crate::spirv::limits::{cost, within};
-use crate::spirv::shader::Analyzed;
-use crate::{BufferTable, Memory, U32};
 
 /// An array of more words than this has the same memory in every call of its function. A smaller one has its own,
 /// so that it can live in registers in the calls where its indices are constant.
@@ -29,24 +31,25 @@ const LARGEST_UNSHARED_ARRAY: u32 = 64;
 
 #[derive(Default)]
 pub(super) struct Variables<'b> {
-    /// What [`Storage::Buffers`] indexes.
+    /// What [`VariableStorage::Buffers`] indexes.
     pub buffers: Vec<Memory<'b>>,
     pub addressable: Option<BufferTable<'b>>,
     /// The variables that a variable pointer can point into.
     pub pointees: Vec<Pointer<'b>>,
     /// All the workgroup variables that are blocks, which alias each other.
     pub workgroup_blocks: Option<Memory<'b>>,
+    pub volatile: VolatileVariables,
     /// By the id of the constant, or of the large array, that it holds.
     reusable: BTreeMap<Id, Memory<'b>>,
     private_bytes: u64,
     workgroup_bytes: u64,
 }
 
-impl<'b> Emitter<'_, 'b> {
+impl<'b> ShaderEmitter<'_, 'b> {
     pub(super) fn declare_globals(&mut self, shader: &Analyzed, arguments: &Arguments<'b>) -> Result<()> {
-        let module = &shader.globals.module;
         self.variables.buffers.clone_from(&arguments.buffers);
         self.variables.addressable = arguments.addressable;
+        self.variables.volatile = VolatileVariables::find(&shader.globals);
         for (resource, &storage) in shader.resources.iter().zip(&arguments.resources) {
             let pointer = Pointer {
                 is_read_only: resource.is_read_only,
@@ -57,7 +60,8 @@ impl<'b> Emitter<'_, 'b> {
         }
         self.declare_workgroup_blocks(shader)?;
         for variable in shader.variables() {
-            self.declare_global(variable, arguments).map_err(|error| module.blame(error, variable.id))?;
+            self.declare_global(variable, arguments)
+                .map_err(|error| shader.globals.blame(error, variable.id))?;
         }
         Ok(())
     }
@@ -103,9 +107,8 @@ impl<'b> Emitter<'_, 'b> {
         let mut size = None;
         for variable in shader.variables_in(StorageClass::Workgroup) {
             if self.globals.is_block(variable.pointee) {
-                let own_size = self
-                    .block_size(variable)
-                    .map_err(|error| self.globals.module.blame(error, variable.id))?;
+                let own_size =
+                    self.block_size(variable).map_err(|error| self.globals.blame(error, variable.id))?;
                 size = size.max(Some(own_size));
             }
         }
@@ -114,7 +117,7 @@ impl<'b> Emitter<'_, 'b> {
     }
 
     fn block_size(&mut self, block: &Variable) -> Result<u32> {
-        let size = Layout::new(block.pointee, true).size(self.types)?;
+        let size = TypeLayout::new(block.pointee, true).size(self.types)?;
         within!(self.globals.module.limits, workgroup_bytes, size)?;
         self.spend(self.types[block.pointee].parts.into())?;
         Ok(size)
@@ -127,9 +130,12 @@ impl<'b> Emitter<'_, 'b> {
         let is_block = self.globals.is_block(variable.pointee);
         let memory = match self.variables.workgroup_blocks {
             Some(memory) if is_block => memory,
-            _ => self.workgroup_memory(Layout::new(variable.pointee, false).size(self.types)?)?,
+            _ => self.workgroup_memory(TypeLayout::new(variable.pointee, false).size(self.types)?)?,
         };
-        self.define_variable(variable, Pointer::to_variable(variable, Storage::Memory(memory), is_block))
+        self.define_variable(
+            variable,
+            Pointer::to_variable(variable, VariableStorage::Memory(memory), is_block),
+        )
     }
 
     fn is_null(&self, id: Id) -> bool {
@@ -149,7 +155,7 @@ impl<'b> Emitter<'_, 'b> {
         }
     }
 
-    fn own_storage(&mut self, variable: &Variable) -> Result<Storage<'b>> {
+    fn own_storage(&mut self, variable: &Variable) -> Result<VariableStorage<'b>> {
         let (ty, usage) = (&self.types[variable.pointee], self.functions.usage.get(variable.id));
         let is_local = variable.class == StorageClass::Function;
         let sole_value = usage.sole_value().filter(|_| !(is_local && usage.escapes));
@@ -157,9 +163,9 @@ impl<'b> Emitter<'_, 'b> {
             return match sole_value.and_then(|id| Some((id, self.globals.constant(id)?))) {
                 Some((id, (constant_type, Some(words)))) if constant_type == variable.pointee => {
                     let declare = || self.builder.constants(bytemuck::cast_slice(words));
-                    Ok(Storage::Constant(*self.variables.reusable.entry(id).or_insert_with(declare)))
+                    Ok(VariableStorage::Constant(*self.variables.reusable.entry(id).or_insert_with(declare)))
                 }
-                _ => self.private_memory(variable.id, ty.words).map(Storage::Memory),
+                _ => self.private_memory(variable.id, ty.words).map(VariableStorage::Memory),
             };
         }
         self.spend(ty.parts.into())?;
@@ -169,7 +175,7 @@ impl<'b> Emitter<'_, 'b> {
         } else {
             first = self.new_variable_cells(ty.words);
         }
-        Ok(Storage::Cells { first: first as u32, count: ty.words })
+        Ok(VariableStorage::Cells { first: first as u32, count: ty.words })
     }
 
     fn private_memory(&mut self, variable: Id, words: u32) -> Result<Memory<'b>> {
@@ -201,10 +207,10 @@ impl<'b> Emitter<'_, 'b> {
         Ok(self.values.cells[cells].iter().map(|cell| cell.get()).collect())
     }
 
-    /// Where an `Input` or `Output` variable's words are in [`Values::cells`](super::Values).
+    /// Where an `Input` or `Output` variable's words are in [`Values::cells`](super::values::Values).
     pub(super) fn cells_of(&mut self, variable: &Variable) -> Result<std::ops::Range<usize>> {
         match self.pointer(variable.id)?.storage {
-            Storage::Cells { first, count } => Ok(first as usize..(first + count) as usize),
+            VariableStorage::Cells { first, count } => Ok(first as usize..(first + count) as usize),
             _ => invalid!("{} is defined twice", variable.id),
         }
     }

@@ -5,12 +5,14 @@
 
 use naga::{Arena, Block, Expression, Module, Range, Span, Statement};
 
+use super::walk::{for_each_block, functions};
+
 /// Splits each such statement wherever the line changes.
 pub(super) fn split_statements(module: &mut Module, text: &str) {
     let line_ends = &Vec::from_iter(text.match_indices('\n').map(|(end, _)| end));
-    let functions = module.functions.iter_mut().map(|(_, function)| function);
-    for function in functions.chain(module.entry_points.iter_mut().map(|entry| &mut entry.function)) {
-        Splitter { expressions: &function.expressions, line_ends }.block(&mut function.body);
+    for function in functions(module) {
+        let splitter = Splitter { expressions: &function.expressions, line_ends };
+        for_each_block(&mut function.body, &mut |block| splitter.block(block));
     }
 }
 
@@ -21,24 +23,11 @@ struct Splitter<'a> {
 
 impl Splitter<'_> {
     fn block(&self, block: &mut Block) {
-        for (mut statement, span) in std::mem::take(block).span_into_iter() {
-            match &mut statement {
-                Statement::Emit(run) => {
-                    self.emit(run.clone(), block);
-                    continue;
-                }
-                Statement::Block(inner) => self.block(inner),
-                Statement::If { accept: first, reject: second, .. }
-                | Statement::Loop { body: first, continuing: second, .. } => {
-                    self.block(first);
-                    self.block(second);
-                }
-                Statement::Switch { cases, .. } => {
-                    cases.iter_mut().for_each(|case| self.block(&mut case.body))
-                }
-                _ => {}
+        for (statement, span) in std::mem::take(block).span_into_iter() {
+            match statement {
+                Statement::Emit(run) => self.emit(run, block),
+                _ => block.push(statement, span),
             }
-            block.push(statement, span);
         }
     }
 

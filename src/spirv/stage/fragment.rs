@@ -4,27 +4,20 @@ use std::sync::Arc;
 
 use spirv::{BuiltIn, ExecutionMode};
 
-use super::{Habits, Interpolation, Link, Outputs, Port, Resources, Stage, Word, is_lane_built_in, read};
-use crate::spirv::debug::{ProbePlan, Probes};
-use crate::spirv::emit::Fragment;
-use crate::spirv::error::{Result, invalid};
+use super::{Outputs, Resources, Stage, is_lane_built_in, read};
+use crate::backend::arg::Arg;
+use crate::builder::{Builder, Mask, U32};
+use crate::program::EvalError;
+use crate::spirv::analyze::effects::Effects;
+use crate::spirv::analyze::ports::{Interpolation, Link, Port, SamplePoint, Word};
+use crate::spirv::analyze::resources::Argument;
+use crate::spirv::bindings::Bindings;
+use crate::spirv::emit::fragment::Fragment;
+use crate::spirv::error::{DispatchError, Result, invalid};
 use crate::spirv::instruction::Id;
-use crate::spirv::{Bindings, DispatchError, Shader, ShaderStage};
-use crate::{Arg, Builder, EvalError, F32, Mask, U32};
-
-/// Where in its pixel an input is wanted.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub enum SamplePoint<'b> {
-    /// At the sample that is being shaded, or at the centre if they are all shaded at once.
-    Own,
-    /// Somewhere that is inside the primitive too.
-    Centroid,
-    /// At the sample with this number.
-    Sample(U32<'b>),
-    /// This many pixels from the centre.
-    Offset([F32<'b>; 2]),
-}
+use crate::spirv::instrument::probes::Probes;
+use crate::spirv::parse::module::ShaderStage;
+use crate::spirv::shader::Shader;
 
 /// A fragment shader, which can be emitted into any number of Builders, with a pixel or a sample in each lane.
 ///
@@ -55,7 +48,7 @@ pub enum SamplePoint<'b> {
 #[derive(Clone, Debug)]
 pub struct FragmentShader {
     stage: Arc<Stage>,
-    habits: Habits,
+    effects: Effects,
 }
 
 impl FragmentShader {
@@ -89,7 +82,7 @@ impl FragmentShader {
                 Link::Port(Location { .. } | SecondColor(_) | FragDepth | SampleMask) | Link::Nothing
             )
         })?;
-        Ok(FragmentShader { stage: Arc::new(stage), habits: Habits::of(&shader.0) })
+        Ok(FragmentShader { stage: Arc::new(stage), effects: Effects::of(&shader.0) })
     }
 
     /// The shader that it was made from.
@@ -115,17 +108,17 @@ impl FragmentShader {
 
     /// Whether it can kill or demote a lane.
     pub fn can_discard(&self) -> bool {
-        self.habits.discards()
+        self.effects.discards()
     }
 
     /// Whether it can write to a buffer or an image. If so, it must run even for samples that fail a test.
     pub fn writes_memory(&self) -> bool {
-        self.habits.writes_memory
+        self.effects.writes_memory
     }
 
     /// Whether it needs each four lanes to be a 2×2 quad, in which bit 0 is x and bit 1 is y.
     pub fn uses_quads(&self) -> bool {
-        self.habits.uses_quads()
+        self.effects.uses_quads()
     }
 
     /// Whether it has to run once for each sample.
@@ -180,13 +173,18 @@ impl FragmentShader {
         self.emit_probed(resources, is_covered, input, None)
     }
 
-    /// With a `plan`, it records probes too, and fills the plan in.
-    pub(super) fn emit_probed<'b>(
+    /// What each argument that [`declare`](Self::declare) makes carries.
+    pub(crate) fn arguments(&self) -> &[Argument] {
+        &self.stage.arguments
+    }
+
+    /// As [`emit`](Self::emit), and shows each instruction to the `probes`.
+    pub(crate) fn emit_probed<'b>(
         &self,
         resources: &Resources<'b>,
         is_covered: Mask<'b>,
         input: &dyn Fn(Port, SamplePoint<'b>) -> U32<'b>,
-        plan: Option<&mut ProbePlan>,
+        probes: Option<&mut Probes<'b>>,
     ) -> Result<Outputs<'b>> {
         let b = resources.builder;
         let interpolate = |id: Id, point| {
@@ -199,7 +197,7 @@ impl FragmentShader {
         let (is_helper, is_discarded) = (b.var((!is_covered).as_u32()), b.var(b.mask(false)));
         let fragment = Fragment {
             exit: None,
-            killed_lanes_linger: self.habits.killed_lanes_linger(),
+            killed_lanes_linger: self.effects.killed_lanes_linger(),
             is_helper,
             is_discarded,
             interpolate: &interpolate,
@@ -212,11 +210,10 @@ impl FragmentShader {
             let is_helper = |word: &Word| matches!(word.link, Link::Internal(BuiltIn::HelperInvocation, _));
             words.iter().position(is_helper).map_or(Ok(()), |word| emitter.track_helpers(variable, word))?;
         }
-        // Masking idle lanes costs a little, and pays only if they could keep a loop going.
-        let is_idle = !is_covered & (self.habits.loops && !self.habits.uses_quads());
-        emitter.probes = plan.map(|plan| Probes::new(&self.stage.shader.0, b, plan));
+        // Uncovered lanes are masked off only where they could prolong a loop, since masking has a small cost.
+        let is_idle = !is_covered & (self.effects.loops && !self.effects.uses_quads());
+        emitter.probes = probes;
         emitter.run_fragment(is_idle)?;
-        emitter.probes.iter_mut().for_each(|probes| probes.finish());
         self.stage.epilog(&mut emitter, is_discarded.get())
     }
 

@@ -1,10 +1,13 @@
-//! A fragment shader on a rectangle that covers a whole picture, which needs no vertices and no rasterizer.
+//! A full-screen pass: a fragment shader over a whole picture, with no vertices and no rasterizer.
 
-use super::{FragmentShader, Outputs, Port, Resources};
-use crate::spirv::debug::ProbePlan;
+use super::fragment::FragmentShader;
+use super::{Outputs, Resources};
+use crate::builder::{Builder, U32};
+use crate::spirv::analyze::ports::Port;
+use crate::spirv::analyze::resources::Argument;
 use crate::spirv::error::Result;
-use crate::spirv::resources::Argument;
-use crate::{Builder, U32};
+use crate::spirv::instrument::plan::ProbePlan;
+use crate::spirv::instrument::probes::Probes;
 
 impl FragmentShader {
     /// Records it as [`emit`](Self::emit) does, for the `pixel` of a picture that it covers. A pixel beyond
@@ -27,12 +30,14 @@ impl FragmentShader {
 
     /// A program with probes, whose run is the quad that its parameters name. It takes the arguments that are
     /// returned, and then the picture's size.
-    pub(in crate::spirv) fn record_probed(&self, plan: &mut ProbePlan) -> Result<(Builder, Vec<Argument>)> {
+    pub(crate) fn record_probed(&self, plan: &mut ProbePlan) -> Result<(Builder, Vec<Argument>)> {
         let b = Builder::new();
         b.require_lane_count(plan.invocations());
         let (resources, size) = (self.declare(&b), b.uniforms(8).at(0).load_words());
         let pixel = [0, 1].map(|axis| b.param(axis) * 2 + (b.lane_id() >> axis as u32 & 1));
-        self.cover(&resources, pixel, size, Some(plan))?;
+        let mut probes = Probes::new(&self.shader().0, &b, plan.clone());
+        self.cover(&resources, pixel, size, Some(&mut probes))?;
+        *plan = probes.finish();
         let arguments = resources.arguments.list.clone();
         drop(resources);
         Ok((b, arguments))
@@ -43,7 +48,7 @@ impl FragmentShader {
         resources: &Resources<'b>,
         [x, y]: [U32<'b>; 2],
         size: [U32<'b>; 2],
-        plan: Option<&mut ProbePlan>,
+        probes: Option<&mut Probes<'b>>,
     ) -> Result<Outputs<'b>> {
         let (b, center) = (resources.builder, [x, y].map(|coordinate| coordinate.to_f32() + 0.5));
         let input = |port, _| match port {
@@ -56,6 +61,6 @@ impl FragmentShader {
             Port::FrontFacing | Port::SampleMask => b.u32(1),
             _ => b.u32(0),
         };
-        self.emit_probed(resources, x.lt(size[0]) & y.lt(size[1]), &input, plan)
+        self.emit_probed(resources, x.lt(size[0]) & y.lt(size[1]), &input, probes)
     }
 }

@@ -2,16 +2,28 @@
 
 use std::sync::Arc;
 
-use super::{Link, Outputs, Port, Resources, Stage, is_lane_built_in};
-use crate::spirv::error::Result;
-use crate::spirv::{Bindings, DispatchError, Shader, ShaderStage};
-use crate::{Arg, Builder, EvalError, U32};
+use super::{Outputs, Resources, Stage, is_lane_built_in};
+use crate::backend::arg::Arg;
+use crate::builder::{Builder, U32};
+use crate::program::EvalError;
+use crate::spirv::analyze::effects::Effects;
+use crate::spirv::analyze::ports::{Link, Port};
+use crate::spirv::bindings::Bindings;
+use crate::spirv::error::{DispatchError, Result};
+use crate::spirv::parse::module::ShaderStage;
+use crate::spirv::shader::Shader;
 
 /// A vertex shader, which can be emitted into any number of Builders, with a vertex in each lane.
 ///
-/// It is used as a [`FragmentShader`](super::FragmentShader) is. Clones share it.
+/// It is used as a [`FragmentShader`](super::fragment::FragmentShader) is. Clones share it.
 #[derive(Clone, Debug)]
-pub struct VertexShader(Arc<Stage>);
+pub struct VertexShader(Arc<Vertex>);
+
+#[derive(Debug)]
+struct Vertex {
+    stage: Stage,
+    writes_memory: bool,
+}
 
 impl VertexShader {
     /// Works out its ports, and refuses any that a vertex shader can't have.
@@ -44,27 +56,32 @@ impl VertexShader {
                     | Link::Nothing
             )
         })?;
-        Ok(VertexShader(Arc::new(stage)))
+        Ok(VertexShader(Arc::new(Vertex { stage, writes_memory: Effects::of(&shader.0).writes_memory })))
     }
 
     /// The shader that it was made from.
     pub fn shader(&self) -> &Shader {
-        &self.0.shader
+        &self.0.stage.shader
     }
 
     /// The ports that it may read, in order.
     pub fn inputs(&self) -> &[Port] {
-        &self.0.inputs.ports
+        &self.0.stage.inputs.ports
     }
 
     /// The ports that it may write, in order.
     pub fn outputs(&self) -> &[Port] {
-        &self.0.outputs.ports
+        &self.0.stage.outputs.ports
+    }
+
+    /// Whether it can write to a buffer or an image. If not, shading a vertex twice does no harm.
+    pub fn writes_memory(&self) -> bool {
+        self.0.writes_memory
     }
 
     /// Declares its descriptors and push constants as the next arguments of `builder`.
     pub fn declare<'b>(&self, builder: &'b Builder) -> Resources<'b> {
-        self.0.declare(builder)
+        self.0.stage.declare(builder)
     }
 
     /// What to pass for the arguments that [`declare`](Self::declare) made.
@@ -74,13 +91,13 @@ impl VertexShader {
     /// If a binding that the shader uses is missing or unsuitable, or it isn't [specialized](Shader::with_images)
     /// on these images.
     pub fn args<'a>(&self, bindings: &'a Bindings<'_>) -> std::result::Result<Vec<Arg<'a>>, DispatchError> {
-        self.0.args(bindings)
+        self.0.stage.args(bindings)
     }
 
     /// Names the binding that a program refused, given the position of the first argument that
     /// [`declare`](Self::declare) made.
     pub fn explain(&self, error: EvalError, first_argument: usize) -> DispatchError {
-        self.0.explain(error, first_argument)
+        self.0.stage.explain(error, first_argument)
     }
 
     /// Records the shader on the Builder that `resources` belongs to. `input` gives each of its [`inputs`](Self::inputs).
@@ -93,9 +110,9 @@ impl VertexShader {
         resources: &Resources<'b>,
         input: &dyn Fn(Port) -> U32<'b>,
     ) -> Result<Outputs<'b>> {
-        let mut emitter = self.0.prolog(resources, None, |port, _| input(port))?;
+        let mut emitter = self.0.stage.prolog(resources, None, |port, _| input(port))?;
         emitter.run()?;
-        self.0.epilog(&mut emitter, resources.builder.mask(false))
+        self.0.stage.epilog(&mut emitter, resources.builder.mask(false))
     }
 
     /// Records it as a whole program, to be checked or [dumped](Builder::dump).
@@ -106,6 +123,6 @@ impl VertexShader {
     ///
     /// As for [`emit`](Self::emit).
     pub fn record(&self) -> Result<Builder> {
-        self.0.record(|resources, input| self.emit(resources, input))
+        self.0.stage.record(|resources, input| self.emit(resources, input))
     }
 }

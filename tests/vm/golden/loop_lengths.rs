@@ -20,8 +20,11 @@ fn lane_loop(b: &Builder, target: Target) -> (usize, usize) {
 
 #[test]
 fn the_documented_instruction_counts_are_todays() {
-    // With barriers, subgroups take turns and there is no one loop.
-    let has_a_row = |(title, _): &(String, Builder)| !title.is_empty() && !title.contains("barrier");
+    // With barriers there is no one loop, and an interleaved one has more than eight lanes.
+    let has_a_row = |(title, b): &(String, Builder)| {
+        let is_interleaved = b.dump_remarks(Target::X86_64).unwrap().contains("subgroups are interleaved");
+        !title.is_empty() && !title.contains("barrier") && !is_interleaved
+    };
     let programs = straight_line().into_iter().chain(control_flow()).filter(has_a_row);
     let rows = programs.map(|(title, b)| {
         let [(steps, avx2), (_, neon)] =

@@ -55,7 +55,7 @@ pub fn control_flow() -> Vec<(String, Builder)> {
             ("A uniform loop counts in a scalar, with no mask", function(|b, x| horner(b, x, b.param(0)))),
             ("A lane that takes a divergent break keeps its values", function(steps_to_reach_100)),
             ("A store under a divergent branch is masked", masked_store()),
-            ("A barrier in a workgroup of two subgroups", reversal()),
+            ("A barrier in a workgroup of three subgroups", reversal()),
         ]
         .map(titled),
     )
@@ -117,11 +117,11 @@ fn masked_store() -> Builder {
 
 fn reversal() -> Builder {
     let b = Builder::new();
-    b.require_lane_count(16);
-    let (io, shared) = (b.varying(4), b.workgroup_memory(64));
+    b.require_lane_count(24);
+    let (io, shared) = (b.varying(4), b.workgroup_memory(96));
     let mine = io.load32();
     shared.scatter32(b.lane_id(), mine);
     b.barrier();
-    io.store32(mine + shared.gather32(15 - b.lane_id()));
+    io.store32(mine + shared.gather32(23 - b.lane_id()));
     b
 }

@@ -16,10 +16,14 @@ pub fn check(case: &Case) -> Result<(), String> {
     let builder = record(case);
     let verdicts: Vec<_> = case.runs.iter().map(|run| judge(case, run)).collect();
     for backend in BackendChoice::available() {
-        let program = builder.compile(&Options::new().backend(backend)).map_err(|error| error.to_string())?;
-        for (run, verdict) in case.runs.iter().zip(&verdicts) {
-            compare(&program, case, run, verdict)
-                .map_err(|fault| format!("{:?}: {fault}", program.backend()))?;
+        let usual = Options::new().backend(backend);
+        for (options, registers) in [(usual.clone(), "all"), (usual.fewest_registers(), "the fewest")] {
+            let program = builder.compile(&options).map_err(|error| error.to_string())?;
+            for (run, verdict) in case.runs.iter().zip(&verdicts) {
+                compare(&program, case, run, verdict).map_err(|fault| {
+                    format!("{:?}, with {registers} registers: {fault}", program.backend())
+                })?;
+            }
         }
     }
     Ok(())
@@ -50,11 +54,14 @@ fn ranges(case: &Case, run: &Run) -> Vec<Range<usize>> {
 }
 
 fn execute_in_arena(program: &Program, case: &Case, run: &Run) -> Outcome {
-    let mut arena = case.arena(run);
-    let whole = Arg::write(&mut arena);
+    let words = case.arena(run);
+    let mut aligned = vec![0u64; words.len().div_ceil(2)];
+    let arena: &mut [u32] = &mut bytemuck::cast_slice_mut(&mut aligned)[..words.len()];
+    arena.copy_from_slice(&words);
+    let whole = Arg::write(arena);
     let parts: Vec<_> = ranges(case, run).into_iter().flat_map(|range| whole.slice(range)).collect();
     execute(program, case, run, &parts)?;
-    Ok(bytemuck::cast_slice(&arena).to_vec())
+    Ok(bytemuck::cast_slice(arena).to_vec())
 }
 
 /// Runs on copies of the arguments that lie against guard pages, unless some of them overlap.
@@ -68,7 +75,8 @@ fn execute_between_guards(program: &Program, case: &Case, run: &Run) -> Option<O
         pages.resize_with(pages.len().max(ranges.len()), GuardedBytes::new);
         let mut copies = Vec::new();
         for (page, range) in pages.iter_mut().zip(&ranges) {
-            let alignment = if range.start % 4 == 0 { 4 } else { 1 };
+            let alignment =
+                [case.atomic_alignment(), 4].into_iter().find(|size| range.start % size == 0).unwrap_or(1);
             let copy = page.beside_guard(range.len(), alignment, run.data_seed % 4 < 3);
             copy.copy_from_slice(&arena[range.clone()]);
             copies.push(copy);

@@ -27,6 +27,8 @@ pub struct Mix {
     pub cross_lane: u32,
     /// More live values than there are registers.
     pub crowds: u32,
+    /// Short code that can gain from a fast version.
+    pub streams: u32,
 }
 
 /// How a value differs from lane to lane, at most.
@@ -79,7 +81,7 @@ pub fn generate(seed: u64, mix: Mix) -> Case {
     let mut dice = Dice(seed);
     let (lane_rule, runs) = runs(&mut dice);
     let style = Style { has_no_varyings: dice.percent(50), is_replayed: dice.percent(10) };
-    let most_statements = dice.pick(&[4, 12, 30, 60]);
+    let most_statements = if mix.streams > 10 { dice.pick(&[2, 3, 6]) } else { dice.pick(&[4, 12, 30, 60]) };
     let mut generator = Generator {
         mix: mix.varied(&mut dice),
         lanes: runs.iter().map(|run| run.lanes).max().unwrap_or(0),
@@ -106,12 +108,15 @@ fn runs(dice: &mut Dice) -> (LaneRule, Vec<Run>) {
     let rule = match dice.below(4) {
         0 => LaneRule::WholeSubgroups,
         1 => LaneRule::Exactly(lane_count(dice).max(1)),
+        2 if dice.percent(25) => LaneRule::SubgroupsInFours,
+        2 if dice.percent(50) => LaneRule::Exactly(dice.pick(&[16, 32, 48, 61, 64, 96])),
         _ => LaneRule::Any,
     };
     let run = |_| {
         let lanes = match rule {
             LaneRule::Any => lane_count(dice),
             LaneRule::WholeSubgroups => lane_count(dice).next_multiple_of(8),
+            LaneRule::SubgroupsInFours => lane_count(dice).next_multiple_of(32),
             LaneRule::Exactly(count) => count,
         };
         Run {
@@ -136,6 +141,7 @@ impl Mix {
             barriers: vary(self.barriers),
             cross_lane: vary(self.cross_lane),
             crowds: vary(self.crowds),
+            streams: self.streams,
         }
     }
 }
@@ -155,6 +161,9 @@ impl Generator {
             self.block(Self::spend_budget);
         } else {
             self.spend_budget();
+        }
+        if self.dice.percent(50) {
+            self.latency();
         }
         self.observe_from(0);
         self.observe_own_memories();
@@ -193,6 +202,9 @@ impl Generator {
             (mix.barriers, Self::barrier),
             (if_roomy(mix.loops.div_ceil(8)), Self::conveyor),
             (if_roomy(mix.crowds), Self::crowd),
+            (if self.labels.len() < 3 { mix.streams } else { 0 }, Self::stream),
+            (if_roomy(mix.branches.min(mix.memory).div_ceil(3)), Self::stores_on_both_sides),
+            (mix.branches.div_ceil(4), Self::switch_of_constants),
         ];
         self.dice.weighted(&kinds)(self);
     }
@@ -255,6 +267,14 @@ impl Generator {
         self.observe_from(scope_start);
         self.restore_sharing(memories);
         self.statements.extend(last_break);
+        self.scope.truncate(scope_start);
+        std::mem::replace(&mut self.statements, outer)
+    }
+
+    /// Like [`region`](Self::region), but nothing is added at its end.
+    fn bare_region(&mut self, fill: impl FnOnce(&mut Self)) -> Vec<Statement> {
+        let (outer, scope_start) = (std::mem::take(&mut self.statements), self.scope.len());
+        fill(self);
         self.scope.truncate(scope_start);
         std::mem::replace(&mut self.statements, outer)
     }

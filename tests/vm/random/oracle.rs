@@ -77,13 +77,14 @@ struct Subgroup<'a> {
     /// The table that each window looks into, and at which buffer.
     windows: HashMap<Name, (Name, u64)>,
     fuel: u32,
+    is_in_order: bool,
 }
 
 impl<'a> Subgroup<'a> {
     fn new(workgroup: &'a Workgroup<'a>, first_lane: u32) -> Self {
         let active = lanes_where(|lane| first_lane + (lane as u32) < workgroup.run.lanes);
         let (broken, values, windows) = Default::default();
-        Subgroup { workgroup, first_lane, active, broken, values, windows, fuel: FUEL }
+        Subgroup { workgroup, first_lane, active, broken, values, windows, fuel: FUEL, is_in_order: false }
     }
 
     async fn run_to_end(mut self) {
@@ -112,14 +113,25 @@ impl<'a> Subgroup<'a> {
             Action::Let(name) | Action::Declare(name) | Action::Set(name) => self.assign(name, x[0]),
             Action::Global(name, _) => self.assign(name, [0; 8]),
             Action::Store(access) => {
-                self.update(access, &x, Use::Exclusive, |lane, _| x[0][lane] as u32);
+                self.update(access, &x, Use::Exclusive, |lane, _| x[0][lane]);
             }
             Action::Atomic { op, access, result } => {
-                let usage = Use::of_atomic(op, result.is_some());
+                let usage = if op == Some(AtomicOp::Load) { Use::Read } else { Use::Atomic };
                 let old = self.update(access, &x, usage, |lane, old| {
-                    after_atomic(op, old, x[0][lane] as u32, x[1][lane] as u32)
+                    let integer = |i: usize| match access.width {
+                        8 => x[2 * i + 1][lane] << 32 | x[2 * i][lane],
+                        _ => x[i][lane],
+                    };
+                    match op {
+                        Some(op) => after_atomic(op, access.width, old, integer(0)),
+                        None if old == integer(1) => integer(0),
+                        None => old,
+                    }
                 });
-                result.into_iter().for_each(|name| self.assign(name, old));
+                if let Some([low, high]) = result {
+                    self.assign(low, old.map(|old| old & 0xFFFF_FFFF));
+                    self.assign(high, old.map(|old| old >> 32));
+                }
             }
             Action::If => {
                 let then = self.active_where(x[0]);
@@ -157,6 +169,11 @@ impl<'a> Subgroup<'a> {
                     arrived |= self.active;
                 }
                 self.active = arrived;
+            }
+            Action::InOrder => {
+                let was_in_order = std::mem::replace(&mut self.is_in_order, true);
+                self.run(&bodies[0]).await;
+                self.is_in_order = was_in_order;
             }
             Action::Barrier => yield_once().await,
             Action::Fence => {}
@@ -246,8 +263,9 @@ impl<'a> Subgroup<'a> {
     }
 
     /// Each active lane in turn replaces what `access` finds by `change(lane, old)`. Returns the old values.
-    fn update(&self, access: Access, x: &[Lanes], usage: Use, change: impl Fn(usize, u32) -> u32) -> Lanes {
+    fn update(&self, access: Access, x: &[Lanes], usage: Use, change: impl Fn(usize, u64) -> u64) -> Lanes {
         let is_varying = matches!(self.workgroup.case.memory(access.memory), Some(Memory::Varying { .. }));
+        let usage = if self.is_in_order { Use::InOrder } else { usage };
         let mut old = [0; 8];
         for lane in members(self.active) {
             let bytes = self.bytes_of(access.memory, lane);
@@ -257,7 +275,7 @@ impl<'a> Subgroup<'a> {
                 let start = bytes.start + address as usize;
                 let (bytes, mut memory) =
                     (start..start + access.width as usize, self.workgroup.memory.borrow_mut());
-                old[lane] = memory.update(bytes, self.first_lane, usage, |old| change(lane, old)).into();
+                old[lane] = memory.update(bytes, self.first_lane, usage, |old| change(lane, old));
             }
         }
         old
@@ -280,20 +298,21 @@ async fn yield_once() {
     .await;
 }
 
-fn after_atomic(op: Option<AtomicOp>, old: u32, operand: u32, expected: u32) -> u32 {
+/// Only the low `width` bytes of the result are stored.
+fn after_atomic(op: AtomicOp, width: u32, old: u64, operand: u64) -> u64 {
+    let signed = |integer: u64| if width == 8 { integer as i64 } else { i64::from(integer as i32) };
     match op {
-        None if old == expected => operand,
-        None | Some(AtomicOp::Load) => old,
-        Some(AtomicOp::Exchange) => operand,
-        Some(AtomicOp::Add) => old.wrapping_add(operand),
-        Some(AtomicOp::And) => old & operand,
-        Some(AtomicOp::Or) => old | operand,
-        Some(AtomicOp::Xor) => old ^ operand,
-        Some(AtomicOp::MinI32) => (old as i32).min(operand as i32) as u32,
-        Some(AtomicOp::MaxI32) => (old as i32).max(operand as i32) as u32,
-        Some(AtomicOp::MinU32) => old.min(operand),
-        Some(AtomicOp::MaxU32) => old.max(operand),
-        Some(op) => panic!("{op:?} is new to the oracle"),
+        AtomicOp::Load => old,
+        AtomicOp::Exchange => operand,
+        AtomicOp::Add => old.wrapping_add(operand),
+        AtomicOp::And => old & operand,
+        AtomicOp::Or => old | operand,
+        AtomicOp::Xor => old ^ operand,
+        AtomicOp::MinI32 => signed(old).min(signed(operand)) as u64,
+        AtomicOp::MaxI32 => signed(old).max(signed(operand)) as u64,
+        AtomicOp::MinU32 => old.min(operand),
+        AtomicOp::MaxU32 => old.max(operand),
+        _ => panic!("{op:?} is new to the oracle"),
     }
 }
 

@@ -41,12 +41,15 @@ fn heading(Statement { action, operands: x, .. }: &Statement) -> String {
         Action::Set(name) => format!("{name} = {}", x[0]),
         Action::Store(access) => format!("{} = {}", place(access, x.get(1)), x[0]),
         Action::Atomic { op, access, result } => {
-            let binding = result.map_or(String::new(), |name| format!("let {name} = "));
+            let binding = result.map_or(String::new(), |[low, high]| format!("let [{low}, {high}] = "));
+            let place = place(access, x.last());
+            let integer = |i: usize| match access.width {
+                8 => format!("[{}, {}]", x[2 * i], x[2 * i + 1]),
+                _ => x[i].to_string(),
+            };
             match op {
-                Some(op) => format!("{binding}atomic {op:?} {}, {}", place(access, x.last()), x[0]),
-                None => {
-                    format!("{binding}exchange {} for {} if it is {}", place(access, x.last()), x[0], x[1])
-                }
+                Some(op) => format!("{binding}atomic {op:?} {place}, {}", integer(0)),
+                None => format!("{binding}exchange {place} for {} if it is {}", integer(0), integer(1)),
             }
         }
         Action::If => format!("if {}", x[0]),
@@ -54,6 +57,7 @@ fn heading(Statement { action, operands: x, .. }: &Statement) -> String {
         Action::Loop(label) => format!("loop {label}"),
         Action::BreakIf(label) => format!("break {label} if {}", x[0]),
         Action::With { table, window } => format!("with {window} = {table}[{}]", x[0]),
+        Action::InOrder => "in order".into(),
         Action::Barrier => "barrier".into(),
         Action::Fence => "fence".into(),
         Action::Assert => format!("assert {}", x[0]),

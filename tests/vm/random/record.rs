@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
+use skvm::math::U64;
 use skvm::{Block, BufferTable, Builder, Mask, Place, Routine, U32, Var};
 
 use super::tree::{Access, Action, Builtin, Case, Expr, LaneRule, Memory, Name, Statement, Style, Term};
@@ -12,6 +13,7 @@ pub fn record(case: &Case) -> Builder {
     let b = Builder::new();
     match case.lane_rule {
         LaneRule::Any => {}
+        LaneRule::SubgroupsInFours => b.require_subgroups_in_fours(),
         LaneRule::WholeSubgroups => b.require_whole_subgroups(),
         LaneRule::Exactly(count) => b.require_lane_count(count),
     }
@@ -106,12 +108,16 @@ impl<'b> Recorder<'b> {
                 store(self.place(access, &x), x[0].word());
             }
             Action::Atomic { op, access, result } => {
-                let old = match op {
-                    Some(op) => self.place(access, &x).atomic(op, x[0].word()),
-                    None => self.place(access, &x).compare_exchange(x[1].word(), x[0].word()),
+                let place = self.place(access, &x);
+                let double = |i: usize| U64::from_words([x[2 * i].word(), x[2 * i + 1].word()]);
+                let old = match (op, access.width) {
+                    (Some(op), 8) => place.atomic64(op, double(0)).to_words(),
+                    (None, 8) => place.compare_exchange64(double(1), double(0)).to_words(),
+                    (Some(op), _) => [place.atomic(op, x[0].word()), b.u32(0)],
+                    (None, _) => [place.compare_exchange(x[1].word(), x[0].word()), b.u32(0)],
                 };
-                if let Some(name) = result {
-                    self.define(name, Named::Value(Recorded::Word(old)));
+                for (name, word) in result.into_iter().flatten().zip(old) {
+                    self.define(name, Named::Value(Recorded::Word(word)));
                 }
             }
             Action::If if statement.bodies.len() == 1 => b.if_(x[0].mask(), || body(0)),
@@ -126,6 +132,7 @@ impl<'b> Recorder<'b> {
                 let Named::Table(table) = self.look_up(table) else { panic!("{table} is not a table") };
                 table.with(x[0].word(), |buffer| body_with(window, Named::Memory(buffer)));
             }
+            Action::InOrder => b.in_order(|| body(0)),
             Action::Barrier => b.barrier(),
             Action::Fence => b.fence(),
             Action::Assert => b.assert_true(x[0].mask()),

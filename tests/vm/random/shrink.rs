@@ -155,9 +155,12 @@ fn statements_are_closed(list: &[Statement], defined: &mut HashSet<Name>) -> boo
             Action::Block(label) | Action::Loop(label) => (Some(label), None),
             Action::Set(name) | Action::BreakIf(name) => (None, Some(name)),
             Action::Store(access) => (None, Some(access.memory)),
-            Action::Atomic { access, result, .. } => (result, Some(access.memory)),
+            Action::Atomic { access, result, .. } => {
+                defined.extend(result.into_iter().flatten());
+                (None, Some(access.memory))
+            }
             Action::With { table, window } => (Some(window), Some(table)),
-            Action::If | Action::Barrier | Action::Fence | Action::Assert => (None, None),
+            Action::If | Action::InOrder | Action::Barrier | Action::Fence | Action::Assert => (None, None),
         };
         defined.extend(defines);
         uses.is_none_or(|name| defined.contains(&name))

@@ -26,14 +26,14 @@ pub struct Case {
 pub enum LaneRule {
     Any,
     WholeSubgroups,
+    SubgroupsInFours,
     Exactly(u32),
 }
 
 /// Ways of recording a program that don't change what it means.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Style {
-    /// A varying is declared as a buffer and indexed by the lane, as in a shader. Only such programs can have
-    /// their subgroups interleaved.
+    /// A varying is declared as a buffer and indexed by the lane, as in a shader.
     pub has_no_varyings: bool,
     /// The program is recorded as a `Routine` and replayed.
     pub is_replayed: bool,
@@ -113,11 +113,13 @@ pub enum Action {
     Global(Name, Type),
     Set(Name),
     Store(Access),
-    /// `None` is a compare-exchange, whose operands are the value and what is expected.
+    /// `None` is a compare-exchange, whose operands are the value and what is expected. Each takes two operands,
+    /// low word first, if the access is 8 bytes wide.
     Atomic {
         op: Option<AtomicOp>,
         access: Access,
-        result: Option<Name>,
+        /// The low and the high word of what the memory held. A word's high word is zero.
+        result: Option<[Name; 2]>,
     },
     If,
     Block(Name),
@@ -127,6 +129,7 @@ pub enum Action {
         table: Name,
         window: Name,
     },
+    InOrder,
     Barrier,
     Fence,
     Assert,
@@ -169,6 +172,18 @@ impl Statement {
 impl Case {
     pub fn memory(&self, name: Name) -> Option<&Memory> {
         self.memories.iter().find(|(declared, _)| *declared == name).map(|(_, memory)| memory)
+    }
+
+    /// The width of its widest atomic, or 4 if it has none.
+    pub fn atomic_alignment(&self) -> usize {
+        fn widest(statements: &[Statement]) -> usize {
+            let within = |statement: &Statement| match statement.action {
+                Action::Atomic { access, .. } => access.width as usize,
+                _ => statement.bodies.iter().map(|body| widest(body)).fold(4, usize::max),
+            };
+            statements.iter().map(within).fold(4, usize::max)
+        }
+        widest(&self.body)
     }
 
     /// What the arena holds before `run`.

@@ -2,27 +2,29 @@
 
 use spirv::StorageClass;
 
-use crate::U32;
-use crate::spirv::debug::{Access, Action, Probes, Region, Spot, Subject, Touch};
-use crate::spirv::emit::Emitter;
-use crate::spirv::emit::pointer::{Pointer, Storage};
+use crate::builder::U32;
+use crate::spirv::analyze::layout::{Pieces, TypeLayout};
+use crate::spirv::analyze::types::Kind;
+use crate::spirv::emit::ShaderEmitter;
+use crate::spirv::emit::pointer::{Pointer, VariableStorage};
 use crate::spirv::error::Result;
 use crate::spirv::instruction::{Id, Instruction};
-use crate::spirv::layout::{Layout, Pieces};
-use crate::spirv::types::Kind;
+use crate::spirv::instrument::probes::{Probes, ShadowRegion, Spot};
+use crate::spirv::instrument::races::Touch;
+use crate::spirv::instrument::site::{AccessKind, SiteKind, Subject};
 
-impl<'s, 'b> Emitter<'s, 'b> {
+impl<'b> ShaderEmitter<'_, 'b> {
     pub(super) fn probe_indices(
         &mut self,
-        probes: &mut Probes<'s, 'b>,
+        probes: &mut Probes<'b>,
         instruction: Instruction<'_>,
     ) -> Result<()> {
         let mut pointer = self.pointer(instruction.id(3))?;
         for index in instruction.ids_from(4) {
-            let index = self.index(index)?;
+            let index = self.chain_index(index)?;
             let length = self.length(probes, &pointer)?;
             if let Some(length) = length.filter(|&length| index.lt(length).constant() != Some(true)) {
-                let site = probes.site(instruction, Action::Index(pointer.layout.ty, subject(&pointer)));
+                let site = probes.site(instruction, SiteKind::Index(pointer.layout.ty, subject(&pointer)));
                 probes.check_bounds(site, index.ge(length), [index, length], &|| self.spot(&pointer));
             }
             self.descend(&mut pointer, index)?;
@@ -31,12 +33,12 @@ impl<'s, 'b> Emitter<'s, 'b> {
     }
 
     /// How many elements `pointer` points to, if it can be indexed and that is known.
-    fn length(&self, probes: &Probes<'s, 'b>, pointer: &Pointer<'b>) -> Result<Option<U32<'b>>> {
+    fn length(&self, probes: &Probes<'b>, pointer: &Pointer<'b>) -> Result<Option<U32<'b>>> {
         Ok(match self.types[pointer.layout.ty].kind {
             Kind::Vector { count, .. }
             | Kind::Matrix { count, .. }
             | Kind::Array { length: Some(count), .. } => Some(self.builder.u32(count)),
-            _ if is_roaming(pointer) || matches!(pointer.storage, Storage::Opaque) => None,
+            _ if has_unknown_base(pointer) || matches!(pointer.storage, VariableStorage::Opaque) => None,
             Kind::Array { .. } if pointer.awaits_element => Some(probes.descriptor_count(pointer.variable)),
             Kind::Array { .. } => {
                 let size = probes.buffer_region(pointer.variable, self.element(pointer)).size;
@@ -60,13 +62,13 @@ impl<'s, 'b> Emitter<'s, 'b> {
 
     pub(super) fn probe_access(
         &mut self,
-        probes: &mut Probes<'s, 'b>,
+        probes: &mut Probes<'b>,
         instruction: Instruction<'_>,
         pointer: &Pointer<'b>,
-        access: Access,
+        access: AccessKind,
     ) -> Result<()> {
-        let Storage::Chosen(variable) = pointer.storage else {
-            return self.probe_variable(probes, instruction, pointer, access, is_roaming(pointer));
+        let VariableStorage::Chosen(variable) = pointer.storage else {
+            return self.probe_variable(probes, instruction, pointer, access, has_unknown_base(pointer));
         };
         for pointee in self.variables.pointees.clone().iter().filter(|pointee| pointee.class == pointer.class)
         {
@@ -77,29 +79,28 @@ impl<'s, 'b> Emitter<'s, 'b> {
         Ok(())
     }
 
-    fn region(&self, probes: &mut Probes<'s, 'b>, pointer: &Pointer<'b>) -> Option<Region<'b>> {
+    fn region(&self, probes: &mut Probes<'b>, pointer: &Pointer<'b>) -> Option<ShadowRegion<'b>> {
         match (pointer.class, pointer.storage) {
-            (StorageClass::Workgroup, Storage::Memory(memory)) => {
-                let variable =
-                    self.globals.variables.iter().find(|variable| variable.id == pointer.variable)?;
+            (StorageClass::Workgroup, VariableStorage::Memory(memory)) => {
+                let variable = self.globals.variable_with_id(pointer.variable)?;
                 let key = if pointer.layout.is_explicit { Id::NONE } else { variable.id };
                 Some(probes.workgroup_region(key, memory.size().constant()?, variable.initializer.is_none()))
             }
-            (_, Storage::Buffers { .. } | Storage::Table(_)) if !pointer.awaits_element => {
+            (_, VariableStorage::Buffers { .. } | VariableStorage::Table(_)) if !pointer.awaits_element => {
                 Some(probes.buffer_region(pointer.variable, self.element(pointer)))
             }
             _ => None,
         }
     }
 
-    /// `is_roaming` says that no check of an index has kept the pointer within its memory.
+    /// `has_unknown_base` says that no check of an index has kept the pointer within its memory.
     fn probe_variable(
         &mut self,
-        probes: &mut Probes<'s, 'b>,
+        probes: &mut Probes<'b>,
         instruction: Instruction<'_>,
         pointer: &Pointer<'b>,
-        access: Access,
-        is_roaming: bool,
+        access: AccessKind,
+        has_unknown_base: bool,
     ) -> Result<()> {
         let Some(region) = self.region(probes, pointer) else { return Ok(()) };
         self.spend(self.types[pointer.layout.ty].parts.into())?;
@@ -112,12 +113,13 @@ impl<'s, 'b> Emitter<'s, 'b> {
         let is_valid = pointer.is_valid.unwrap_or(b.mask(true));
         let is_inside = region.size.ge(end) & index.le((region.size - end) / stride);
 
-        // The indices of other pointers have been checked, which leaves a buffer that is too small for its type.
+        // `probe_indices` has checked any other pointer, so it is out of bounds only if the buffer is smaller than
+        // its type.
         let own_size = self.fixed_size(pointer);
-        if is_roaming || !region.is_workgroup && end <= own_size {
-            let is_cut_off = (spot.offset + extent).le(own_size) | is_roaming;
-            let site = probes.site(instruction, Action::Reach(subject(pointer)));
-            let is_short = region.size.lt(own_size) | is_roaming;
+        if has_unknown_base || !region.is_workgroup && end <= own_size {
+            let is_cut_off = (spot.offset + extent).le(own_size) | has_unknown_base;
+            let site = probes.site(instruction, SiteKind::Reach(subject(pointer)));
+            let is_short = region.size.lt(own_size) | has_unknown_base;
             probes.check_bounds(
                 site,
                 is_short & is_valid & !is_inside & is_cut_off,
@@ -139,12 +141,12 @@ impl<'s, 'b> Emitter<'s, 'b> {
 
     /// The size of the block that `pointer` points into, with a runtime array as empty.
     fn fixed_size(&self, pointer: &Pointer<'b>) -> u32 {
-        let variable = self.globals.variables.iter().find(|variable| variable.id == pointer.variable);
+        let variable = self.globals.variable_with_id(pointer.variable);
         let block = variable.map(|variable| match self.types[variable.pointee].kind {
             Kind::Array { element, .. } => element,
             _ => variable.pointee,
         });
-        block.and_then(|ty| Layout::new(ty, true).size(self.types).ok()).unwrap_or(0)
+        block.and_then(|ty| TypeLayout::new(ty, true).size(self.types).ok()).unwrap_or(0)
     }
 }
 
@@ -153,6 +155,7 @@ fn subject(pointer: &Pointer<'_>) -> Subject {
 }
 
 /// Whether it was made from an address or chosen at run time, so that its variable isn't known.
-fn is_roaming(pointer: &Pointer<'_>) -> bool {
-    pointer.class == StorageClass::PhysicalStorageBuffer || matches!(pointer.storage, Storage::Chosen(_))
+fn has_unknown_base(pointer: &Pointer<'_>) -> bool {
+    pointer.class == StorageClass::PhysicalStorageBuffer
+        || matches!(pointer.storage, VariableStorage::Chosen(_))
 }

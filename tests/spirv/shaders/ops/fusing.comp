@@ -8,7 +8,8 @@ layout(constant_id = 1) const float MINUS_41 = -41.0;
 void main() {
     vec4 v = uintBitsToFloat(c);
     put(v.x * v.y + v.z); put(v.z - v.x * -v.y);
-    precise float unfused = v.x * v.y + v.z;
+    put(vec2(v.w, v.y * v.y) + vec2(1.0, v.z));
+    precise float unfused = v.x * v.x + v.z;
     put(unfused);
     float product = v.x * v.w;
     put(product - floor(product));

@@ -88,6 +88,17 @@ impl Generator {
         Expr::new(op.result, Term::Op(op), operands)
     }
 
+    /// A lane for each lane that is known while compiling, and often in its own quad.
+    fn pattern_of_lanes(&mut self) -> Expr {
+        (0..self.dice.between(1, 3)).fold(Expr::builtin(Builtin::LaneId), |lanes, _| {
+            let bits = self.dice.pick(&[1, 2, 3, 3, 4, 9]);
+            match self.dice.pick(&["xor", "xor", "or", "and", "add"]) {
+                "and" => lanes.with("and", !bits),
+                name => lanes.with(name, bits),
+            }
+        })
+    }
+
     /// Mixes two values of one type, losing little of either.
     pub(super) fn combined(&mut self, x: Expr, y: Expr) -> Expr {
         let names: &[&str] = match x.ty {
@@ -184,7 +195,12 @@ impl Generator {
             (Type::Word, 0) => Expr::builtin(Builtin::FirstActiveLane),
             (Type::Word, 1 | 2) => Expr::new(ty, Term::Ballot, [operand(self, Type::Mask)]),
             (Type::Mask, _) | (_, 3 | 4) => {
-                Expr::new(ty, Term::Shuffle, [operand(self, ty), self.constant_or_expr(Type::Word, shape)])
+                let lane = if shape == Shape::Varying && self.dice.percent(40) {
+                    self.pattern_of_lanes()
+                } else {
+                    self.constant_or_expr(Type::Word, shape)
+                };
+                Expr::new(ty, Term::Shuffle, [operand(self, ty), lane])
             }
             _ => {
                 let x = operand(self, ty);

@@ -2,7 +2,7 @@
 
 use super::{Generator, Shape};
 use crate::ops::Type;
-use crate::random::tree::{Action, Expr, Name, Statement};
+use crate::random::tree::{Action, Builtin, Expr, Name, Statement};
 
 impl Generator {
     fn control_shape(&mut self) -> Shape {
@@ -43,7 +43,7 @@ impl Generator {
         self.labelled(Action::Block, |this, _| fill(this));
     }
 
-    fn labelled(&mut self, action: fn(Name) -> Action, fill: impl FnOnce(&mut Self, Name)) {
+    pub(super) fn labelled(&mut self, action: fn(Name) -> Action, fill: impl FnOnce(&mut Self, Name)) {
         let label = self.new_name();
         self.labels.push(label);
         let body = self.region(|this| fill(this, label));
@@ -108,8 +108,21 @@ impl Generator {
         }
     }
 
+    /// A nest of loops that wait on their own results, which makes interleaving the whole program worth while.
+    pub(super) fn latency(&mut self) {
+        let x = self.declare(Expr::builtin(Builtin::LaneId), Shape::Varying);
+        let square = |this: &mut Self| {
+            for _ in 0..6 {
+                this.emit(Action::Set(x.name), [Expr::op("mul", [x.read(), x.read()]).with("add", 3)]);
+            }
+        };
+        let was_coherent = std::mem::replace(&mut self.is_coherent, true);
+        self.loop_(|this| this.loop_(square));
+        self.is_coherent = was_coherent;
+    }
+
     /// A conditional break, or an unconditional one inside an `if`.
-    fn leave_if(&mut self, label: Name, condition: Expr) {
+    pub(super) fn leave_if(&mut self, label: Name, condition: Expr) {
         if self.dice.percent(70) {
             return self.emit(Action::BreakIf(label), [condition]);
         }
@@ -121,6 +134,34 @@ impl Generator {
             action: Action::If,
             operands: vec![condition],
             bodies: vec![vec![then]],
+        });
+    }
+
+    /// Sets a variable by a chain of comparisons, which now and then has a link that no table can stand for.
+    pub(super) fn switch_of_constants(&mut self) {
+        let (shape, lowest) = (self.control_shape(), self.dice.pick(&[0u32, 0, 3, !2, 0x7FFF_FFFC]));
+        let selector = self.leaf(Type::Word, shape).with("and", 15).with("add", lowest).with("sub", 1);
+        let (selector, default) = (self.temporary(selector), self.constant(Type::Word));
+        let result = self.declare(default, Shape::Varying);
+        self.labelled(Action::Block, |this, done| {
+            for _ in 0..this.dice.between(4, 10) {
+                let case = lowest.wrapping_add(this.dice.below(12));
+                let condition = match this.dice.below(40) {
+                    0 => this.condition(),
+                    1..=4 => selector.clone().with("sub", case).with("le", this.dice.below(3)),
+                    _ => selector.clone().with("eq", case),
+                };
+                let value = if this.dice.percent(2) { selector.clone() } else { this.constant(Type::Word) };
+                let mut body = vec![Statement::new(Action::Set(result.name), [value])];
+                if this.dice.percent(80) {
+                    body.push(Statement::new(Action::BreakIf(done), [Expr::constant(Type::Mask, 1)]));
+                }
+                this.statements.push(Statement {
+                    action: Action::If,
+                    operands: vec![condition],
+                    bodies: vec![body],
+                });
+            }
         });
     }
 

@@ -5,6 +5,7 @@
 
 mod address;
 mod declare;
+mod streams;
 
 use skvm::AtomicOp;
 
@@ -24,6 +25,8 @@ pub(super) struct Declared {
     kind: Kind,
     /// In bytes; for a varying, those of an element.
     size: u32,
+    /// Whether it can have 64-bit atomics.
+    is_aligned_to_8: bool,
     sharing: Sharing,
 }
 
@@ -55,7 +58,14 @@ enum Sharing {
         elements: u32,
     },
     /// Only this atomic, with its result unused.
-    Counters(AtomicOp),
+    Counters {
+        op: AtomicOp,
+        are_64_bits: bool,
+    },
+    /// Any atomics that store, whose results show their order.
+    Tickets,
+    /// Only loads and stores that subgroups do in order.
+    InOrder,
 }
 
 impl Declared {
@@ -64,7 +74,8 @@ impl Declared {
     }
 
     fn is_readable(&self) -> bool {
-        self.kind != Kind::Table && !matches!(self.sharing, Sharing::Counters(_))
+        self.kind != Kind::Table
+            && !matches!(self.sharing, Sharing::Counters { .. } | Sharing::Tickets | Sharing::InOrder)
     }
 
     fn is_writable(&self) -> bool {
@@ -85,9 +96,17 @@ impl Generator {
             self.dice.pick(&[(0, 1), (0, 1), (0, 1), (!4, 1), (1, 2), (0, 3), (self.lanes, !0)]);
         let choices = [
             (3, Sharing::ReadOnly),
+            (self.mix.atomics.min(4), Sharing::Tickets),
+            (self.mix.atomics.min(3), Sharing::InOrder),
             (5, Sharing::PerLane { stride, base, step }),
             (3, Sharing::PerSubgroup { stride, elements: self.dice.pick(&[1, 4, 8, 11, 16]) }),
-            (self.mix.atomics.min(4), Sharing::Counters(self.dice.pick(&COMMUTATIVE_OPS))),
+            (
+                self.mix.atomics.min(4),
+                Sharing::Counters {
+                    op: self.dice.pick(&COMMUTATIVE_OPS),
+                    are_64_bits: self.dice.percent(50),
+                },
+            ),
         ];
         self.dice.weighted(&choices)
     }
@@ -197,24 +216,71 @@ impl Generator {
         let any_op =
             [None, Some(AtomicOp::Load), Some(AtomicOp::Exchange), Some(self.dice.pick(&COMMUTATIVE_OPS))];
         let (op, has_result) = match memory.sharing {
-            Sharing::Counters(op) => (Some(op), false),
+            Sharing::Counters { op, .. } => (Some(op), false),
             Sharing::ReadOnly => (Some(AtomicOp::Load), true),
+            Sharing::Tickets => (any_op[self.dice.between(2, 3) as usize], self.dice.percent(70)),
+            Sharing::InOrder => return self.update_in_order(memory),
             _ => (any_op[self.dice.below(6).min(3) as usize], self.dice.percent(70)),
         };
         let (shape, value_shape) = (self.index_shape(), self.shape());
         let address = self.address(memory, shape, 2, true);
-        let (access, index) = (self.fields(&address)[0], address.index.expect("it is no varying"));
-        let mut operands = vec![self.constant_or_expr(Type::Word, value_shape)];
+        let access = self.fields(&address)[0];
+        let access = self.perhaps_64_bits(memory, access);
+        let index = address.index.expect("it is no varying");
+        let words = 0..access.width / 4;
+        let mut operands: Vec<_> =
+            words.clone().map(|_| self.constant_or_expr(Type::Word, value_shape)).collect();
         if op.is_none() {
-            let current = Expr::new(Type::Word, Term::Load(access), [index.clone()]);
-            operands.push(if self.dice.percent(70) { current } else { self.leaf(Type::Word, value_shape) });
+            for word in words {
+                let field = Access { offset: access.offset + 4 * word, width: 4, ..access };
+                let current = Expr::new(Type::Word, Term::Load(field), [index.clone()]);
+                operands.push(if self.dice.percent(70) {
+                    current
+                } else {
+                    self.leaf(Type::Word, value_shape)
+                });
+            }
         }
         operands.push(index);
-        let result = has_result.then(|| self.new_name());
+        let result = has_result.then(|| [self.new_name(), self.new_name()]);
         self.emit(Action::Atomic { op, access, result }, operands);
-        if let Some(name) = result {
+        for name in result.into_iter().flatten().take(access.width as usize / 4) {
             self.bind(name, Type::Word, Shape::Varying, false);
         }
+    }
+
+    /// Loads a word that other subgroups change too, and stores a function of it whose order matters.
+    fn update_in_order(&mut self, memory: Declared) {
+        let access = Access { memory: memory.name, stride: 4, offset: 0, width: 4 };
+        let index = self.leaf(Type::Word, Shape::Varying).with("and", 7);
+        let addend = self.leaf(Type::Word, Shape::Varying);
+        let (index, addend) = (self.temporary(index), self.temporary(addend));
+        let old = Expr::new(Type::Word, Term::Load(access), [index.clone()]);
+        let store =
+            Statement::new(Action::Store(access), [Expr::op("add", [old.with("mul", 31), addend]), index]);
+        self.statements.push(Statement {
+            action: Action::InOrder,
+            operands: Vec::new(),
+            bodies: vec![vec![store]],
+        });
+    }
+
+    /// Sometimes widens an atomic's access, where the memory's alignment and its sharing rule allow that.
+    fn perhaps_64_bits(&mut self, memory: Declared, access: Access) -> Access {
+        let widens = match memory.sharing {
+            Sharing::Counters { are_64_bits, .. } => are_64_bits,
+            Sharing::PerLane { stride, .. } | Sharing::PerSubgroup { stride, .. } if stride % 8 != 0 => false,
+            _ => self.dice.percent(50),
+        };
+        if !widens || !memory.is_aligned_to_8 {
+            return access;
+        }
+        // Workgroup memory needs only a word's alignment, so there neighbouring lanes' integers can overlap.
+        if memory.kind == Kind::Workgroup && memory.sharing == Sharing::Free {
+            return Access { width: 8, ..access };
+        }
+        let stride = if access.stride == 4 { 8 } else { access.stride & !7 };
+        Access { stride, offset: access.offset & !7, width: 8, ..access }
     }
 
     pub(super) fn visit_table(&mut self) {

@@ -3,26 +3,15 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use skvm::AtomicOp;
-
 use crate::random::tree::{Case, Memory, Name, Run};
 
-/// How a byte is touched. Subgroups can share it if they all read it, or all combine into it the same way.
+/// How a byte is touched. Subgroups can share it if they all read it, or all use it in a way that has an order.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Use {
     Read,
-    Commutative(AtomicOp),
+    Atomic,
+    InOrder,
     Exclusive,
-}
-
-impl Use {
-    pub fn of_atomic(op: Option<AtomicOp>, is_result_used: bool) -> Self {
-        match op {
-            Some(AtomicOp::Load) => Use::Read,
-            Some(op) if op != AtomicOp::Exchange && !is_result_used => Use::Commutative(op),
-            _ => Use::Exclusive,
-        }
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -86,8 +75,8 @@ impl SharedMemory {
         range: Range<usize>,
         subgroup: u32,
         usage: Use,
-        change: impl Fn(u32) -> u32,
-    ) -> u32 {
+        change: impl Fn(u64) -> u64,
+    ) -> u64 {
         for history in &mut self.histories[range.clone()] {
             let history = history.get_or_insert(History { subgroup: Some(subgroup), usage });
             history.subgroup = history.subgroup.filter(|&earlier| earlier == subgroup);
@@ -95,7 +84,7 @@ impl SharedMemory {
             self.has_raced |= history.subgroup.is_none() && history.usage == Use::Exclusive;
         }
         let bytes = &mut self.bytes[range];
-        let old = bytes.iter().rev().fold(0, |number, &byte| number << 8 | u32::from(byte));
+        let old = bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte));
         bytes.copy_from_slice(&change(old).to_le_bytes()[..bytes.len()]);
         old
     }

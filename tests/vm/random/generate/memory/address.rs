@@ -40,7 +40,11 @@ impl Generator {
                     0..stride,
                 )
             }
-            Sharing::Free | Sharing::ReadOnly | Sharing::Counters(_) => {
+            Sharing::Free
+            | Sharing::ReadOnly
+            | Sharing::Counters { .. }
+            | Sharing::Tickets
+            | Sharing::InOrder => {
                 let (stride, start) = self.stride_and_offset(memory.size, is_aligned);
                 let index = self.index(memory.size / stride.max(1), shape, depth);
                 (Some(index), stride, start..start + stride.clamp(4, 24) + self.dice.pick(&[0, 0, 0, 8]))
@@ -83,6 +87,9 @@ impl Generator {
             5 => raw.with("and", (last + 1).next_power_of_two() - 1),
             _ => raw,
         };
+        if self.dice.percent(10) {
+            return Expr::op("add", [limited, self.small_uniform()]);
+        }
         limited.with("add", self.dice.pick(&[0, 0, 0, 0, 0, 0, 1, 2, !0]))
     }
 

@@ -59,14 +59,15 @@ impl Generator {
         self.add(Memory::Varying { start, element_size }, Kind::Varying, element_size);
     }
 
-    fn declare_uniforms(&mut self, size: u32) {
+    pub(super) fn declare_uniforms(&mut self, size: u32) {
         let (range, min_size) = (self.allocate(size, false), self.dice.pick(&[0, size / 2, size, size]));
         self.add(Memory::Uniforms { range, min_size }, Kind::Immutable, size);
     }
 
     fn add(&mut self, memory: Memory, kind: Kind, size: u32) {
         let name = self.new_name();
-        let mut declared = Declared { name, kind, size, sharing: Sharing::Free };
+        let is_aligned_to_8 = memory.ranges(self.lanes).iter().all(|range| range.start % 8 == 0);
+        let mut declared = Declared { name, kind, size, is_aligned_to_8, sharing: Sharing::Free };
         declared.sharing = self.sharing_for(declared);
         self.case.memories.push((name, memory));
         self.memories.push(declared);

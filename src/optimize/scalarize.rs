@@ -1,0 +1,73 @@
+//! Scalarization: finds which values are live, and which affine values to compute as one scalar for the subgroup.
+//!
+//! An address or a branch condition must end up in a general register, so the integer arithmetic behind one is
+//! done there, on lane 0's values. Other arithmetic stays in vectors even if it is uniform, which saves moving
+//! values between the two register files. The analysis propagates *demand* backwards from the effects.
+//!
+//! Requires: what `simplify` leaves, with its shapes. It changes nothing.
+
+use super::shapes::Shapes;
+use super::shapes::addressing::addressing;
+use crate::ir::{Addressing, Code, Flow, Logical, Op, Signature, Table, Val};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Demand {
+    Dead,
+    Vector,
+    /// Its shape is affine, and its base is computed as a scalar.
+    Scalar,
+}
+
+pub(super) fn analyze(code: &Code, signature: &Signature, shapes: &Shapes) -> Table<Val, Demand> {
+    let mut demand = Table::filled(code.len(), Demand::Dead);
+    // One backward sweep reaches every operand but a phi's input on a back edge. Those go on this worklist.
+    let mut revisit = Vec::new();
+    for (position, instruction) in code.iter().rev() {
+        if instruction.op.effect().is_observable() {
+            demand[position] = demand[position].max(Demand::Vector);
+        }
+        if demand[position] != Demand::Dead {
+            revisit.push(position);
+        }
+        while let Some(user) = revisit.pop() {
+            let is_scalar = demand[user] == Demand::Scalar;
+            let scalar_first = is_scalar || wants_scalar_first(code, signature, shapes, user);
+            for (index, operand) in code[user].operands().chain(code.inputs(user).iter().copied()).enumerate()
+            {
+                let wants_scalar = if index == 0 { scalar_first } else { is_scalar };
+                let wanted = if wants_scalar && can_be_scalar(code[operand].op) {
+                    Demand::Scalar
+                } else {
+                    Demand::Vector
+                };
+                if wanted > demand[operand] {
+                    demand[operand] = wanted;
+                    if operand >= position {
+                        revisit.push(operand);
+                    }
+                }
+            }
+        }
+    }
+    demand
+}
+
+fn can_be_scalar(op: Op) -> bool {
+    match op {
+        Op::Lane(_, op) => op.has_scalar_form(),
+        Op::Flow(Flow::Phi { .. }) | Op::Logical(Logical::Load(_)) => true,
+        _ => false,
+    }
+}
+
+fn wants_scalar_first(code: &Code, signature: &Signature, shapes: &Shapes, user: Val) -> bool {
+    let first = code[user].args[0];
+    match code[user].op {
+        Op::Logical(Logical::Load(access) | Logical::Store(access)) => {
+            matches!(addressing(access, shapes.values[first], signature), Addressing::Strided(_))
+        }
+        Op::Logical(Logical::SelectBuffer(_) | Logical::Greatest) => true,
+        Op::Flow(Flow::Break(..)) => !shapes.edges[user].is_partial,
+        _ => false,
+    }
+}

@@ -1,0 +1,93 @@
+//! Registers, and the other places that the allocator can put a value.
+
+use crate::ir::{Class, Val};
+
+/// A register of either class, numbered so that a set of them is one `u64`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Reg(pub u8);
+
+impl Reg {
+    pub const COUNT: usize = 64;
+    pub const FIRST_VECTOR: Reg = Reg(0);
+    pub const FIRST_SCALAR: Reg = Reg(32);
+
+    pub fn index(self) -> usize {
+        usize::from(self.0) % Reg::COUNT
+    }
+
+    pub fn bit(self) -> u64 {
+        1 << self.index()
+    }
+
+    pub fn each(mut set: u64) -> impl Iterator<Item = Reg> {
+        std::iter::from_fn(move || {
+            let lowest = (set != 0).then(|| Reg(set.trailing_zeros() as u8));
+            set &= set.wrapping_sub(1);
+            lowest
+        })
+    }
+}
+
+/// Where a value is, before spill slots have their offsets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum VirtualLoc {
+    Absent,
+    Register(Reg),
+    Const(u32),
+    /// The slot that this value is spilled to.
+    Slot(Val),
+    /// The temporary that breaks a cycle of parallel moves.
+    Spare(Class),
+}
+
+impl VirtualLoc {
+    pub fn register_bit(self) -> u64 {
+        if let VirtualLoc::Register(reg) = self { reg.bit() } else { 0 }
+    }
+
+    /// A dense number, if a move can write here.
+    pub fn index(self) -> Option<usize> {
+        match self {
+            VirtualLoc::Register(reg) => Some(reg.index()),
+            VirtualLoc::Slot(val) => Some(Reg::COUNT + val.index()),
+            VirtualLoc::Absent | VirtualLoc::Const(_) | VirtualLoc::Spare(_) => None,
+        }
+    }
+}
+
+/// What each register holds.
+#[derive(Clone, Copy)]
+pub(super) struct Registers {
+    pub occupied: u64,
+    values: [Val; Reg::COUNT],
+}
+
+impl Registers {
+    pub const EMPTY: Self = Registers { occupied: 0, values: [Val::NONE; Reg::COUNT] };
+
+    pub fn iter(&self) -> impl Iterator<Item = (Reg, Val)> {
+        Reg::each(self.occupied).map(|reg| (reg, self.values[reg.index()]))
+    }
+
+    pub fn put(&mut self, reg: Reg, val: Val) {
+        self.occupied |= reg.bit();
+        self.values[reg.index()] = val;
+    }
+
+    /// The value in an occupied register.
+    pub fn get(&self, reg: Reg) -> Val {
+        self.values[reg.index()]
+    }
+
+    pub fn is_free(&self, reg: Reg) -> bool {
+        self.occupied & reg.bit() == 0
+    }
+
+    pub fn holds(&self, reg: Reg, val: Val) -> bool {
+        !self.is_free(reg) && self.values[reg.index()] == val
+    }
+
+    pub fn find(&self, val: Val) -> Option<Reg> {
+        self.iter().find(|&(_, held)| held == val).map(|(reg, _)| reg)
+    }
+}

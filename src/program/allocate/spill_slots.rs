@@ -1,0 +1,209 @@
+//! Finishes an allocation: assigns spill slots, inserts the spills, and splits the critical edges that need moves.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::location::{Reg, VirtualLoc};
+use super::parallel_moves::Move;
+use super::short_loops;
+use crate::backend::layout::{Barriers, CELL, ScratchLayout};
+use crate::backend::plan::{Action, Loc, Plan, RegisterFile, Step};
+use crate::ir::{Class, Code, Label, MAX_OPERANDS, Machine, SUBGROUP_SIZE, Table, Test, Val};
+use crate::optimize::{Optimized, OptimizedInstruction};
+use crate::program::options::CompileError;
+
+/// The steps that the walk produces. They have no spills yet, since a value may be evicted long after it is defined.
+pub(super) struct Allocation {
+    pub steps: Vec<Step<VirtualLoc>>,
+    /// The moves that an edge needs, with the index of the `Jump` that takes it.
+    pub edge_moves: Vec<(usize, Vec<Move>)>,
+    values: Table<Val, Value>,
+    spilled: Vec<Val>,
+}
+
+#[derive(Clone, Copy)]
+struct Value {
+    is_spilled: bool,
+    /// The value whose slot it uses: itself, or the phi that it is the next value of.
+    slot_owner: Val,
+    /// The register that it is computed in, and the index of the next step, which is where its spill goes.
+    definition: Option<(Reg, u32)>,
+    /// The positions between which its slot is written. A phi's is written on its edges, outside its live range.
+    first_write: Val,
+    last_write: Val,
+}
+
+impl Allocation {
+    pub fn new(code: &Code<OptimizedInstruction>) -> Self {
+        let value = |val| Value {
+            is_spilled: false,
+            slot_owner: val,
+            definition: None,
+            first_write: val,
+            last_write: val,
+        };
+        let values = code.instructions.ids().map(value).collect();
+        Allocation {
+            steps: Vec::with_capacity(code.len() + code.len() / 2 + 8),
+            edge_moves: Vec::new(),
+            values,
+            spilled: Vec::new(),
+        }
+    }
+
+    pub fn push(&mut self, action: Action, result: VirtualLoc, operands: &[VirtualLoc]) {
+        let args = std::array::from_fn(|i| operands.get(i).copied().unwrap_or(VirtualLoc::Absent));
+        self.steps.push(Step { action, result, args });
+    }
+
+    pub fn slot(&mut self, val: Val) -> VirtualLoc {
+        if !std::mem::replace(&mut self.values[val].is_spilled, true) {
+            self.spilled.push(val);
+        }
+        VirtualLoc::Slot(self.values[val].slot_owner)
+    }
+
+    pub fn is_spilled(&self, val: Val) -> bool {
+        self.values[val].is_spilled
+    }
+
+    pub fn spilled_to(&self, val: Val) -> Option<VirtualLoc> {
+        self.is_spilled(val).then(|| VirtualLoc::Slot(self.values[val].slot_owner))
+    }
+
+    /// Makes `val`, which isn't defined yet, use the slot of `phi` if it is spilled.
+    pub fn share_slot(&mut self, val: Val, phi: Val) {
+        self.slot(phi);
+        self.values[val].slot_owner = phi;
+    }
+
+    pub fn note_definition(&mut self, val: Val, register: Option<Reg>) {
+        self.values[val].definition = register.map(|reg| (reg, self.steps.len() as u32));
+    }
+
+    pub fn note_writes(&mut self, phis: impl Iterator<Item = Val>, first: Val, last: Val) {
+        for phi in phis {
+            self.values[phi].first_write = first;
+            self.values[phi].last_write = last;
+        }
+    }
+}
+
+pub(super) fn finish(
+    mut allocation: Allocation,
+    last_use: &Table<Val, Val>,
+    optimized: Optimized,
+    file: &RegisterFile,
+) -> Result<Plan, CompileError> {
+    let Optimized { code, signature, loop_start, trips, .. } = optimized;
+    allocation
+        .spilled
+        .sort_unstable_by_key(|&val| (val >= loop_start, allocation.values[val].first_write, val));
+    let (hoisted, local) =
+        allocation.spilled.split_at(allocation.spilled.partition_point(|&val| val < loop_start));
+    let mut slots = Table::filled(if allocation.spilled.is_empty() { 0 } else { code.len() }, 0);
+    let [shared_count, frame_count] =
+        [hoisted, local].map(|spilled| share_slots(spilled, &allocation, last_use, &mut slots));
+    let has_barriers = allocation.steps.iter().any(|step| step.action == Action::Machine(Machine::Barrier));
+    let barriers =
+        Barriers { lanes_per_frame: SUBGROUP_SIZE * trips.copies, are_shared: trips.share_barriers };
+    let layout = ScratchLayout::new(&signature, shared_count, frame_count, has_barriers.then_some(barriers))
+        .map_err(|bytes| CompileError::TooLarge { bytes, limit: ScratchLayout::LIMIT })?;
+
+    let locate = |location: VirtualLoc| match location {
+        VirtualLoc::Absent => Loc::Absent,
+        VirtualLoc::Register(reg) if reg.0 < Reg::FIRST_SCALAR.0 => Loc::Vector(reg.0),
+        VirtualLoc::Register(reg) => Loc::Scalar(reg.0 - Reg::FIRST_SCALAR.0),
+        VirtualLoc::Const(bits) => Loc::Const(bits),
+        VirtualLoc::Slot(val) if val < loop_start => {
+            Loc::Shared(layout.shared_slots.start + CELL * slots[val])
+        }
+        VirtualLoc::Slot(val) => Loc::Frame(layout.frame_slots.start + CELL * slots[val]),
+        VirtualLoc::Spare(Class::Vector) => {
+            file.spare_vector.map_or(Loc::Shared(layout.staging), Loc::Vector)
+        }
+        VirtualLoc::Spare(Class::Scalar) => Loc::Shared(layout.staging),
+    };
+    let mut label_count = code.label_count;
+    let mut insertions = spill_stores(&allocation, &code);
+    place_edge_moves(&mut allocation, &mut insertions, &mut label_count);
+    insert_moves(&mut allocation.steps, insertions);
+    // `VirtualLoc` and `Loc` have the same size, so collecting reuses the list's memory.
+    let locate_step = |Step { action, result, args }: Step<VirtualLoc>| {
+        let mut located = Step { action, result: locate(result), args: [Loc::Absent; MAX_OPERANDS] };
+        // Only memory accesses have more than three.
+        let count = if matches!(action, Action::Machine(_)) { MAX_OPERANDS } else { 3 };
+        located.args.iter_mut().zip(&args[..count]).for_each(|(loc, &location)| *loc = locate(location));
+        located
+    };
+    let steps = allocation.steps.into_iter().map(locate_step).collect();
+    let short_loops = short_loops::find(&code);
+    Ok(Plan { steps, label_count, signature, layout, subgroups_per_trip: trips.subgroups, short_loops })
+}
+
+/// Numbers the slots of `spilled`, which is sorted by first write, and returns how many there are. Values whose
+/// ranges don't overlap share a slot.
+fn share_slots(
+    spilled: &[Val],
+    allocation: &Allocation,
+    last_use: &Table<Val, Val>,
+    slots: &mut Table<Val, u32>,
+) -> u32 {
+    let mut by_expiry: BinaryHeap<Reverse<(Val, u32)>> = BinaryHeap::new();
+    for &val in spilled.iter().filter(|&&val| allocation.values[val].slot_owner == val) {
+        let Value { first_write, last_write, .. } = allocation.values[val];
+        let has_expired = by_expiry.peek().is_some_and(|&Reverse((expiry, _))| expiry < first_write);
+        let reused = if has_expired { by_expiry.pop() } else { None };
+        slots[val] = reused.map_or(by_expiry.len() as u32, |Reverse((_, slot))| slot);
+        by_expiry.push(Reverse((last_use[val].max(last_write), slots[val])));
+    }
+    by_expiry.len() as u32
+}
+
+/// A move, and the index of the step that it goes before.
+type Insertion = (usize, Move);
+
+/// Each spilled value is stored right after the step that makes it.
+fn spill_stores(allocation: &Allocation, code: &Code<OptimizedInstruction>) -> Vec<Insertion> {
+    let store = |&val: &Val| {
+        let (reg, next_step) = allocation.values[val].definition?;
+        let class = code[val].op.class().unwrap_or(Class::Vector);
+        Some((
+            next_step as usize,
+            Move { class, to: allocation.spilled_to(val)?, from: VirtualLoc::Register(reg) },
+        ))
+    };
+    allocation.spilled.iter().filter_map(store).collect()
+}
+
+/// An edge's moves go before its jump if that is unconditional. Otherwise it is a critical edge, which is split:
+/// the jump goes to a new block after the lane loop, which has the moves and then jumps to the real target.
+fn place_edge_moves(allocation: &mut Allocation, insertions: &mut Vec<Insertion>, label_count: &mut usize) {
+    for (jump, moves) in std::mem::take(&mut allocation.edge_moves) {
+        let Action::Jump(label, test) = allocation.steps[jump].action else {
+            unreachable!("an edge is a jump")
+        };
+        if test == Test::Always {
+            insertions.extend(moves.into_iter().map(|step| (jump, step)));
+            continue;
+        }
+        let split_edge = Label::new(*label_count);
+        *label_count += 1;
+        allocation.steps[jump].action = Action::Jump(split_edge, test);
+        allocation.push(Action::Label(split_edge), VirtualLoc::Absent, &[]);
+        allocation.steps.extend(moves.into_iter().map(Move::step));
+        allocation.push(Action::Jump(label, Test::Always), VirtualLoc::Absent, &[]);
+    }
+}
+
+/// Inserts the moves in place, from the back, so that each step is copied once. Those before one step keep their order.
+fn insert_moves(steps: &mut Vec<Step<VirtualLoc>>, mut insertions: Vec<Insertion>) {
+    insertions.sort_by_key(|&(before, _)| before);
+    let mut unmoved = steps.len();
+    steps.extend(insertions.iter().map(|(_, step)| step.step()));
+    for (earlier, &(before, step)) in insertions.iter().enumerate().rev() {
+        steps.copy_within(before..unmoved, before + earlier + 1);
+        steps[before + earlier] = step.step();
+        unmoved = before;
+    }
+}
