@@ -1,7 +1,7 @@
-//! Vulkan's blend equations.
+//! Vulkan's blend equations and logic ops.
 
-use skvm::F32;
-use skvm::pixel::Color;
+use skvm::pixel::{Color, Format, Numeric};
+use skvm::{F32, U32};
 
 /// What a colour is multiplied by. The source is the shader's output, and the destination the attachment's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -13,37 +13,37 @@ pub enum BlendFactor {
     One,
     /// The source's colour.
     SrcColor,
-    /// One less the source's colour.
+    /// One minus the source's colour.
     OneMinusSrcColor,
     /// The destination's colour.
     DstColor,
-    /// One less the destination's colour.
+    /// One minus the destination's colour.
     OneMinusDstColor,
     /// The source's alpha.
     SrcAlpha,
-    /// One less the source's alpha.
+    /// One minus the source's alpha.
     OneMinusSrcAlpha,
     /// The destination's alpha.
     DstAlpha,
-    /// One less the destination's alpha.
+    /// One minus the destination's alpha.
     OneMinusDstAlpha,
     /// The [constant](crate::Draw::blend_constant)'s colour.
     ConstantColor,
-    /// One less the [constant](crate::Draw::blend_constant)'s colour.
+    /// One minus the [constant](crate::Draw::blend_constant)'s colour.
     OneMinusConstantColor,
     /// The [constant](crate::Draw::blend_constant)'s alpha.
     ConstantAlpha,
-    /// One less the [constant](crate::Draw::blend_constant)'s alpha.
+    /// One minus the [constant](crate::Draw::blend_constant)'s alpha.
     OneMinusConstantAlpha,
-    /// The lesser of the source's alpha and one less the destination's; for alpha itself, one.
+    /// The lesser of the source's alpha and one minus the destination's; for alpha itself, one.
     SrcAlphaSaturate,
     /// The colour of the second source: the shader's output with `Index` 1.
     Src1Color,
-    /// One less the second source's colour.
+    /// One minus the second source's colour.
     OneMinusSrc1Color,
     /// The second source's alpha.
     Src1Alpha,
-    /// One less the second source's alpha.
+    /// One minus the second source's alpha.
     OneMinusSrc1Alpha,
 }
 
@@ -78,8 +78,9 @@ struct Equation {
     destination: BlendFactor,
 }
 
-/// The colours that an equation can name.
+/// The colours that an equation can name, already clamped to the range of the attachment's format.
 pub(crate) struct Operands<'b> {
+    pub format: Format,
     pub source: Color<'b>,
     /// The shader's output with index 1.
     pub second_source: Color<'b>,
@@ -142,28 +143,98 @@ impl Equation {
 
 impl BlendFactor {
     fn value<'b>(self, operands: &Operands<'b>, channel: usize) -> F32<'b> {
-        let Operands { source, second_source, destination, constant } = *operands;
+        let Operands { source, second_source, destination, constant, format } = *operands;
+        // Vulkan clamps factors to the range of a normalized format. The operands are in that range, so a factor
+        // can leave it only as one minus a negative value.
+        let one_minus =
+            |x: F32<'b>| if format.numeric() == Numeric::Snorm { (1.0 - x).min(1.0) } else { 1.0 - x };
         let own = |color: Color<'b>| color.to_array()[channel];
         match self {
             BlendFactor::Zero => source.a.builder().f32(0.0),
             BlendFactor::SrcAlphaSaturate if channel < 3 => source.a.min(1.0 - destination.a),
             BlendFactor::One | BlendFactor::SrcAlphaSaturate => source.a.builder().f32(1.0),
             BlendFactor::SrcColor => own(source),
-            BlendFactor::OneMinusSrcColor => 1.0 - own(source),
+            BlendFactor::OneMinusSrcColor => one_minus(own(source)),
             BlendFactor::DstColor => own(destination),
-            BlendFactor::OneMinusDstColor => 1.0 - own(destination),
+            BlendFactor::OneMinusDstColor => one_minus(own(destination)),
             BlendFactor::SrcAlpha => source.a,
-            BlendFactor::OneMinusSrcAlpha => 1.0 - source.a,
+            BlendFactor::OneMinusSrcAlpha => one_minus(source.a),
             BlendFactor::DstAlpha => destination.a,
-            BlendFactor::OneMinusDstAlpha => 1.0 - destination.a,
+            BlendFactor::OneMinusDstAlpha => one_minus(destination.a),
             BlendFactor::ConstantColor => own(constant),
-            BlendFactor::OneMinusConstantColor => 1.0 - own(constant),
+            BlendFactor::OneMinusConstantColor => one_minus(own(constant)),
             BlendFactor::ConstantAlpha => constant.a,
-            BlendFactor::OneMinusConstantAlpha => 1.0 - constant.a,
+            BlendFactor::OneMinusConstantAlpha => one_minus(constant.a),
             BlendFactor::Src1Color => own(second_source),
-            BlendFactor::OneMinusSrc1Color => 1.0 - own(second_source),
+            BlendFactor::OneMinusSrc1Color => one_minus(own(second_source)),
             BlendFactor::Src1Alpha => second_source.a,
-            BlendFactor::OneMinusSrc1Alpha => 1.0 - second_source.a,
+            BlendFactor::OneMinusSrc1Alpha => one_minus(second_source.a),
+        }
+    }
+}
+
+/// How the bits of the shader's colour, `s`, are combined with the bits in the attachment, `d`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum LogicOp {
+    /// `0`
+    Clear,
+    /// `s & d`
+    And,
+    /// `s & !d`
+    AndReverse,
+    /// `s`
+    Copy,
+    /// `!s & d`
+    AndInverted,
+    /// `d`
+    NoOp,
+    /// `s ^ d`
+    Xor,
+    /// `s | d`
+    Or,
+    /// `!(s | d)`
+    Nor,
+    /// `!(s ^ d)`
+    Equivalent,
+    /// `!d`
+    Invert,
+    /// `s | !d`
+    OrReverse,
+    /// `!s`
+    CopyInverted,
+    /// `!s | d`
+    OrInverted,
+    /// `!(s & d)`
+    Nand,
+    /// `!0`
+    Set,
+}
+
+impl LogicOp {
+    /// Whether logic ops apply to a format: they do to integers, and to normalized integers other than sRGB.
+    pub(crate) fn applies_to(format: Format) -> bool {
+        format.is_integer() || matches!(format.numeric(), Numeric::Unorm | Numeric::Snorm)
+    }
+
+    pub(crate) fn apply<'b>(self, s: U32<'b>, d: U32<'b>) -> U32<'b> {
+        match self {
+            LogicOp::Clear => s.builder().u32(0),
+            LogicOp::And => s & d,
+            LogicOp::AndReverse => s & !d,
+            LogicOp::Copy => s,
+            LogicOp::AndInverted => !s & d,
+            LogicOp::NoOp => d,
+            LogicOp::Xor => s ^ d,
+            LogicOp::Or => s | d,
+            LogicOp::Nor => !(s | d),
+            LogicOp::Equivalent => !(s ^ d),
+            LogicOp::Invert => !d,
+            LogicOp::OrReverse => s | !d,
+            LogicOp::CopyInverted => !s,
+            LogicOp::OrInverted => !s | d,
+            LogicOp::Nand => !(s & d),
+            LogicOp::Set => s.builder().u32(!0),
         }
     }
 }

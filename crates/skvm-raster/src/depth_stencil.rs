@@ -1,10 +1,9 @@
-//! The stencil and depth tests, and depth bias.
+//! The state of the stencil test, and depth bias.
 
-use skvm::pixel::{Component, Format, Numeric, Packed};
-use skvm::{F32, Mask, U32};
-
-use crate::CompareOp;
-use crate::pipeline::State;
+use bytemuck::{Pod, Zeroable};
+use skvm::image::CompareOp;
+use skvm::pixel::{Component, Format, Numeric};
+use skvm::{Mask, U32};
 
 /// What becomes of a stencil value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,11 +32,19 @@ pub enum StencilOp {
 #[must_use]
 pub struct Stencil {
     compare: CompareOp,
-    pass: StencilOp,
-    fail: StencilOp,
-    depth_fail: StencilOp,
-    compare_mask: u8,
-    write_mask: u8,
+    pub(crate) pass: StencilOp,
+    pub(crate) fail: StencilOp,
+    pub(crate) depth_fail: StencilOp,
+    pub(crate) compare_mask: u8,
+    pub(crate) write_mask: u8,
+}
+
+/// The values that the stencil test of one face uses, which are constants or uniforms.
+#[derive(Clone, Copy)]
+pub(crate) struct StencilValues<'b> {
+    pub reference: U32<'b>,
+    pub compare_mask: U32<'b>,
+    pub write_mask: U32<'b>,
 }
 
 impl Stencil {
@@ -73,16 +80,21 @@ impl Stencil {
     }
 
     /// Whether the test passes, and the value that it leaves.
-    fn apply<'b>(self, old: U32<'b>, reference: U32<'b>, passes_depth: Mask<'b>) -> (Mask<'b>, U32<'b>) {
-        let compare_mask = u32::from(self.compare_mask);
+    pub(crate) fn apply<'b>(
+        self,
+        old: U32<'b>,
+        values: StencilValues<'b>,
+        passes_depth: Mask<'b>,
+    ) -> (Mask<'b>, U32<'b>) {
+        let StencilValues { reference, compare_mask, write_mask } = values;
         let passes = self.compare.test_u32(reference & compare_mask, old & compare_mask);
         let [pass, depth_fail, fail] =
             [self.pass, self.depth_fail, self.fail].map(|op| op.apply(old, reference));
         let new = passes.select(passes_depth.select(pass, depth_fail), fail);
-        (passes, old.builder().u32(self.write_mask.into()).select_bits(new, old))
+        (passes, write_mask.select_bits(new, old))
     }
 
-    fn writes_with(self, op: StencilOp) -> bool {
+    pub(crate) fn writes_with(self, op: StencilOp) -> bool {
         self.write_mask != 0 && op != StencilOp::Keep
     }
 }
@@ -102,76 +114,7 @@ impl StencilOp {
     }
 }
 
-/// The tests of a pipeline that an attachment's format allows.
-#[derive(Clone, Copy)]
-pub(crate) struct Tests {
-    format: Format,
-    depth: Option<CompareOp>,
-    writes_depth: bool,
-    stencil: Option<[Stencil; 2]>,
-}
-
-/// What a sample brings to the tests.
-pub(crate) struct Candidate<'b> {
-    pub depth: F32<'b>,
-    pub is_back_facing: Mask<'b>,
-    /// For front faces, then back faces.
-    pub references: [U32<'b>; 2],
-}
-
-impl Tests {
-    pub fn new(state: &State, format: Format) -> Option<Self> {
-        let depth = state.depth_test.filter(|_| format.has(Component::Depth));
-        let stencil = state.stencil.filter(|_| format.has(Component::Stencil));
-        let writes_depth = depth.is_some() && state.depth_write;
-        (depth.is_some() || stencil.is_some()).then_some(Tests { format, depth, writes_depth, stencil })
-    }
-
-    pub fn writes(self) -> bool {
-        let mut faces = self.stencil.iter().flatten();
-        self.writes_depth || self.writes_on_failure() || faces.any(|face| face.writes_with(face.pass))
-    }
-
-    /// Whether a sample that fails still leaves a trace.
-    pub fn writes_on_failure(self) -> bool {
-        self.stencil
-            .iter()
-            .flatten()
-            .any(|face| face.writes_with(face.fail) || face.writes_with(face.depth_fail))
-    }
-
-    /// Which of the covered lanes pass, and what the attachment should hold afterwards in every lane.
-    pub fn apply<'b>(
-        self,
-        old: Packed<'b>,
-        covered: Mask<'b>,
-        candidate: &Candidate<'b>,
-    ) -> (Mask<'b>, Packed<'b>) {
-        let depth = self.format.encode([candidate.depth.as_u32(); 4]).field(Component::Depth);
-        let (mut new, old_depth) = (old, old.field(Component::Depth));
-        let mut passes = match self.depth {
-            None => covered.builder().mask(true),
-            Some(compare) if self.format.numeric() == Numeric::Float => {
-                compare.test(depth.as_f32(), old_depth.as_f32())
-            }
-            Some(compare) => compare.test_u32(depth, old_depth),
-        };
-        if let Some(faces) = self.stencil {
-            let stencil = old.field(Component::Stencil);
-            let [front, back] =
-                [0, 1].map(|face| faces[face].apply(stencil, candidate.references[face], passes));
-            passes &= candidate.is_back_facing.select(back.0, front.0);
-            let changed = candidate.is_back_facing.select(back.1, front.1);
-            new = new.with_field(Component::Stencil, covered.select(changed, stencil));
-        }
-        passes &= covered;
-        if self.writes_depth {
-            new = new.with_field(Component::Depth, passes.select(depth, old_depth));
-        }
-        (passes, new)
-    }
-}
-
+/// Vulkan's depth bias, which OpenGL calls polygon offset.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct DepthBias {
     pub constant: f32,
@@ -179,20 +122,42 @@ pub(crate) struct DepthBias {
     pub clamp: f32,
 }
 
+/// A depth bias for one format.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct BiasTerms {
+    pub constant: f32,
+    pub slope: f32,
+    /// The unit of `constant`. It is zero for a float format, whose unit is an ulp of a polygon's greatest depth.
+    pub fixed_unit: f32,
+    /// The least and the greatest bias.
+    pub limits: [f32; 2],
+}
+
+/// The bits of a float's exponent.
+pub(crate) const EXPONENT: u32 = f32::INFINITY.to_bits();
+
 impl DepthBias {
-    /// What is added to the depth of a polygon with this steepest slope, and this greatest depth.
-    pub fn evaluate(self, slope: f32, farthest: f32, format: Format) -> f32 {
-        const EXPONENT: u32 = f32::INFINITY.to_bits();
-        let resolution = match format.channel(Component::Depth) {
+    pub fn terms(self, format: Format) -> BiasTerms {
+        let fixed_unit = match format.channel(Component::Depth) {
             // Two steps, because one can be lost when a depth is rounded to a float and then to the format.
             Some(depth) if depth.numeric() == Numeric::Unorm => 2.0 / (1u32 << depth.bits()) as f32,
-            _ => f32::from_bits(farthest.to_bits() & EXPONENT) * f32::EPSILON,
+            _ => 0.0,
         };
-        let bias = self.slope * slope + self.constant * resolution;
-        match self.clamp {
-            limit if limit > 0.0 => bias.min(limit),
-            limit if limit < 0.0 => bias.max(limit),
-            _ => bias,
-        }
+        let limits = match self.clamp {
+            limit if limit > 0.0 => [f32::NEG_INFINITY, limit],
+            limit if limit < 0.0 => [limit, f32::INFINITY],
+            _ => [f32::NEG_INFINITY, f32::INFINITY],
+        };
+        BiasTerms { constant: self.constant, slope: self.slope, fixed_unit, limits }
+    }
+}
+
+impl BiasTerms {
+    /// What is added to the depth of a polygon with this steepest slope, and this greatest depth.
+    pub fn evaluate(self, slope: f32, farthest: f32) -> f32 {
+        let ulp = f32::from_bits(farthest.to_bits() & EXPONENT) * f32::EPSILON;
+        let unit = if self.fixed_unit > 0.0 { self.fixed_unit } else { ulp };
+        (self.slope * slope + self.constant * unit).clamp(self.limits[0], self.limits[1])
     }
 }

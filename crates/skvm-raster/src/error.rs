@@ -3,7 +3,7 @@
 use skvm::spirv::{self, DispatchError};
 use skvm::{CompileError, EvalError};
 
-use crate::MAX_SIZE;
+use crate::grid::MAX_SIZE;
 
 /// What went wrong. Only [`Cancelled`](Error::Cancelled) and [`Eval`](Error::Eval) can leave a pass half drawn.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

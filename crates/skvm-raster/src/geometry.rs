@@ -1,27 +1,30 @@
 //! The first half of a pass: batches of primitives go in, and triangles sorted by tile come out.
 
 mod assemble;
+pub(crate) mod batch;
 pub(crate) mod bin;
 mod clip;
-pub(crate) mod plan;
+mod cull;
+mod line;
 mod primitive;
-pub(crate) mod shade;
-pub(crate) mod vertices;
+mod wide;
 
 use skvm::{Arg, EvalError};
 
-use crate::job::{Job, Work};
+use crate::layout::vertex::Vertices;
+use crate::prepared::{DrawState, PassState};
+use crate::state::PolygonMode;
 use assemble::Assembly;
+use batch::{Command, Span};
 use bin::{Binner, Bins};
 use clip::Clipper;
-use plan::Span;
+use cull::Culler;
 use primitive::Primitives;
-use vertices::Vertices;
 
-/// Consecutive primitives of one draw, which one thread shades and bins.
+/// Consecutive primitives of one draw, which one thread shades and bins, or else a clear.
 #[derive(Debug, Default)]
 pub(crate) struct Batch {
-    pub draw: usize,
+    pub command: Command,
     pub spans: Vec<Span>,
     pub vertices: Vertices,
     pub bins: Bins,
@@ -40,23 +43,46 @@ impl Batch {
 #[derive(Debug, Default)]
 pub(crate) struct Scratch {
     assembly: Assembly,
+    culler: Culler,
     clipper: Clipper,
     binner: Binner,
 }
 
 impl Scratch {
-    pub fn process(&mut self, batch: &mut Batch, work: &Work<'_>) -> Result<(), EvalError> {
-        let job = &work.jobs[batch.draw];
-        self.assembly.assemble(job.draw, &batch.spans);
-        self.shade_vertices(&mut batch.vertices, job, work)?;
+    pub fn process(&mut self, batch: &mut Batch, pass: &PassState<'_>) -> Result<(), EvalError> {
+        match batch.command {
+            Command::Draw(draw) => self.process_draw(batch, &pass.draws[draw], pass),
+            Command::Clear(clear) => {
+                batch.bins.touch_only(pass.grid.tiles_in(&pass.clears[clear].rect));
+                Ok(())
+            }
+        }
+    }
 
-        self.binner.start(work.grid, &mut batch.bins);
+    fn process_draw(
+        &mut self,
+        batch: &mut Batch,
+        draw: &DrawState<'_>,
+        pass: &PassState<'_>,
+    ) -> Result<(), EvalError> {
+        self.assembly.assemble(draw, &batch.spans);
+        self.shade_vertices(&mut batch.vertices, draw, pass)?;
+        if draw.source.primitives.rasterizer_discard {
+            batch.bins.touch_only([]);
+            return Ok(());
+        }
+
+        self.binner.start(pass.grid, &mut batch.bins);
         let Batch { spans, vertices, bins, .. } = batch;
-        let Scratch { assembly, clipper, binner } = self;
-        let mut primitives = Primitives { job, work, vertices, clipper, binner, bins };
-        match job.draw.pipeline.state.topology.corner_count() {
+        let Scratch { assembly, culler, clipper, binner } = self;
+        let sample_margin = pass.grid.samples.margin();
+        let mut primitives = Primitives { draw, pass, sample_margin, vertices, clipper, binner, bins };
+        match draw.source.primitives.topology.corner_count() {
             1 => primitives.add_all::<1>(&assembly.corners, spans),
             2 => primitives.add_all::<2>(&assembly.corners, spans),
+            _ if draw.source.primitives.polygon_mode == PolygonMode::Fill => {
+                culler.add_triangles(&mut assembly.corners, spans, &mut primitives)
+            }
             _ => primitives.add_all::<3>(&assembly.corners, spans),
         }?;
         binner.finish(bins);
@@ -66,16 +92,21 @@ impl Scratch {
     fn shade_vertices(
         &self,
         vertices: &mut Vertices,
-        job: &Job<'_>,
-        work: &Work<'_>,
+        draw: &DrawState<'_>,
+        pass: &PassState<'_>,
     ) -> Result<(), EvalError> {
         let Assembly { vertex_indices, instances, .. } = &self.assembly;
-        vertices.reset(&job.programs.layout);
+        vertices.reset(&draw.programs().layout);
         let all = vertices.grow(vertex_indices.len() as u32);
-        let args = job.vertex_args(Arg::write(vertices.records_mut(all)), Arg::read(vertex_indices));
-        let mut runner = job.programs.vertex.bind(&args)?.cancel_on(work.cancel);
-        instances
-            .iter()
-            .try_for_each(|(instance, range)| runner.run(range.len() as u32, [range.start, *instance, 0, 0]))
+        draw.with_vertex_args(
+            [Arg::write(vertices.records_mut(all)), Arg::read(vertex_indices)],
+            pass,
+            |args| {
+                let mut runner = draw.programs().vertex.bind(args)?.cancel_on(pass.cancel);
+                instances.iter().try_for_each(|(instance, range)| {
+                    runner.run(range.len() as u32, [range.start, *instance, 0, 0])
+                })
+            },
+        )
     }
 }

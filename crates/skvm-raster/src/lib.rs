@@ -1,7 +1,7 @@
 //! Draws points, lines and triangles with SPIR-V shaders on the CPU, by Vulkan's rules.
 //!
 //! A [`Pipeline`] joins two shaders to the state that is compiled with them. A [`Draw`] gives it vertices and
-//! bindings. A [`Pass`] lists draws and the [`Attachment`]s that they go into, and a [`Renderer`] draws it.
+//! bindings. A [`Pass`] lists draws, clears and the [`Attachment`]s that they go into, and a [`Renderer`] draws it.
 //!
 //! ```
 //! use skvm::Arg;
@@ -28,30 +28,39 @@
 //!
 //! Without the default feature `jit`, programs are interpreted, and draw the same picture.
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 #![forbid(unsafe_code)]
 
 mod attachment;
 mod blend;
+mod compaction;
+mod debug;
 mod depth_stencil;
 mod draw;
 mod error;
 mod geometry;
 mod grid;
-mod job;
+mod indices;
+mod kernels;
+mod layout;
 mod pass;
 mod pipeline;
+mod prepared;
 mod programs;
 mod renderer;
+mod short_list;
+mod state;
 mod tile;
-mod uniforms;
 
 pub use attachment::Attachment;
-pub use blend::{Blend, BlendFactor, BlendOp};
+pub use blend::{Blend, BlendFactor, BlendOp, LogicOp};
+pub use debug::DebugLog;
 pub use depth_stencil::{Stencil, StencilOp};
 pub use draw::{Draw, Indices, Viewport};
 pub use error::Error;
 pub use grid::{MAX_POINT_SIZE, MAX_SIZE, Samples};
-pub use pass::{MAX_COLOR_ATTACHMENTS, Pass};
-pub use pipeline::{Attribute, Cull, Pipeline, PolygonMode, Topology, Winding};
+pub use pass::{Clear, MAX_COLOR_ATTACHMENTS, Pass};
+pub use pipeline::Pipeline;
 pub use renderer::Renderer;
 pub use skvm::image::CompareOp;
+pub use state::{Attribute, Cull, IndexType, LineMode, PolygonMode, ProvokingVertex, Topology, Winding};

@@ -1,133 +1,36 @@
 //! A pair of shaders with the fixed-function state around them, and the programs compiled from both.
 
-use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use skvm::pixel::Format;
-use skvm::spirv::Shader;
+use lru::LruCache;
+use skvm::Options;
+use skvm::image::CompareOp;
+use skvm::spirv::{Bindings, ImageKey, Shader};
 
-use crate::programs::{Shaders, Variants};
-use crate::{Blend, CompareOp, Error, Stencil};
+use crate::blend::{Blend, LogicOp};
+use crate::depth_stencil::Stencil;
+use crate::error::Error;
+use crate::layout::tile::Formats;
+use crate::programs::{Programs, Shaders};
+use crate::state::{
+    Attribute, Cull, DrawKey, LineMode, PolygonMode, ProvokingVertex, State, Topology, Winding,
+};
 
-/// How a draw's vertices make primitives. The first vertex of each one provokes its flat inputs.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Topology {
-    /// Each vertex is a point.
-    PointList,
-    /// Each two are a line.
-    LineList,
-    /// Each makes a line with the next.
-    LineStrip,
-    /// Each three are a triangle.
-    #[default]
-    TriangleList,
-    /// Each makes a triangle with the next two, all wound the same way.
-    TriangleStrip,
-    /// Each makes a triangle with the next and the first.
-    TriangleFan,
-}
+/// A frame that uses more variants of one pipeline compiles them all again. This is far more than the materials of a
+/// scene give, and only bounds the memory of a program that never stops making new ones.
+const MAX_VARIANTS: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
 
-/// Which triangles are left out.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Cull {
-    /// None of them.
-    #[default]
-    None,
-    /// Those that face the front.
-    Front,
-    /// Those that face the back.
-    Back,
-    /// All of them.
-    Both,
-}
-
-/// The way that a triangle's vertices go round, as the picture shows them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Winding {
-    /// Against the clock.
-    #[default]
-    CounterClockwise,
-    /// With the clock.
-    Clockwise,
-}
-
-/// What is drawn of a triangle.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum PolygonMode {
-    /// Its inside.
-    #[default]
-    Fill,
-    /// Its edges, as lines.
-    Line,
-    /// Its vertices, as points.
-    Point,
-}
-
-/// Where a vertex shader's input comes from. Whatever lies outside its buffer reads as zeros.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[must_use]
-pub struct Attribute {
-    pub(crate) format: Format,
-    pub(crate) buffer: usize,
-    pub(crate) offset: u32,
-    pub(crate) stride: u32,
-    pub(crate) is_per_instance: bool,
-}
-
-impl Attribute {
-    /// A value for each vertex, tightly packed in the draw's first vertex buffer.
-    pub fn new(format: Format) -> Self {
-        Attribute { format, buffer: 0, offset: 0, stride: format.size(), is_per_instance: false }
-    }
-
-    /// Reads another of the draw's [vertex buffers](crate::Draw::vertex_buffers).
-    pub fn buffer(self, buffer: usize) -> Self {
-        Attribute { buffer, ..self }
-    }
-
-    /// Starts this many bytes into the buffer.
-    pub fn offset(self, offset: u32) -> Self {
-        Attribute { offset, ..self }
-    }
-
-    /// Puts the values this many bytes apart.
-    pub fn stride(self, stride: u32) -> Self {
-        Attribute { stride, ..self }
-    }
-
-    /// Moves to the next value with each instance, not with each vertex.
-    pub fn per_instance(self) -> Self {
-        Attribute { is_per_instance: true, ..self }
-    }
-}
-
-#[derive(Clone, Debug, Default)]
-pub(crate) struct State {
-    pub attributes: BTreeMap<u32, Attribute>,
-    pub topology: Topology,
-    pub primitive_restart: bool,
-    pub cull: Cull,
-    pub front_face: Winding,
-    pub polygon_mode: PolygonMode,
-    pub depth_clamp: bool,
-    pub depth_test: Option<CompareOp>,
-    pub depth_write: bool,
-    /// For front faces, then back faces.
-    pub stencil: Option<[Stencil; 2]>,
-    pub blends: BTreeMap<u32, Blend>,
-    pub write_masks: BTreeMap<u32, [bool; 4]>,
-    pub sample_shading: bool,
-    pub masked_samples: u32,
-    pub alpha_to_coverage: bool,
-}
+/// A draw is compared with this many variants, each in a tenth of the time that it takes to make and hash its key.
+const RECENT_VARIANTS: usize = 8;
 
 /// Shaders, and the state that is compiled with them.
 ///
-/// A pipeline compiles a variant for each combination of attachment formats, sample count, image formats and
-/// samplers, and keeps the 64 that it used last. So make it once, and use it in every frame.
+/// A pipeline compiles a variant for each combination of attachment formats, sample count, image formats,
+/// samplers and depth and stencil tests, and keeps the 1,024 that it used last. So make it once, and use it in every
+/// frame.
 ///
-/// It starts as Vulkan's zeroed state would have it, drawing triangle lists with no culling, tests or blending.
+/// By default it draws triangle lists with no culling, tests or blending.
 #[derive(Debug)]
 #[must_use]
 pub struct Pipeline {
@@ -166,52 +69,85 @@ impl Pipeline {
 
     /// Sets how vertices make primitives.
     pub fn topology(self, topology: Topology) -> Self {
-        self.with(|state| state.topology = topology)
+        self.with(|state| state.primitives.topology = topology)
     }
 
     /// Makes an index of all ones start a new list, strip or fan.
     pub fn primitive_restart(self, enabled: bool) -> Self {
-        self.with(|state| state.primitive_restart = enabled)
+        self.with(|state| state.primitives.primitive_restart = enabled)
     }
 
-    /// Leaves out triangles by the way that they face.
+    /// Chooses the vertex that gives flat inputs their values.
+    pub fn provoking_vertex(self, vertex: ProvokingVertex) -> Self {
+        self.with(|state| state.primitives.provoking_vertex = vertex)
+    }
+
+    /// Runs the vertex shader for its effects on memory, and draws nothing.
+    pub fn rasterizer_discard(self, enabled: bool) -> Self {
+        self.with(|state| state.primitives.rasterizer_discard = enabled)
+    }
+
+    /// Culls triangles by the way that they face.
     pub fn cull(self, cull: Cull) -> Self {
-        self.with(|state| state.cull = cull)
+        self.with(|state| state.primitives.cull = cull)
     }
 
     /// Says which triangles face the front.
     pub fn front_face(self, winding: Winding) -> Self {
-        self.with(|state| state.front_face = winding)
+        self.with(|state| state.primitives.front_face = winding)
     }
 
     /// Sets what is drawn of a triangle.
     pub fn polygon_mode(self, mode: PolygonMode) -> Self {
-        self.with(|state| state.polygon_mode = mode)
+        self.with(|state| state.primitives.polygon_mode = mode)
     }
 
-    /// Clamps depth to the viewport's range, instead of clipping at the near and far planes.
+    /// Sets which samples a line covers.
+    pub fn line_mode(self, mode: LineMode) -> Self {
+        self.with(|state| state.line_mode = mode)
+    }
+
+    /// Puts the near plane at `z = -w`, as OpenGL does, and not at `z = 0`.
+    pub fn negative_one_to_one(self, enabled: bool) -> Self {
+        self.with(|state| state.negative_one_to_one = enabled)
+    }
+
+    /// Says whether primitives are clipped at the near and far planes. By default they are, unless depth is
+    /// [clamped](Self::depth_clamp).
+    pub fn depth_clip(self, enabled: bool) -> Self {
+        self.with(|state| state.depth_clip = Some(enabled))
+    }
+
+    /// Clamps depth to the viewport's range before it is tested. This also turns off clipping at the near and far
+    /// planes, unless [`depth_clip`](Self::depth_clip) is set.
     pub fn depth_clamp(self, enabled: bool) -> Self {
         self.with(|state| state.depth_clamp = enabled)
     }
 
     /// Keeps a sample only if its depth compares this way with the attachment's.
     pub fn depth_test(self, compare: CompareOp) -> Self {
-        self.with(|state| state.depth_test = Some(compare))
+        self.with(|state| state.tests.depth_test = Some(compare))
     }
 
     /// Stores the depth of the samples that pass. As in Vulkan, it does nothing without a depth test.
     pub fn depth_write(self, enabled: bool) -> Self {
-        self.with(|state| state.depth_write = enabled)
+        self.with(|state| state.tests.depth_write = enabled)
     }
 
     /// Turns on the stencil test. Points and lines face the front.
     pub fn stencil(self, front: Stencil, back: Stencil) -> Self {
-        self.with(|state| state.stencil = Some([front, back]))
+        self.with(|state| state.tests.stencil = Some([front, back]))
     }
 
     /// Blends into the colour attachment at `location`, unless it holds integers.
     pub fn blend(self, location: u32, blend: Blend) -> Self {
         self.with(|state| _ = state.blends.insert(location, blend))
+    }
+
+    /// Combines the bits of each colour with those in its attachment, and turns off all blending. Float and sRGB
+    /// attachments receive the colour unchanged.
+    pub fn logic_op(self, op: LogicOp) -> Self {
+        self.with(|state| state.logic_op = Some(op))
     }
 
     /// Says whether red, green, blue and alpha are written to the colour attachment at `location`.
@@ -234,8 +170,97 @@ impl Pipeline {
         self.with(|state| state.alpha_to_coverage = enabled)
     }
 
+    /// Replaces the alpha of every colour with one, after [alpha to coverage](Self::alpha_to_coverage) has read
+    /// it. Integer attachments are not affected.
+    pub fn alpha_to_one(self, enabled: bool) -> Self {
+        self.with(|state| state.alpha_to_one = enabled)
+    }
+
+    /// Whether either shader can write to a buffer or an image.
+    pub fn writes_memory(&self) -> bool {
+        self.shaders.vertex.writes_memory()
+            || self.shaders.fragment.iter().any(|fragment| fragment.writes_memory())
+    }
+
+    /// The variant for these bindings and formats, which is compiled if the pipeline doesn't have it yet.
+    pub(crate) fn programs(
+        &self,
+        options: &Options,
+        draw: usize,
+        key: DrawKey,
+        bindings: &Bindings<'_>,
+        formats: &Formats,
+    ) -> Result<Arc<Programs>, Error> {
+        let mut variants = self.variants.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let recent = variants.iter().take(RECENT_VARIANTS).find(|(variant, programs)| {
+            (variant.key, &variant.formats, &variant.options) == (key, formats, options)
+                && programs.shaders.suit(bindings)
+        });
+        if let Some((_, programs)) = recent {
+            return Ok(programs.clone());
+        }
+        let blame = |error| Error::Bindings { draw, error };
+        let images = self.shaders.each(|shader| shader.image_key(bindings).map_err(blame))?;
+        let variant = Variant { options: options.clone(), formats: formats.clone(), key, images };
+        let programs = variants.try_get_or_insert(variant, || {
+            let (vertex, fragment) =
+                self.shaders.each(|shader| shader.with_images(bindings).map_err(blame))?;
+            let shaders = Shaders::new(&vertex, fragment.as_ref())?;
+            Programs::new(shaders, &self.state, key, formats, options).map(Arc::new)
+        });
+        programs.cloned()
+    }
+
     fn with(mut self, change: impl FnOnce(&mut State)) -> Self {
         change(&mut self.state);
         Pipeline { variants: Variants::new(), ..self }
+    }
+}
+
+/// What a pipeline's programs depend on outside it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Variant {
+    options: Options,
+    formats: Formats,
+    key: DrawKey,
+    images: (ImageKey, Option<ImageKey>),
+}
+
+/// The variants that a pipeline used last.
+#[derive(Debug)]
+pub(crate) struct Variants(Mutex<LruCache<Variant, Arc<Programs>>>);
+
+impl Variants {
+    pub fn new() -> Self {
+        Variants(Mutex::new(LruCache::sparse(MAX_VARIANTS)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use skvm::pixel::Format;
+    use skvm::spirv::Module;
+
+    use super::*;
+    use crate::grid::Samples;
+
+    #[test]
+    fn a_pipeline_keeps_only_the_variants_that_it_used_last() {
+        let module = Module::parse(include_bytes!("../tests/raster/shaders/plain.vert.spv")).unwrap();
+        let pipeline = Pipeline::without_fragment_shader(&Shader::new(&module).unwrap()).unwrap();
+        let attribute = Attribute::new(Format::R8_UNORM);
+        let pipeline = pipeline.attribute(0, attribute).attribute(1, attribute);
+        let capacity = RECENT_VARIANTS + 2;
+        pipeline.variants.0.lock().unwrap().resize(capacity.try_into().unwrap());
+        let variant = |number: usize| {
+            let colors = vec![(number as u32, Format::R8_UNORM)];
+            let formats = Formats { samples: Samples::One, colors, depth_stencil: None };
+            let programs =
+                pipeline.programs(&Options::new(), 0, DrawKey::default(), &Bindings::new(), &formats);
+            Arc::downgrade(&programs.unwrap())
+        };
+        let [first, second] = [0, 1].map(variant);
+        (2..capacity).chain([0, capacity]).for_each(|number| _ = variant(number));
+        assert_eq!([first.strong_count(), second.strong_count()], [1, 0]);
     }
 }

@@ -1,37 +1,52 @@
 //! Compiles the programs that a pass needs, and remembers them.
 
 use std::num::NonZeroUsize;
-use std::sync::{Arc, Mutex, PoisonError};
 
 use lru::LruCache;
-use skvm::spirv::{Bindings, FragmentShader, ImageKey, Shader, VertexShader};
+use skvm::spirv::{Bindings, FragmentDebugger, FragmentShader, Interpolation, Port, Shader, VertexShader};
 use skvm::{Builder, Options, Program};
 
-use crate::geometry::vertices::Layout;
-use crate::pipeline::State;
-use crate::tile::memory::Formats;
-use crate::tile::transfer::{self, Transfer};
-use crate::{Attribute, Error, Pipeline, Samples, geometry, tile};
+use crate::error::Error;
+use crate::grid::Samples;
+use crate::kernels;
+use crate::kernels::early_tests::Schedule;
+use crate::kernels::transfer;
+use crate::layout::tile::Formats;
+use crate::layout::transfer::{Aspects, Transfer};
+use crate::layout::vertex::VertexLayout;
+use crate::state::{Attribute, DrawKey, IndexType, State};
 
-const MAX_VARIANTS: NonZeroUsize = NonZeroUsize::new(64).unwrap();
+/// Enough for every pass of a large frame, so that none is compiled twice. Each program takes a page or two.
 const MAX_FIXED_PROGRAMS: NonZeroUsize = NonZeroUsize::new(256).unwrap();
 
 #[derive(Debug)]
 pub(crate) struct Shaders {
     pub vertex: VertexShader,
     pub fragment: Option<FragmentShader>,
+    /// Flat inputs rule it out, because what they index would no longer be uniform.
+    pub can_pair_quads: bool,
 }
 
 impl Shaders {
     pub fn new(vertex: &Shader, fragment: Option<&Shader>) -> Result<Self, Error> {
-        Ok(Shaders {
-            vertex: VertexShader::new(vertex)?,
-            fragment: fragment.map(FragmentShader::new).transpose()?,
-        })
+        let (vertex, fragment) = (VertexShader::new(vertex)?, fragment.map(FragmentShader::new).transpose()?);
+        let can_pair_quads = fragment.as_ref().is_some_and(|shader| {
+            let is_flat = |&port: &Port| {
+                port == Port::PrimitiveId || shader.interpolation(port) == Some(Interpolation::Flat)
+            };
+            !shader.inputs().iter().any(is_flat)
+        });
+        Ok(Shaders { vertex, fragment, can_pair_quads })
     }
 
-    /// What `ask` says of each of them.
-    fn each<T>(&self, ask: impl Fn(&Shader) -> Result<T, Error>) -> Result<(T, Option<T>), Error> {
+    /// Whether both are specialized on the images and samplers in `bindings`.
+    pub fn suit(&self, bindings: &Bindings<'_>) -> bool {
+        self.vertex.shader().suits(bindings)
+            && self.fragment.iter().all(|fragment| fragment.shader().suits(bindings))
+    }
+
+    /// Applies `ask` to the vertex shader, and to the fragment shader if there is one.
+    pub fn each<T>(&self, ask: impl Fn(&Shader) -> Result<T, Error>) -> Result<(T, Option<T>), Error> {
         let fragment = self.fragment.as_ref().map(|fragment| ask(fragment.shader()));
         Ok((ask(self.vertex.shader())?, fragment.transpose()?))
     }
@@ -44,107 +59,119 @@ pub(crate) struct Programs {
     pub shaders: Shaders,
     /// The locations that the vertex shader reads, with their attributes.
     pub attributes: Vec<(u32, Attribute)>,
-    pub layout: Layout,
+    pub layout: VertexLayout,
+    pub schedule: Schedule,
     pub vertex: Program,
     pub setup: Program,
-    pub shade: Program,
+    pub early_tests: Option<Program>,
+    /// It is there if the draw has a fragment shader with some effect.
+    pub shade: Option<Program>,
+    /// It is there if `shade` has probes.
+    pub debugger: Option<FragmentDebugger>,
 }
-
-/// What they depend on outside the pipeline.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Variant {
-    options: Options,
-    formats: Formats,
-    images: (ImageKey, Option<ImageKey>),
-}
-
-/// Those that a pipeline used last.
-#[derive(Debug)]
-pub(crate) struct Variants(Mutex<LruCache<Variant, Arc<Programs>>>);
 
 /// A program that depends on no shader.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Fixed {
-    Project,
+pub(crate) enum FixedFunction {
+    Indices(IndexType),
+    Cull { has_bias: bool },
     Coverage { samples: Samples, splits_blocks: bool },
     Start(Formats, Vec<Transfer>),
-    Finish(Formats, Vec<Transfer>),
+    Finish { formats: Formats, transfers: Vec<Transfer>, splits_tiles: bool },
+    Clear { formats: Formats, attachment: usize, aspects: Aspects },
 }
 
+/// The options of a renderer, and its cache of fixed-function programs.
 #[derive(Debug)]
 pub(crate) struct Compiler {
-    options: Options,
-    fixed: LruCache<Fixed, Program>,
+    pub options: Options,
+    fixed: LruCache<FixedFunction, Program>,
+    /// The programs that each draw asks for. There are only 13, so they are found without hashing.
+    for_draws: Vec<(FixedFunction, Program)>,
 }
 
 impl Compiler {
     pub fn new(options: Options) -> Self {
-        Compiler { options, fixed: LruCache::sparse(MAX_FIXED_PROGRAMS) }
+        Compiler { options, fixed: LruCache::sparse(MAX_FIXED_PROGRAMS), for_draws: Vec::new() }
     }
 
-    pub fn fixed(&mut self, which: Fixed) -> Result<Program, Error> {
+    /// As [`fixed`](Self::fixed), for a program that depends on no attachment.
+    pub fn for_draw(&mut self, which: FixedFunction) -> Result<Program, Error> {
+        if let Some((_, program)) = self.for_draws.iter().find(|(own, _)| *own == which) {
+            return Ok(program.clone());
+        }
+        let program = self.fixed(which.clone())?;
+        self.for_draws.push((which, program.clone()));
+        Ok(program)
+    }
+
+    pub fn fixed(&mut self, which: FixedFunction) -> Result<Program, Error> {
         let record = |b: &Builder| {
             which.record(b);
             Ok(())
         };
         self.fixed.try_get_or_insert_ref(&which, || compile(&self.options, record)).cloned()
     }
-
-    pub fn programs(
-        &self,
-        draw: usize,
-        pipeline: &Pipeline,
-        bindings: &Bindings<'_>,
-        formats: &Formats,
-    ) -> Result<Arc<Programs>, Error> {
-        let blame = |error| Error::Bindings { draw, error };
-        let images = pipeline.shaders.each(|shader| shader.image_key(bindings).map_err(blame))?;
-        let variant = Variant { options: self.options.clone(), formats: formats.clone(), images };
-        let mut variants = pipeline.variants.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let programs = variants.try_get_or_insert(variant, || {
-            let (vertex, fragment) =
-                pipeline.shaders.each(|shader| shader.with_images(bindings).map_err(blame))?;
-            let shaders = Shaders::new(&vertex, fragment.as_ref())?;
-            Programs::new(shaders, &pipeline.state, formats, &self.options).map(Arc::new)
-        });
-        programs.cloned()
-    }
-}
-
-impl Variants {
-    pub fn new() -> Self {
-        Variants(Mutex::new(LruCache::sparse(MAX_VARIANTS)))
-    }
 }
 
 impl Programs {
-    fn new(shaders: Shaders, state: &State, formats: &Formats, options: &Options) -> Result<Self, Error> {
-        let Shaders { vertex, fragment } = &shaders;
-        let layout = Layout::link(vertex, fragment.as_ref());
+    pub fn new(
+        shaders: Shaders,
+        state: &State,
+        key: DrawKey,
+        formats: &Formats,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let Shaders { vertex, fragment, .. } = &shaders;
+        let schedule = Schedule::new(fragment.as_ref(), state, key, formats);
+        let fragment = fragment.as_ref().filter(|_| schedule.shades);
+        let layout = VertexLayout::link(vertex, fragment);
         let attributes = state.attributes_for(vertex)?;
+        let early_tests = |b: &Builder| {
+            kernels::early_tests::record(b, schedule, state, key, &layout, formats);
+            Ok(())
+        };
+        let mut debugger = None;
+        let shade = |shader| {
+            compile(options, |b| {
+                debugger = kernels::fragment::record(b, shader, schedule, state, key, &layout, formats)?;
+                Ok(())
+            })
+        };
         Ok(Programs {
             vertex: compile(options, |b| {
-                geometry::shade::record(b, vertex, &attributes, state.depth_clamp, &layout)
+                kernels::vertex::record(b, vertex, &attributes, state, key, &layout)
             })?,
             setup: compile(options, |b| {
-                tile::setup::record(b, &layout, formats.samples);
+                kernels::setup::record(b, &layout, formats.samples, state.line_mode);
                 Ok(())
             })?,
-            shade: compile(options, |b| tile::shade::record(b, fragment.as_ref(), state, &layout, formats))?,
+            early_tests: schedule.has_program(key).then(|| compile(options, early_tests)).transpose()?,
+            shade: fragment.map(shade).transpose()?,
+            debugger,
             shaders,
             attributes,
             layout,
+            schedule,
         })
     }
 }
 
-impl Fixed {
+impl FixedFunction {
     fn record(&self, b: &Builder) {
         match self {
-            Fixed::Project => geometry::shade::record_projection(b),
-            &Fixed::Coverage { samples, splits_blocks } => tile::coverage::record(b, samples, splits_blocks),
-            Fixed::Start(formats, transfers) => transfer::record_start(b, formats, transfers),
-            Fixed::Finish(formats, transfers) => transfer::record_finish(b, formats, transfers),
+            &FixedFunction::Cull { has_bias } => kernels::cull::record(b, has_bias),
+            &FixedFunction::Coverage { samples, splits_blocks } => {
+                kernels::coverage::record(b, samples, splits_blocks)
+            }
+            FixedFunction::Start(formats, transfers) => transfer::record_start(b, formats, transfers),
+            FixedFunction::Finish { formats, transfers, splits_tiles } => {
+                transfer::record_finish(b, formats, transfers, *splits_tiles)
+            }
+            FixedFunction::Clear { formats, attachment, aspects } => {
+                kernels::clear::record(b, formats, *attachment, *aspects)
+            }
+            &FixedFunction::Indices(index_type) => kernels::indices::record(b, index_type),
         }
     }
 }
@@ -153,29 +180,4 @@ fn compile(options: &Options, record: impl FnOnce(&Builder) -> Result<(), Error>
     let b = Builder::with_capacity(1024);
     record(&b)?;
     Ok(b.compile(options)?)
-}
-
-#[cfg(test)]
-mod tests {
-    use skvm::pixel::Format;
-    use skvm::spirv::Module;
-
-    use super::*;
-
-    #[test]
-    fn a_pipeline_keeps_only_the_variants_that_it_used_last() {
-        let module = Module::parse(include_bytes!("../tests/raster/shaders/plain.vert.spv")).unwrap();
-        let pipeline = Pipeline::without_fragment_shader(&Shader::new(&module).unwrap()).unwrap();
-        let attribute = Attribute::new(Format::R8_UNORM);
-        let pipeline = pipeline.attribute(0, attribute).attribute(1, attribute);
-        let variant = |number: usize| {
-            let colors = vec![(number as u32, Format::R8_UNORM)];
-            let formats = Formats { samples: Samples::One, colors, depth_stencil: None };
-            let programs = Compiler::new(Options::new()).programs(0, &pipeline, &Bindings::new(), &formats);
-            Arc::downgrade(&programs.unwrap())
-        };
-        let [first, second] = [0, 1].map(variant);
-        (2..MAX_VARIANTS.get()).chain([0, MAX_VARIANTS.get()]).for_each(|number| _ = variant(number));
-        assert_eq!([first.strong_count(), second.strong_count()], [1, 0]);
-    }
 }

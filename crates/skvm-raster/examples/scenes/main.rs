@@ -1,4 +1,4 @@
-//! Times one of four scenes. `benches/peers/measure-scenes` runs this beside lavapipe and SwiftShader.
+//! Times one of four scenes. `benches/peers/measure-scenes` has it export them, for the Vulkan drivers.
 //!
 //! `cargo run --release -p skvm-raster --example scenes -- triangles --out triangles.png`
 
@@ -28,7 +28,7 @@ struct Arguments {
     /// Draw this many frames, and report the fastest
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     repeat: u32,
-    /// Draw nothing, but write the scene to this folder, for the peers' driver
+    /// Draw nothing, but write the scene to this folder, for `benches/peers/vkdraw.c`
     #[arg(long)]
     export: Option<PathBuf>,
 }
@@ -41,7 +41,7 @@ fn main() -> Result<()> {
     }
     let mut pixels = vec![[0; 4]; (SIZE[0] * SIZE[1]) as usize];
     let compile_ms = fastest(COMPILES, || {
-        // As in the peers' driver, a new renderer first sees a frame that only clears.
+        // As in `vkdraw.c`, a new renderer first sees a frame that only clears.
         let mut renderer = Renderer::new();
         scene.with_pass(None, SIZE, &mut pixels, |pass| renderer.prepare(pass))?;
         let start = Instant::now();

@@ -1,45 +1,61 @@
-//! Turns a batch's indices into the distinct vertices to shade.
+//! Primitive assembly: turns a batch's indices into corners, and into the distinct vertices to shade.
 
 use std::ops::{Range, RangeInclusive};
 
-use super::plan::Span;
-use crate::{Draw, Indices, Topology};
+use skvm::SUBGROUP_SIZE;
 
-/// Indices are dense if their range is less than this many times their number.
+use super::batch::Span;
+use crate::kernels::vertex::fills_subgroups;
+use crate::prepared::DrawState;
+use crate::state::{PrimitiveState, ProvokingVertex, Topology};
+
+/// Indices are dense if their range is less than this many times their number. Dense indices are deduplicated
+/// exactly, with a table as long as their range, so a higher limit would spend more time on unused entries.
 const DENSE_SPREAD: usize = 2;
 
-impl Indices<'_> {
-    /// Replaces each position with the index that is there.
-    fn look_up(self, positions: &mut [u32]) {
-        fn look_up<T: Copy + Into<u32>>(indices: &[T], positions: &mut [u32]) {
-            positions.iter_mut().for_each(|position| *position = indices[*position as usize].into());
-        }
-        match self {
-            Indices::U8(indices) => look_up(indices, positions),
-            Indices::U16(indices) => look_up(indices, positions),
-            Indices::U32(indices) => look_up(indices, positions),
+/// Appends the indices at `positions`. In a draw that isn't indexed, those are the positions themselves.
+fn append_indices(draw: &DrawState<'_>, positions: Range<u32>, out: &mut Vec<u32>) {
+    match &draw.indices {
+        None => out.extend(positions),
+        Some(indices) => {
+            let first = out.len();
+            out.resize(first + positions.len(), 0);
+            indices.read(positions.start, &mut out[first..]);
         }
     }
 }
 
-impl Topology {
-    /// Appends the position of each corner of these primitives, the provoking vertex first.
-    fn positions(self, span: &Span, out: &mut Vec<u32>) {
-        let (start, primitives) = (span.start, span.primitives.clone());
-        let corners = self.corner_count() as u32;
-        match self {
-            Topology::PointList | Topology::LineList | Topology::TriangleList => {
-                out.extend(start + primitives.start * corners..start + primitives.end * corners);
-            }
-            Topology::LineStrip => out.extend(primitives.flat_map(|i| [i, i + 1].map(|i| start + i))),
-            Topology::TriangleStrip => {
-                out.extend(primitives.flat_map(|i| [i, i + 1 + i % 2, i + 2 - i % 2].map(|i| start + i)));
-            }
-            Topology::TriangleFan => {
-                out.extend(primitives.flat_map(|i| [i + 1, i + 2, 0].map(|i| start + i)))
-            }
-        }
+/// Appends the index of each corner of a span's primitives, with the provoking vertex first or last as the draw
+/// asks. `strip` is scratch memory.
+fn append_corners(draw: &DrawState<'_>, span: &Span, strip: &mut Vec<u32>, out: &mut Vec<u32>) {
+    let PrimitiveState { topology, provoking_vertex, .. } = draw.source.primitives;
+    let Range { start: first, end } = span.primitives;
+    let corners = topology.corner_count() as u32;
+    if topology.is_list() {
+        return append_indices(draw, span.start + first * corners..span.start + end * corners, out);
     }
+    strip.clear();
+    append_indices(draw, span.start + first..span.start + end + corners - 1, strip);
+    if topology == Topology::LineStrip {
+        return out.extend(strip.windows(2).flatten());
+    }
+    let is_fan = topology == Topology::TriangleFan;
+    if is_fan && first > 0 {
+        // A fan never reads `strip[0]` as a rim vertex, so its hub goes there.
+        append_indices(draw, span.start..span.start + 1, strip);
+        strip.swap_remove(0);
+    }
+    out.extend((first..).zip(strip.windows(3)).flat_map(|(primitive, window)| {
+        let [a, b, c] = [window[0], window[1], window[2]];
+        // Odd triangles of a strip swap two corners, so that all have the same winding.
+        match provoking_vertex {
+            ProvokingVertex::First if is_fan => [b, c, strip[0]],
+            ProvokingVertex::Last if is_fan => [strip[0], b, c],
+            _ if primitive % 2 == 0 => [a, b, c],
+            ProvokingVertex::First => [a, c, b],
+            ProvokingVertex::Last => [b, a, c],
+        }
+    }));
 }
 
 /// The vertices that a batch needs, and how its primitives use them.
@@ -51,26 +67,34 @@ pub(crate) struct Assembly {
     pub instances: Vec<(u32, Range<u32>)>,
     /// For each corner of each primitive, a position in `vertex_indices`.
     pub corners: Vec<u32>,
-    /// Where an instance's vertices are, by their index. Each way of sharing vertices keys it differently.
+    /// The table that maps an index to its position in `vertex_indices`, while one instance is deduplicated.
     places: Vec<u32>,
+    /// The indices of one strip or fan.
+    strip: Vec<u32>,
 }
 
 impl Assembly {
-    pub fn assemble(&mut self, draw: &Draw<'_>, spans: &[Span]) {
+    pub fn assemble(&mut self, draw: &DrawState<'_>, spans: &[Span]) {
         self.vertex_indices.clear();
         self.instances.clear();
         self.corners.clear();
         for spans in spans.chunk_by(|a, b| a.instance == b.instance) {
-            let (first_corner, first_vertex) = (self.corners.len(), self.vertex_indices.len() as u32);
-            spans.iter().for_each(|span| draw.pipeline.state.topology.positions(span, &mut self.corners));
+            let first_corner = self.corners.len();
+            let first_vertex = self.vertex_indices.len() as u32;
+            for span in spans {
+                append_corners(draw, span, &mut self.strip, &mut self.corners);
+            }
             let corners = &mut self.corners[first_corner..];
-            draw.indices.inspect(|indices| indices.look_up(corners));
             let (least, greatest) =
                 corners.iter().fold((!0, 0), |(least, greatest), &i| (i.min(least), i.max(greatest)));
             if ((greatest - least) as usize) < DENSE_SPREAD * corners.len() {
                 share_dense(corners, least..=greatest, &mut self.places, &mut self.vertex_indices);
             } else {
                 share_scattered(corners, &mut self.places, &mut self.vertex_indices);
+            }
+            if fills_subgroups(&draw.programs().shaders.vertex) {
+                let length = self.vertex_indices.len().next_multiple_of(SUBGROUP_SIZE as usize);
+                self.vertex_indices.resize(length, greatest);
             }
             self.instances.push((spans[0].instance, first_vertex..self.vertex_indices.len() as u32));
         }
@@ -84,20 +108,26 @@ fn share_dense(
     places: &mut Vec<u32>,
     vertices: &mut Vec<u32>,
 ) {
-    let (least, mut count) = (*indices.start(), vertices.len());
+    let least = *indices.start();
+    let mut count = vertices.len();
     places.clear();
     places.resize((indices.end() - least) as usize + 1, 0);
-    corners.iter().for_each(|index| places[(index - least) as usize] = 1);
+    for index in corners.iter() {
+        places[(index - least) as usize] = 1;
+    }
+    // Every index is written, but only a used one advances `count`. That takes no branch.
     vertices.resize(count + places.len(), 0);
     for (index, place) in indices.zip(places.iter_mut()) {
         vertices[count] = index;
         count += std::mem::replace(place, count as u32) as usize;
     }
     vertices.truncate(count);
-    corners.iter_mut().for_each(|corner| *corner = places[(*corner - least) as usize]);
+    for corner in corners {
+        *corner = places[(*corner - least) as usize];
+    }
 }
 
-/// The same through a cache, so that an index may be appended more than once.
+/// Does what [`share_dense`] does with a direct-mapped cache, so an index that was evicted is appended again.
 fn share_scattered(corners: &mut [u32], places: &mut Vec<u32>, vertices: &mut Vec<u32>) {
     let slots = corners.len().next_power_of_two();
     places.clear();

@@ -2,32 +2,9 @@
 
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
-
 use crate::grid::{Grid, SUBPIXELS, TILE_SIZE};
-
-/// A snapped window position, in units of one [`SUBPIXELS`]th of a pixel.
-pub(crate) type Point = [i32; 2];
-
-/// What the setup program needs to know about a triangle, beside its vertices.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct Triangle {
-    /// Its vertices, clockwise on the screen.
-    pub corners: [u32; 3],
-    /// The vertex that gives flat inputs their values, and [`Triangle::BACK_FACING`].
-    pub provoking: u32,
-    /// The first pixel that it may cover, inside the scissor.
-    pub first: [u16; 2],
-    /// The last such pixel.
-    pub last: [u16; 2],
-    pub primitive_id: u32,
-    pub depth_bias: f32,
-}
-
-impl Triangle {
-    pub const BACK_FACING: u32 = 1 << 31;
-}
+use crate::layout::triangle::{Point, Triangle};
+use crate::layout::vertex::Vertices;
 
 /// A batch's triangles by tile.
 #[derive(Debug, Default)]
@@ -39,59 +16,73 @@ pub(crate) struct Bins {
     pub tiles: Vec<(u32, Range<u32>)>,
 }
 
-/// A counting sort whose cost doesn't depend on how many tiles are left untouched.
+impl Bins {
+    /// Has no triangles, and an empty bin for each of `tiles`.
+    pub fn touch_only(&mut self, tiles: impl IntoIterator<Item = u32>) {
+        self.triangles.clear();
+        self.order.clear();
+        self.tiles.clear();
+        self.tiles.extend(tiles.into_iter().map(|tile| (tile, 0..0)));
+    }
+}
+
+/// A bucket sort whose cost doesn't depend on how many tiles are left untouched.
 #[derive(Debug, Default)]
 pub(crate) struct Binner {
     columns: u32,
-    /// A tile and a triangle that touches it.
-    touches: Vec<(u32, u32)>,
-    /// A number for each tile, which is zero between batches.
-    counts: Vec<u32>,
+    /// For each tile, the triangles that touch it.
+    buckets: Vec<Vec<u32>>,
+    /// The tiles whose buckets aren't empty.
+    touched: Vec<u32>,
 }
 
 impl Binner {
     pub fn start(&mut self, grid: Grid, bins: &mut Bins) {
+        // A batch that was cancelled leaves some.
+        self.touched.drain(..).for_each(|tile| self.buckets[tile as usize].clear());
         self.columns = grid.columns();
-        self.touches.clear();
-        self.counts.resize(grid.tile_count(), 0);
-        bins.triangles.clear();
+        self.buckets.resize(grid.tile_count(), Vec::new());
+        bins.touch_only([]);
     }
 
+    /// Puts a triangle, by its position in [`Bins::triangles`], in one tile's bin.
     #[inline]
-    pub fn add(&mut self, triangle: Triangle, points: [Point; 3], bins: &mut Bins) {
-        let index = bins.triangles.len() as u32;
-        bins.triangles.push(triangle);
-        let [[left, top], [right, bottom]] =
-            [triangle.first, triangle.last].map(|pixel| pixel.map(|x| u32::from(x) / TILE_SIZE));
-        if (left, top) == (right, bottom) {
-            return self.touches.push((top * self.columns + left, index));
+    pub fn touch(&mut self, tile: u32, index: u32) {
+        let bucket = &mut self.buckets[tile as usize];
+        if bucket.is_empty() {
+            self.touched.push(tile);
         }
+        bucket.push(index);
+    }
+
+    /// Puts it in the bins of all the tiles that it may touch.
+    #[inline]
+    pub fn touch_all(&mut self, triangle: &Triangle, index: u32, vertices: &Vertices) {
+        let [[left, top], [right, bottom]] = [triangle.first, triangle.last]
+            .map(|[x, y]| [u32::from(x) / TILE_SIZE, u32::from(y) / TILE_SIZE]);
+        // With one tile or two, a test would seldom find one that is missed.
+        match (right - left) + (bottom - top) {
+            0 => return self.touch(top * self.columns + left, index),
+            1 => {
+                self.touch(top * self.columns + left, index);
+                return self.touch(bottom * self.columns + right, index);
+            }
+            _ => {}
+        }
+        let points = triangle.corners.map(|corner| vertices.point(corner));
         for row in top..bottom + 1 {
-            let columns = (left..right + 1).filter(|&column| may_touch(points, [column, row]));
-            self.touches.extend(columns.map(|column| (row * self.columns + column, index)));
+            for column in (left..right + 1).filter(|&column| may_touch(points, [column, row])) {
+                self.touch(row * self.columns + column, index);
+            }
         }
     }
 
     pub fn finish(&mut self, bins: &mut Bins) {
-        bins.tiles.clear();
-        for &(tile, _) in &self.touches {
-            if self.counts[tile as usize] == 0 {
-                bins.tiles.push((tile, 0..0));
-            }
-            self.counts[tile as usize] += 1;
+        for tile in self.touched.drain(..) {
+            let start = bins.order.len() as u32;
+            bins.order.append(&mut self.buckets[tile as usize]);
+            bins.tiles.push((tile, start..bins.order.len() as u32));
         }
-        // Each count becomes the place where the tile's next triangle goes.
-        let mut start = 0;
-        for (tile, range) in &mut bins.tiles {
-            *range = start..start + std::mem::replace(&mut self.counts[*tile as usize], start);
-            start = range.end;
-        }
-        bins.order.resize(self.touches.len(), 0);
-        for &(tile, triangle) in &self.touches {
-            bins.order[self.counts[tile as usize] as usize] = triangle;
-            self.counts[tile as usize] += 1;
-        }
-        bins.tiles.iter().for_each(|&(tile, _)| self.counts[tile as usize] = 0);
     }
 }
 
@@ -101,7 +92,7 @@ pub(crate) fn signed_area([a, b, c]: [Point; 3]) -> i64 {
     i64::from(b[0] - a[0]) * i64::from(c[1] - a[1]) - i64::from(b[1] - a[1]) * i64::from(c[0] - a[0])
 }
 
-/// Whether no edge of a clockwise triangle has the whole tile outside it.
+/// The trivial-reject test: false if the whole tile is outside one edge of a clockwise triangle.
 fn may_touch([a, b, c]: [Point; 3], [column, row]: [u32; 2]) -> bool {
     let side = TILE_SIZE as i32 * SUBPIXELS;
     [(a, b), (b, c), (c, a)].into_iter().all(|(from, to)| {

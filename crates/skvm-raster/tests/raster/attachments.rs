@@ -1,8 +1,10 @@
 //! Blending, write masks, and the way that pixels get from and to the caller's memory.
 
 use skvm::Arg;
-use skvm::pixel::Format;
-use skvm_raster::{Attachment, Blend, BlendFactor, BlendOp, Draw, Pass, Samples};
+use skvm::pixel::{Component, Format};
+use skvm_raster::{
+    Attachment, Attribute, Blend, BlendFactor, BlendOp, Draw, LogicOp, Pass, Renderer, Samples,
+};
 
 use crate::canvas::*;
 
@@ -80,6 +82,120 @@ fn fixed_point_blending_clamps_first_and_srgb_blends_in_linear_light() {
         render_pixel(Format::R8G8B8A8_SRGB, [0, 255, 0, 255], &draw(&pipeline, &vertices)),
         [188, 188, 0, 255]
     );
+}
+
+#[test]
+fn snorm_blend_factors_are_clamped() {
+    use BlendFactor::*;
+    let vertices = everywhere(0.5, [-3.0; 4]);
+    // Each factor is 2 or 1.25 before it is clamped to 1.
+    let before = [(-32i8).cast_unsigned(); 4];
+    for factor in [
+        OneMinusSrcColor,
+        OneMinusSrcAlpha,
+        OneMinusDstColor,
+        OneMinusDstAlpha,
+        OneMinusConstantColor,
+        OneMinusConstantAlpha,
+        OneMinusSrc1Color,
+        OneMinusSrc1Alpha,
+    ] {
+        let pipeline = pipeline(spirv!("dual.frag")).blend(0, Blend::new(Zero, BlendOp::Add, factor));
+        let draw = draw(&pipeline, &vertices).blend_constant([-3.0; 4]);
+        assert_eq!(render_pixel(Format::R8G8B8A8_SNORM, before, &draw), before, "{factor:?}");
+    }
+}
+
+#[test]
+fn sources_and_constants_are_clamped_to_a_normalized_format() {
+    use BlendFactor::*;
+    let color = [3.0, -3.0, f32::NAN, 1.0];
+    let (vertices, reversed) = (everywhere(0.5, color), everywhere(0.5, [1.0, f32::NAN, -3.0, 3.0]));
+    for (factor, vertices) in [(SrcColor, &vertices), (ConstantColor, &vertices), (Src1Color, &reversed)] {
+        let pipeline = pipeline(spirv!("dual.frag")).blend(0, Blend::new(Zero, BlendOp::Add, factor));
+        let draw = draw(&pipeline, vertices).blend_constant(color);
+        assert_eq!(render_pixel(Format::R8G8B8A8_UNORM, [20; 4], &draw), [20, 0, 0, 20], "{factor:?}");
+        assert_eq!(render_pixel(Format::R8G8B8A8_SNORM, [20; 4], &draw), [20, 236, 0, 20], "{factor:?}");
+    }
+}
+
+#[test]
+fn every_logic_op_works_and_turns_blending_off() {
+    use LogicOp::*;
+    let vertices = everywhere(0.5, [3.0 / 255.0; 4]);
+    // With a source of 0b0011 and a destination of 0b0101, the low bits are the op's number in Vulkan.
+    for (number, op) in (0u8..).zip([
+        Clear,
+        And,
+        AndReverse,
+        Copy,
+        AndInverted,
+        NoOp,
+        Xor,
+        Or,
+        Nor,
+        Equivalent,
+        Invert,
+        OrReverse,
+        CopyInverted,
+        OrInverted,
+        Nand,
+        Set,
+    ]) {
+        let pipeline = adding().logic_op(op).write_mask(0, [true, true, false, true]);
+        let want = number | if number >= 8 { 0xF0 } else { 0 };
+        assert_eq!(
+            render_pixel(Format::R8G8B8A8_UNORM, [5; 4], &draw(&pipeline, &vertices)),
+            [want, want, 5, want],
+            "{op:?}"
+        );
+    }
+}
+
+#[test]
+fn logic_ops_apply_to_integers_but_not_to_floats_or_srgb() {
+    let pipeline = adding().logic_op(LogicOp::Xor);
+    for (format, color, want) in [
+        (Format::R8G8B8A8_UINT, f32::from_bits(3), [6; 4]),
+        (Format::R8G8B8A8_SNORM, 1.0, [0x7A; 4]),
+        (Format::R8G8B8A8_SRGB, 0.0, [0; 4]),
+        (Format::R32_SFLOAT, 0.0, [0; 4]),
+    ] {
+        assert_eq!(
+            render_pixel(format, [5; 4], &draw(&pipeline, &everywhere(0.5, [color; 4]))),
+            want,
+            "{format}"
+        );
+    }
+}
+
+#[test]
+fn alpha_becomes_one_after_it_has_decided_coverage() {
+    let pipeline = flat().alpha_to_coverage(true).alpha_to_one(true);
+    let picture = MULTISAMPLED.render(&[draw(&pipeline, &everywhere(0.5, [0.5; 4]))]);
+    assert_eq!([0, 1, 2, 3].map(|sample| picture.sample(0, 0, sample)[3]), [1.0, 1.0, 0.0, 0.0]);
+}
+
+/// Each format feeds a colour to the vertex shader, and receives it from the fragment shader.
+#[test]
+fn every_colour_format_works_as_an_attribute_and_as_an_attachment() {
+    let positions = everywhere(0.5, ONE);
+    let shaders = [shader(spirv!("plain.vert")), shader(spirv!("flat.frag"))];
+    let mut renderer = Renderer::new();
+    for &format in
+        Format::ALL.iter().filter(|format| !format.has(Component::Depth) && !format.has(Component::Stencil))
+    {
+        // These bits are a finite value in every format, and the only way to write that value.
+        let texel = &[0x35u8, 0x33, 0x37, 0x3C].repeat(4)[..format.size() as usize];
+        let pipeline =
+            linked(&shaders[0], &shaders[1]).attribute(1, Attribute::new(format).buffer(1).per_instance());
+        let draw = Draw::new(&pipeline, 0..3).vertex_buffers(&[Arg::read(&positions), Arg::read(texel)]);
+        let mut pixel = vec![0u8; texel.len()];
+        renderer
+            .render(&Pass::new(1, 1).color(0, Attachment::new(format, Arg::write(&mut pixel))).draw(draw))
+            .unwrap();
+        assert_eq!(pixel, texel, "{format}");
+    }
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! A float framebuffer, and vertices in its pixels.
 
+use proptest::test_runner::{Config, RngSeed};
 use skvm::pixel::Format;
 use skvm::spirv::{Module, Shader, Specialization};
 use skvm::{Arg, BackendChoice, Options};
@@ -19,13 +20,23 @@ macro_rules! spirv {
 }
 pub(crate) use spirv;
 
+/// Seeded property tests.
+pub fn config(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
 pub fn shader(spirv: &[u8]) -> Shader {
     Shader::new(&Module::parse(spirv).unwrap()).unwrap()
 }
 
 pub fn linked(vertex: &Shader, fragment: &Shader) -> Pipeline {
+    with_attributes(Pipeline::new(vertex, fragment).unwrap())
+}
+
+/// Feeds a pipeline from a buffer of [`Vertex`].
+pub fn with_attributes(pipeline: Pipeline) -> Pipeline {
     let attribute = Attribute::new(Format::R32G32B32A32_SFLOAT).stride(32);
-    Pipeline::new(vertex, fragment).unwrap().attribute(0, attribute).attribute(1, attribute.offset(16))
+    pipeline.attribute(0, attribute).attribute(1, attribute.offset(16))
 }
 
 pub fn pipeline(fragment: &[u8]) -> Pipeline {

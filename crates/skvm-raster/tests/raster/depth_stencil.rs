@@ -2,7 +2,7 @@
 
 use skvm::Arg;
 use skvm::pixel::Format;
-use skvm_raster::{Attachment, CompareOp, Pass, Stencil, StencilOp};
+use skvm_raster::{Attachment, CompareOp, Pass, Pipeline, Stencil, StencilOp, Viewport};
 
 use crate::canvas::*;
 
@@ -113,4 +113,34 @@ fn a_discarded_lane_leaves_the_stencil_even_where_it_fails() {
     let picture =
         CANVAS.render(&[&sieve, &show].map(|pipeline| draw(pipeline, &vertices).stencil_reference(1, 1)));
     assert_eq!(picture.digits(4, 2), ["1111", "1.1."]);
+}
+
+/// What the shader sees as `FragCoord.z`, and what is stored, for a depth range of 0.25 to 0.75.
+fn depths(pipeline: Pipeline, z: f32) -> [f32; 2] {
+    let (pipeline, vertices) = (pipeline.depth_test(CompareOp::Always).depth_write(true), everywhere(z, ONE));
+    let viewport = Viewport::new([0.0; 2], [1.0; 2]).depth_range(0.25, 0.75);
+    on_every_backend(|renderer| {
+        let (mut color, mut depth) = ([9f32; 4], [9f32]);
+        let pass = Pass::new(1, 1)
+            .color(0, Attachment::new(Format::R32G32B32A32_SFLOAT, Arg::write(&mut color)))
+            .depth_stencil(Attachment::new(Format::D32_SFLOAT, Arg::write(&mut depth)));
+        renderer.render(&pass.draw(draw(&pipeline, &vertices).viewport(viewport))).unwrap();
+        [color[2], depth[0]]
+    })
+}
+
+#[test]
+fn depth_is_clipped_and_clamped_independently_and_clamped_only_after_the_shader() {
+    assert_eq!(depths(probe(1), 1.25), [9.0; 2]);
+    assert_eq!(depths(probe(1).depth_clamp(true), 1.25), [0.875, 0.75]);
+    assert_eq!(depths(probe(1).depth_clip(true).depth_clamp(true), 1.25), [9.0; 2]);
+    assert_eq!(depths(probe(1).depth_clip(false), 1.25), [0.875; 2]);
+    assert_eq!(depths(probe(1).depth_clip(false), -1.0), [-0.25, 0.0]);
+}
+
+#[test]
+fn clip_space_depth_can_run_from_minus_one() {
+    for (z, want) in [(-1.25, 9.0), (-1.0, 0.25), (-0.5, 0.375), (1.0, 0.75), (1.25, 9.0)] {
+        assert_eq!(depths(probe(1).negative_one_to_one(true), z), [want; 2], "{z}");
+    }
 }

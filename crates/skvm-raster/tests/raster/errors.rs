@@ -6,7 +6,7 @@ use std::time::Duration;
 use skvm::Arg;
 use skvm::pixel::Format;
 use skvm::spirv::{Bindings, Module, Shader};
-use skvm_raster::{Attachment, Draw, Error, Pass, Pipeline, Renderer, Viewport};
+use skvm_raster::{Attachment, Draw, Error, Pass, Pipeline, Renderer, Samples, Viewport};
 
 use crate::canvas::*;
 
@@ -25,6 +25,20 @@ fn attachments_must_fit_the_pass() {
         (
             Pass::new(4, 2).color(0, attachment.row_stride(3)),
             "colour attachment 0: it has a row stride of 3 bytes, but a row takes 4",
+        ),
+        (
+            Pass::new(2, 2).samples(Samples::Two).color(0, attachment.sample_stride(3)),
+            "colour attachment 0: it has a sample stride of 3 bytes, but a sample's picture takes 4",
+        ),
+        (
+            Pass::new(2, 2).samples(Samples::Two).color(0, attachment.sample_stride(12)),
+            "colour attachment 0: it has 15 bytes, but needs 16",
+        ),
+        (
+            Pass::new(1, 1).depth_stencil(
+                Attachment::new(Format::D24_UNORM_S8_UINT, Arg::read(&[0u32])).discard_depth(),
+            ),
+            "depth and stencil attachment: it is read-only",
         ),
         (Pass::new(1, 1).color(8, attachment), "colour attachment 8: locations end at 7"),
         (Pass::new(1, 1).color(0, depth), "colour attachment 0: D16_UNORM holds no colour"),

@@ -74,6 +74,15 @@ fn a_killed_lane_helps_too_but_stores_nothing_and_keeps_no_loop_going() {
     }
 }
 
+/// Red is positive around the triangle, and negative further left, where a helper would never leave its loop.
+#[test]
+fn no_helper_runs_far_from_its_triangle() {
+    let vertices =
+        [(8.0, 2.0, 0.25), (8.0, 4.0, 0.25), (12.0, 2.0, 0.75)].map(|(x, y, red)| at(x, y, [red; 4]));
+    let picture = CANVAS.render(&[draw(&pipeline(spirv!("doubling.frag")), &vertices)]);
+    assert_eq!(picture.digits(12, 4)[2..], ["........221.", "........2..."]);
+}
+
 /// What is drawn behind afterwards shows only where neither colour nor depth was written.
 #[test]
 fn a_discarded_lane_writes_nothing_and_stays_discarded() {

@@ -6,8 +6,14 @@ mod canvas;
 mod common;
 mod coverage;
 mod depth_stencil;
+mod dynamic_state;
 mod errors;
 mod fragments;
+mod hidden;
+mod huge;
+mod lines;
+mod manual;
+mod passes;
 mod primitives;
 #[path = "../../examples/scenes/scene.rs"]
 mod scene;

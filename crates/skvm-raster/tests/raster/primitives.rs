@@ -2,7 +2,10 @@
 
 use skvm::Arg;
 use skvm::pixel::Format;
-use skvm_raster::{Attribute, Cull, Draw, Indices, Pipeline, PolygonMode, Topology, Viewport, Winding};
+use skvm_raster::{
+    Attribute, Cull, Draw, IndexType, Indices, Pipeline, PolygonMode, ProvokingVertex, Topology, Viewport,
+    Winding,
+};
 
 use crate::canvas::*;
 
@@ -20,6 +23,76 @@ fn strips_and_fans_keep_their_winding_and_provoke_as_vulkan_says() {
     let fan = numbered([(0.0, 0.0), (0.0, 2.0), (2.0, 2.0), (2.0, 0.0)]);
     let pipeline = pipeline.topology(Topology::TriangleFan);
     assert_eq!(CANVAS.render(&[draw(&pipeline, &fan)]).digits(2, 2), ["33", "23"]);
+}
+
+#[test]
+fn the_last_vertex_can_provoke() {
+    let render = |topology, vertices: &[Vertex], [columns, rows]: [u32; 2]| {
+        let pipeline = flat().provoking_vertex(ProvokingVertex::Last).cull(Cull::Back).topology(topology);
+        CANVAS.render(&[draw(&pipeline, vertices)]).digits(columns, rows)
+    };
+    let strip = numbered([(0.0, 0.0), (0.0, 2.0), (2.0, 0.0), (2.0, 2.0), (4.0, 0.0), (4.0, 2.0)]);
+    assert_eq!(render(Topology::TriangleStrip, &strip, [4, 2]), ["3456", "4466"]);
+    assert_eq!(render(Topology::TriangleList, &strip[..3], [2, 1]), ["3."]);
+    let fan = numbered([(0.0, 0.0), (0.0, 2.0), (2.0, 2.0), (2.0, 0.0)]);
+    assert_eq!(render(Topology::TriangleFan, &fan, [2, 2]), ["44", "34"]);
+    let line = numbered([(0.0, 0.5), (1.0, 0.5), (2.0, 0.5), (3.0, 0.5)]);
+    assert_eq!(render(Topology::LineStrip, &line, [3, 1]), ["234"]);
+    assert_eq!(render(Topology::LineList, &line, [3, 1]), ["2.4"]);
+}
+
+/// Only its last triangle has any area, and that is in its third batch.
+#[test]
+fn a_long_fan_keeps_its_hub() {
+    let corners = numbered([(0.0, 0.0), (0.0, 4.0), (4.0, 0.0)]);
+    let indices = [&[2, !0, 0][..], &[1; 5000], &[2]].concat();
+    let pipeline = flat().topology(Topology::TriangleFan).primitive_restart(true);
+    let draw = Draw::indexed(&pipeline, Indices::U16(&indices)).vertex_buffers(&[Arg::read(&corners)]);
+    assert_eq!(CANVAS.render(&[draw]).digits(4, 1), ["222."]);
+}
+
+#[test]
+fn an_index_buffer_can_be_misaligned_and_reads_zero_past_its_end() {
+    let points = [0.5, 1.5, 2.5, 3.5].map(|x| at(x, 0.5, ONE));
+    let pipeline = adding().topology(Topology::PointList).primitive_restart(true);
+    for (index_type, size) in [(IndexType::U8, 1), (IndexType::U16, 2), (IndexType::U32, 4)] {
+        let indices = [1, 2, !0, 3, 3].map(u32::to_le_bytes);
+        let mut bytes = vec![0u8];
+        bytes.extend(indices.iter().flat_map(|index| &index[..size]));
+        let buffer = Arg::write(&mut bytes).slice(1..).unwrap();
+        let render = |elements| {
+            let draw = Draw::from_index_buffer(&pipeline, buffer, index_type, elements);
+            CANVAS.render(&[draw.vertex_buffers(&[Arg::read(&points)])]).digits(4, 1)
+        };
+        assert_eq!(render(1..4), ["..11"]);
+        assert_eq!(render(1..8), ["3.12"]);
+        assert_eq!(render(u32::MAX - 2..u32::MAX), ["2..."]);
+    }
+}
+
+/// The search for restarts copies a limited number of indices at a time.
+#[test]
+fn restarts_are_found_throughout_a_long_draw_in_every_instance() {
+    let corners = [(0.0, 0.0), (0.0, 2.0), (2.0, 0.0)].map(|(x, y)| at(x, y, ONE));
+    let indices = [[0, 1, 2, !0, !0].repeat(500), vec![0; 1500], vec![1, 2]].concat();
+    let pipeline = adding().topology(Topology::TriangleStrip).primitive_restart(true);
+    let draw = Draw::indexed(&pipeline, Indices::U32(&indices)).vertex_buffers(&[Arg::read(&corners)]);
+    assert_eq!(CANVAS.render(&[draw.instances(0..2)]).pixel(0, 0)[0], 2.0 * 501.0);
+}
+
+#[test]
+fn a_divisor_counts_from_the_first_instance() {
+    for (divisor, want) in [(0, [51.0; 4]), (1, [51.0, 52.0, 53.0, 54.0]), (3, [51.0, 51.0, 51.0, 52.0])] {
+        let pipeline =
+            Pipeline::new(&shader(spirv!("parameters.vert")), &shader(spirv!("flat.frag"))).unwrap();
+        let pipeline = pipeline
+            .topology(Topology::PointList)
+            .attribute(1, Attribute::new(Format::R8_USCALED).divisor(divisor));
+        let draw =
+            Draw::new(&pipeline, 0..1).instances(1..5).vertex_buffers(&[Arg::read(&[50u8, 51, 52, 53, 54])]);
+        let picture = CANVAS.render(&[draw]);
+        assert_eq!([1, 2, 3, 4].map(|y| picture.pixel(0, y)[3]), want, "{divisor}");
+    }
 }
 
 #[test]

@@ -1,22 +1,22 @@
-//! The values of a fragment shader's inputs, for the pixels of one block of one triangle.
+//! The values of a fragment shader's inputs, for the pixels of one subgroup.
 
 use std::mem::offset_of;
 
 use skvm::spirv::{Port, SamplePoint};
-use skvm::{Builder, F32, Mask, U32};
+use skvm::{Builder, F32, Mask, Memory, U32};
 
-use super::record::{self, Record};
-use crate::Samples;
-use crate::geometry::vertices::Layout;
-use crate::grid::{BLOCK_SIZE, BLOCKS_ACROSS, LANE_PIXELS, TILE_SIZE};
-use crate::uniforms::{DrawUniforms, Uniforms};
+use crate::grid::Samples;
+use crate::layout::setup::{self, Record};
+use crate::layout::site::Site;
+use crate::layout::uniforms::{DrawUniforms, Uniforms};
+use crate::layout::vertex::VertexLayout;
 
 type Offset<'b> = [F32<'b>; 2];
 
 #[derive(Clone, Copy)]
 pub(crate) struct Interpolator<'b> {
     record: Record<'b>,
-    layout: &'b Layout,
+    layout: &'b VertexLayout,
     uniforms: Uniforms<'b>,
     samples: Samples,
     /// Each lane's pixel, from the tile's first.
@@ -33,26 +33,17 @@ pub(crate) struct Invocation<'a, 'b> {
 
 impl<'b> Interpolator<'b> {
     pub fn new(
-        record: Record<'b>,
-        layout: &'b Layout,
+        records: Memory<'b>,
+        layout: &'b VertexLayout,
         uniforms: Uniforms<'b>,
         samples: Samples,
-        block: U32<'b>,
+        site: Site<'b>,
     ) -> Self {
-        let b = block.builder();
-        let position = [block % BLOCKS_ACROSS, block / BLOCKS_ACROSS];
-        // One load from a table is cheaper than broadcasting, adding and converting.
-        let pixel = [0, 1].map(|axis| {
-            let starts = (0..TILE_SIZE).step_by(BLOCK_SIZE[axis] as usize);
-            let table =
-                Vec::from_iter(starts.map(|start| LANE_PIXELS[axis].map(|lane| (start + lane) as f32)));
-            b.constants(bytemuck::cast_slice(&table)).gather32(position[axis] * 8 + b.lane_id()).as_f32()
-        });
-        Interpolator { record, layout, uniforms, samples, pixel }
+        Interpolator { record: Record::at(records, site), layout, uniforms, samples, pixel: site.pixel() }
     }
 
     pub fn is_back_facing(self) -> Mask<'b> {
-        self.record.word(record::IS_BACK_FACING).ne(0)
+        self.record.word(setup::IS_BACK_FACING).ne(0)
     }
 
     /// A sample's depth, before it is clamped.
@@ -68,10 +59,10 @@ impl<'b> Interpolator<'b> {
                 let axis = axis as usize;
                 (self.pixel[axis] + (b.param(axis).as_i32().to_f32() + (own_offset[axis] + 0.5))).as_u32()
             }
-            Port::FragCoord(2) => self.uniforms.clamp_depth(self.depth_at(own_offset)).as_u32(),
-            Port::FragCoord(_) => self.plane(record::INVERSE_W, self.position(own_offset)).as_u32(),
+            Port::FragCoord(2) => self.depth_at(own_offset).as_u32(),
+            Port::FragCoord(_) => self.plane(setup::INVERSE_W, self.position(own_offset)).as_u32(),
             Port::FrontFacing => (!self.is_back_facing()).as_u32(),
-            Port::PrimitiveId => self.record.word(record::PRIMITIVE_ID),
+            Port::PrimitiveId => self.record.word(setup::PRIMITIVE_ID),
             Port::SampleId => b.u32(invocation.sample.unwrap_or(0) as u32),
             Port::SamplePosition(axis) => (own_offset[axis as usize] + 0.5).as_u32(),
             Port::SampleMask => invocation.sample_mask(b),
@@ -88,17 +79,17 @@ impl<'b> Interpolator<'b> {
     }
 
     fn varying(self, word: usize, offset: Offset<'b>) -> U32<'b> {
-        let field = record::input(word, self.layout, self.samples);
+        let field = setup::input(word, self.layout, self.samples);
         if self.layout.flat.contains(&word) {
             return self.record.word(field);
         }
         let position = self.position(offset);
         let weights = |first: usize| [first, first + 2].map(|slopes| self.slope(slopes, position));
         let [second, third] = if self.layout.linear.contains(&word) {
-            weights(record::LINEAR_WEIGHTS)
+            weights(setup::LINEAR_WEIGHTS)
         } else {
-            let w = 1.0 / self.plane(record::INVERSE_W, position);
-            weights(record::PERSPECTIVE_WEIGHTS).map(|weight| weight * w)
+            let w = 1.0 / self.plane(setup::INVERSE_W, position);
+            weights(setup::PERSPECTIVE_WEIGHTS).map(|weight| weight * w)
         };
         self.plane(field, [second, third]).as_u32()
     }
@@ -130,18 +121,18 @@ impl<'b> Interpolator<'b> {
     /// Where a point is, from the triangle's first vertex.
     fn position(self, offset: Offset<'b>) -> Offset<'b> {
         [0, 1].map(|axis| {
-            let centre = self.pixel[axis] - self.record.float(record::ORIGIN + axis);
+            let centre = self.pixel[axis] - self.record.float(setup::ORIGIN + axis);
             if offset[axis].constant() == Some(0.0) { centre } else { centre + offset[axis] }
         })
     }
 
-    /// Every sample's depth starts from the centre's, which they share.
+    /// The depth at an offset from the pixel's centre. The centre's depth is computed once for all the samples.
     fn depth_at(self, offset: Offset<'b>) -> F32<'b> {
-        let centre = self.plane(record::DEPTH, self.position([self.builder().f32(0.0); 2]));
+        let centre = self.plane(setup::DEPTH, self.position([self.builder().f32(0.0); 2]));
         if offset.map(F32::constant) == [Some(0.0); 2] {
             centre
         } else {
-            self.add_slope(centre, record::DEPTH + 1, offset)
+            self.add_slope(centre, setup::DEPTH + 1, offset)
         }
     }
 

@@ -4,31 +4,12 @@
 
 use std::mem::offset_of;
 
-use bytemuck::{Pod, Zeroable};
 use skvm::pixel::{Color, Component, Format, Packed};
 use skvm::{Builder, Memory, Place, SUBGROUP_SIZE, U32};
 
-use super::memory::{Formats, Texels, TileMemory, zip_words};
 use crate::grid::{BLOCK_SIZE, BLOCKS_ACROSS, LANE_PIXELS, count_up, per_lane};
-
-/// What happens to an attachment at the ends of a pass.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Transfer {
-    pub clears: bool,
-    pub stores: bool,
-    pub resolves: bool,
-}
-
-/// An attachment's part of the programs' uniforms.
-#[derive(Clone, Copy, Debug, Pod, Zeroable)]
-#[repr(C)]
-pub(crate) struct TransferUniforms {
-    /// A colour, or a depth and a stencil.
-    pub clear_value: [u32; 4],
-    pub row_stride: u32,
-    pub sample_stride: u32,
-    pub resolve_row_stride: u32,
-}
+use crate::layout::tile::{Formats, Texels, TileMemory, zip_words};
+use crate::layout::transfer::{Aspects, Transfer, TransferUniforms, clear_texel};
 
 /// An attachment, as the programs see it.
 struct Target<'b> {
@@ -44,45 +25,53 @@ struct Pair<'b> {
     /// Each lane's column, and the upper row, in the framebuffer.
     x: U32<'b>,
     y: U32<'b>,
-    /// Where the tile's part of the framebuffer ends.
+    /// Where the tile's part of the render area ends.
     end: [U32<'b>; 2],
 }
 
 /// Clears or loads a tile.
 pub(crate) fn record_start(b: &Builder, formats: &Formats, transfers: &[Transfer]) {
     for_each_pair(b, formats, transfers, |target, pair| {
+        let clears = target.transfer.clears;
         for sample in 0..formats.samples.count() as usize {
-            let blocks = if target.transfer.clears {
-                [target.clear_value(pair.format()); 2]
+            let blocks = if clears == Aspects::All {
+                [target.clear_texel(pair.format()); 2]
             } else {
-                pair.load_rows(target.memory, target.rows(pair, sample))
+                let loaded = pair.load_rows(target.memory, target.rows(pair, sample));
+                loaded.map(|loaded| clears.select(target.clear_texel(pair.format()), loaded))
             };
-            pair.blocks.iter().zip(blocks).for_each(|(texels, texel)| texels.store(sample, texel));
+            for (texels, texel) in pair.blocks.iter().zip(blocks) {
+                texels.store(sample, texel);
+            }
         }
     });
 }
 
 /// Stores and resolves a tile.
-pub(crate) fn record_finish(b: &Builder, formats: &Formats, transfers: &[Transfer]) {
+///
+/// `splits_tiles` is for a render area whose left or top side runs through tiles, and not between them.
+pub(crate) fn record_finish(b: &Builder, formats: &Formats, transfers: &[Transfer], splits_tiles: bool) {
     let samples = formats.samples.count() as usize;
     for_each_pair(b, formats, transfers, |target, pair| {
-        for sample in (0..samples).filter(|_| target.transfer.stores) {
-            pair.store_rows(
-                target.memory,
-                target.rows(pair, sample),
-                pair.blocks.map(|block| block.load(sample)),
-            );
+        let Transfer { stores, resolves, .. } = target.transfer;
+        let start = splits_tiles.then(|| target.area_start());
+        if stores != Aspects::None {
+            for sample in 0..samples {
+                let blocks = pair.blocks.map(|block| block.load(sample));
+                pair.store_rows(target.memory, target.rows(pair, sample), blocks, stores, start);
+            }
         }
-        if target.transfer.resolves {
+        if resolves {
             let stride = target.uniform(offset_of!(TransferUniforms, resolve_row_stride));
             let rows = [pair.y * stride, (pair.y + 1) * stride];
-            pair.store_rows(target.resolve, rows, pair.blocks.map(|block| resolve(b, block, samples)));
+            let blocks = pair.blocks.map(|block| resolve(b, block, samples));
+            pair.store_rows(target.resolve, rows, blocks, Aspects::All, start);
         }
     });
 }
 
 /// The arguments are the tile, the uniforms, and each attachment's memory and resolve memory. The parameters
-/// are the tile's first pixel, and where its part of the framebuffer ends.
+/// are the tile's first pixel, and where its part of the render area ends.
 fn for_each_pair<'b>(
     b: &'b Builder,
     formats: &'b Formats,
@@ -100,10 +89,9 @@ fn for_each_pair<'b>(
         count_up(b.u32(0), (bottom - top + 1) / BLOCK_SIZE[1], |row| {
             count_up(b.u32(0), (right - left + 7) / SUBGROUP_SIZE, |column| {
                 let block = row * BLOCKS_ACROSS + column * 2;
-                let blocks = [block, block + 1].map(|block| tile.attachments(block).nth(index));
-                let [Some(first), Some(second)] = blocks else { return };
+                let blocks = [block, block + 1].map(|block| tile.attachment(index, block));
                 let (x, y) = (left + column * SUBGROUP_SIZE + b.lane_id(), top + row * BLOCK_SIZE[1]);
-                visit(&target, &Pair { blocks: [first, second], x, y, end: [right, bottom] });
+                visit(&target, &Pair { blocks, x, y, end: [right, bottom] });
             });
         });
     }
@@ -114,10 +102,12 @@ impl<'b> Target<'b> {
         self.uniforms.offset(offset as u32).load32()
     }
 
-    fn clear_value(&self, format: Format) -> Packed<'b> {
-        let value = self.uniforms.offset(offset_of!(TransferUniforms, clear_value) as u32).load_words();
-        let texel = format.encode(value);
-        if format.has(Component::Stencil) { texel.with_field(Component::Stencil, value[1]) } else { texel }
+    fn clear_texel(&self, format: Format) -> Packed<'b> {
+        clear_texel(format, self.uniforms.offset(offset_of!(TransferUniforms, clear_value) as u32))
+    }
+
+    fn area_start(&self) -> [U32<'b>; 2] {
+        [0, 4].map(|axis| self.uniform(offset_of!(TransferUniforms, area_start) + axis))
     }
 
     /// Where a pair's two rows start in the attachment's memory.
@@ -136,7 +126,7 @@ impl<'b> Pair<'b> {
         memory.index(row + self.x * self.format().size(), 1)
     }
 
-    /// What is read beyond the framebuffer's edge is never drawn on or stored.
+    /// It may read pixels outside the render area, but nothing draws on those or stores them.
     fn load_rows(&self, memory: Memory<'b>, rows: [U32<'b>; 2]) -> [Packed<'b>; 2] {
         let b = self.x.builder();
         let rows = rows.map(|row| self.format().load_packed(self.place(memory, row)));
@@ -149,7 +139,15 @@ impl<'b> Pair<'b> {
         })
     }
 
-    fn store_rows(&self, memory: Memory<'b>, rows: [U32<'b>; 2], blocks: [Packed<'b>; 2]) {
+    /// Stores some aspects of the pixels in the render area. Its `start` is needed only if it splits tiles.
+    fn store_rows(
+        &self,
+        memory: Memory<'b>,
+        rows: [U32<'b>; 2],
+        blocks: [Packed<'b>; 2],
+        aspects: Aspects,
+        start: Option<[U32<'b>; 2]>,
+    ) {
         let b = self.x.builder();
         let is_left = b.lane_id().lt(BLOCK_SIZE[0]);
         for (y, row) in (0..).zip(rows) {
@@ -157,8 +155,18 @@ impl<'b> Pair<'b> {
             let pick =
                 |[left, right]: [U32<'b>; 2]| is_left.select(b.shuffle(left, lane), b.shuffle(right, lane));
             let texel = zip_words(self.format(), blocks, pick);
-            let is_inside = self.x.as_i32().lt(self.end[0].as_i32()) & (self.y + y).lt(self.end[1]);
-            b.if_(is_inside, || texel.store(self.place(memory, row)));
+            let mut is_inside = self.x.as_i32().lt(self.end[0].as_i32()) & (self.y + y).lt(self.end[1]);
+            if let Some([left, top]) = start {
+                is_inside &= self.x.ge(left) & (self.y + y).ge(top);
+            }
+            b.if_(is_inside, || {
+                let place = self.place(memory, row);
+                if aspects == Aspects::All {
+                    texel.store(place);
+                } else {
+                    aspects.select(texel, self.format().load_packed(place)).store(place);
+                }
+            });
         }
     }
 }
@@ -172,7 +180,7 @@ fn resolve<'b>(b: &'b Builder, texels: Texels<'b>, samples: usize) -> Packed<'b>
     let others = Vec::from_iter((1..samples).map(|sample| texels.load(sample)));
     let words = others.iter().flat_map(|other| other.words().iter().zip(first.words()));
     let is_uniform = words.fold(b.mask(true), |all, (&word, &first)| all & word.eq(first));
-    // Away from edges every sample is the same, and is its own mean.
+    // Away from a triangle's edges a pixel's samples are equal, so most blocks need no arithmetic.
     b.if_(b.ballot(is_uniform).ne(0xFF), || {
         let color = |texel: &Packed<'b>| Color::from_texel(texel.decode());
         let sum = others.iter().fold(color(&first), |sum, other| sum.zip(color(other), |x, y| x + y));

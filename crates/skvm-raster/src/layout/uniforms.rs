@@ -1,22 +1,23 @@
-//! The state of a draw that needs no compiling: both its writer and its reader.
+//! The dynamic state of a draw, as its programs read it.
 
 use std::mem::offset_of;
 
 use bytemuck::{Pod, Zeroable};
 use skvm::{Builder, F32, Memory, U32};
 
-use crate::{Draw, Viewport};
-
 /// The state of a draw that its programs read.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct DrawUniforms {
     /// The scale and offset of x, y and depth.
-    viewport: [[f32; 2]; 3],
+    pub viewport: [[f32; 2]; 3],
     /// The least and the greatest depth that a sample can have.
-    depth_limits: [f32; 2],
+    pub depth_limits: [f32; 2],
     pub blend_constant: [f32; 4],
+    /// Each of these has a value for front faces, and then one for back faces.
     pub stencil_references: [u32; 2],
+    pub stencil_compare_masks: [u32; 2],
+    pub stencil_write_masks: [u32; 2],
     /// What is added to each index.
     pub index_offset: u32,
     pub base_vertex: u32,
@@ -25,25 +26,19 @@ pub(crate) struct DrawUniforms {
     pub view_index: u32,
 }
 
-impl DrawUniforms {
-    pub fn new(draw: &Draw<'_>, Viewport { origin, size, depth_range: [near, far] }: Viewport) -> Self {
-        let [x, y] = [0, 1].map(|axis| [size[axis] / 2.0, origin[axis] + size[axis] / 2.0]);
-        let index_offset = draw.indices.map(|_| draw.base_vertex.cast_unsigned());
-        DrawUniforms {
-            viewport: [x, y, [far - near, near]],
-            depth_limits: if draw.pipeline.state.depth_clamp {
-                [near.min(far), near.max(far)]
-            } else {
-                [0.0, 1.0]
-            },
-            blend_constant: draw.blend_constant,
-            stencil_references: draw.stencil_references.map(u32::from),
-            index_offset: index_offset.unwrap_or(0),
-            base_vertex: index_offset.unwrap_or(draw.elements.start),
-            base_instance: draw.instances.start,
-            draw_index: draw.draw_index,
-            view_index: draw.view_index,
-        }
+/// The stride of an attribute, when that is not compiled into the vertex program.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct DynamicStride {
+    pub bytes: u32,
+    /// Indices are clamped to this, so that the offset can't wrap around. Arguments are under 2 GiB, so a clamped
+    /// index is still out of bounds.
+    pub max_index: u32,
+}
+
+impl DynamicStride {
+    pub fn new(bytes: u32) -> Self {
+        DynamicStride { bytes, max_index: (1u32 << 31).div_ceil(bytes.max(1)) }
     }
 }
 
