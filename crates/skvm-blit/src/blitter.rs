@@ -1,53 +1,47 @@
-//! Finds the program for a draw, by its structure.
+//! [`Blitter`]: what is kept from one draw to the next.
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use lru::LruCache;
-use skvm::{Options, Program};
+use skvm::Options;
 
-use crate::draw::{Draw, Extras};
-use crate::program::Key;
-use crate::{Coverage, Error, Paint, Rect, Shader, Surface};
-
-const DEFAULT_CAPACITY: NonZeroUsize = NonZeroUsize::new(128).unwrap();
+use crate::blocks::Batch;
+use crate::bound::BoundPaint;
+use crate::cache::Cache;
+use crate::coverage::Coverage;
+use crate::draw::{Draw, SlowPath};
+use crate::error::Error;
+use crate::geometry::Rect;
+use crate::paint::Paint;
+use crate::surface::Surface;
 
 /// Draws, and keeps the programs that it compiles. Give each thread its own.
 ///
-/// Programs are keyed by a paint's structure, never by its colours or its matrix. Drawing with a structure
-/// that is in the cache records nothing and allocates nothing.
+/// Programs are keyed by a paint's structure, never by its colours or its matrix. A draw whose programs are in the
+/// cache records nothing and allocates nothing.
 #[derive(Debug)]
 pub struct Blitter {
-    programs: LruCache<Key, Program>,
-    options: Options,
-    allows_fixed_point: bool,
-    extras: Extras,
-    compilations: u64,
+    cache: Cache,
+    slow_path: SlowPath,
+    batch: Box<Batch>,
 }
 
 impl Blitter {
-    /// A blitter that keeps the 128 programs that it used last.
+    /// A blitter that keeps the programs of the 128 structures that it used last.
     pub fn new() -> Self {
         Self::with_options(&Options::new())
     }
 
     /// The same, compiling with these options. Every back end draws the same pixels.
     pub fn with_options(options: &Options) -> Self {
-        let programs = LruCache::new(DEFAULT_CAPACITY);
-        Blitter {
-            programs,
-            options: options.clone(),
-            allows_fixed_point: true,
-            extras: Extras::default(),
-            compilations: 0,
-        }
+        Blitter { cache: Cache::new(options), slow_path: SlowPath::default(), batch: Box::new(Batch::new()) }
     }
 
-    /// Sets how many programs it keeps, which is never less than one.
+    /// Sets how many structures of paint it keeps programs for, which is never less than one.
     #[must_use]
     pub fn capacity(mut self, programs: usize) -> Self {
-        self.programs.resize(NonZeroUsize::new(programs).unwrap_or(NonZeroUsize::MIN));
+        self.cache.resize(NonZeroUsize::new(programs).unwrap_or(NonZeroUsize::MIN));
         self
     }
 
@@ -56,21 +50,28 @@ impl Blitter {
     /// That is faster, and within one step of blending them as floats.
     #[must_use]
     pub fn integer_path(mut self, allowed: bool) -> Self {
-        self.programs.clear();
-        Blitter { allows_fixed_point: allowed, ..self }
+        self.cache.allow_fixed_point(allowed);
+        self
     }
 
-    /// Makes a [`Shader`]'s draws end with [`Error::Cancelled`] while `flag` is set, even
+    /// Makes a [`Shader`](crate::Shader)'s draws end with [`Error::Cancelled`] while `flag` is set, even
     /// inside a loop. Some pixels may have been drawn.
     #[must_use]
     pub fn cancel_on(mut self, flag: Arc<AtomicBool>) -> Self {
-        self.extras.cancel = flag;
+        self.slow_path.cancel = flag;
         self
     }
 
     /// How many programs it has compiled. If this keeps growing, the capacity is too small.
     pub fn compilations(&self) -> u64 {
-        self.compilations
+        self.cache.compilations()
+    }
+
+    /// Looks the paint up once, for any number of draws on `surface`.
+    #[inline(always)]
+    pub fn bind<'a>(&'a mut self, surface: &'a mut Surface<'_>, paint: &'a Paint<'_>) -> BoundPaint<'a> {
+        let (bounds, programs) = (surface.bounds(), self.cache.programs(paint, surface.layout.encoding));
+        BoundPaint::new(Draw::new(surface, paint, programs, &mut self.slow_path), bounds, &mut self.batch)
     }
 
     /// Draws the whole surface.
@@ -84,6 +85,8 @@ impl Blitter {
 
     /// Draws a rectangle or a [span](Rect::span): the part of it that is on the surface and in every mask.
     ///
+    /// For many small draws with one paint, [`bind`](Self::bind) is quicker.
+    ///
     /// # Errors
     ///
     /// If the paint can't be compiled, a shader's arguments don't fit it, or the draw is cancelled.
@@ -94,44 +97,7 @@ impl Blitter {
         rect: Rect,
         coverage: Coverage<'_>,
     ) -> Result<(), Error> {
-        let mut rect = rect.intersect(surface.bounds());
-        if let Coverage::Mask(mask) = coverage {
-            rect = rect.intersect(mask.bounds());
-        }
-        if let Some(clip) = &paint.clip {
-            rect = rect.intersect(clip.bounds());
-        }
-        if rect.is_empty() || matches!(coverage, Coverage::Constant(0)) {
-            return Ok(());
-        }
-        let mut draw = Draw { paint, rect, coverage, source: &paint.source.key, sprite: None };
-        if let Some(sprite) = paint.source.as_sprite() {
-            let inner = rect.intersect(sprite.pixels.bounds());
-            if inner == rect {
-                (draw.source, draw.sprite) = (&sprite.key, Some(&sprite.pixels));
-            } else if !inner.is_empty() {
-                // Each pixel then has the same program whatever rectangle it is drawn in.
-                let mut parts = rect.around(inner).into_iter().chain([inner]);
-                return parts.try_for_each(|part| self.blit(surface, paint, part, coverage));
-            }
-        }
-
-        // A shape's spans come one after another, so most lookups need no hash.
-        let encoding = surface.layout.encoding;
-        if !self.programs.peek_mru().is_some_and(|(latest, _)| draw.has_key(latest, encoding)) {
-            self.make_latest(draw.key(encoding), paint.source.code())?;
-        }
-        let (_, program) = self.programs.peek_mru().expect("it was just used");
-        Ok(draw.run(program, surface, &mut self.extras)?)
-    }
-
-    #[inline(never)]
-    fn make_latest(&mut self, key: Key, shader: Option<&Shader>) -> Result<(), Error> {
-        self.programs.try_get_or_insert(key, || {
-            self.compilations += 1;
-            key.record(shader, self.allows_fixed_point).compile(&self.options)
-        })?;
-        Ok(())
+        self.bind(surface, paint).blit(rect, coverage)
     }
 }
 

@@ -1,9 +1,13 @@
 //! How much of each pixel a shape covers.
 
+use std::ops::Range;
+
 use bytemuck::Pod;
 use skvm::pixel::Format;
 
-use crate::{Error, Image, Layout, Rect};
+use crate::error::Error;
+use crate::geometry::Rect;
+use crate::surface::{Image, Layout};
 
 /// How far each pixel moves from its old colour to the blended one.
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,6 +20,27 @@ pub enum Coverage<'a> {
     Constant(u8),
     /// As far as the mask says.
     Mask(&'a Mask<'a>),
+}
+
+/// Part of a row whose pixels have one coverage, as a scanline rasterizer finds it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Span {
+    /// The first column.
+    pub x: i32,
+    /// The row.
+    pub y: i32,
+    /// How many columns.
+    pub width: u32,
+    /// In 255ths.
+    pub coverage: u8,
+}
+
+impl Span {
+    /// From its first pixel, its width and its coverage.
+    pub const fn new(x: i32, y: i32, width: u32, coverage: u8) -> Span {
+        Span { x, y, width, coverage }
+    }
 }
 
 /// A coverage for each pixel in a rectangle of the surface. Outside that, coverage is zero.
@@ -93,6 +118,17 @@ impl<'a> Placed<'a> {
     /// The bytes over a span of the surface, which must be within its bounds.
     #[inline]
     pub fn span(&self, x: i32, y: i32, width: u32) -> &'a [u8] {
-        &self.image.bytes[self.image.layout.span(x.abs_diff(self.x), y.abs_diff(self.y), width)]
+        &self.image.bytes[self.range(x, y, width)]
+    }
+
+    /// The bytes from a pixel of the surface, which must be within its bounds, to its end.
+    #[inline]
+    pub fn onward(&self, x: i32, y: i32) -> &'a [u8] {
+        &self.image.bytes[self.range(x, y, 0).start..]
+    }
+
+    #[inline]
+    fn range(&self, x: i32, y: i32, width: u32) -> Range<usize> {
+        self.image.layout.span((x - self.x).cast_unsigned(), (y - self.y).cast_unsigned(), width)
     }
 }

@@ -83,7 +83,7 @@ impl From<skvm::EvalError> for Error {
 }
 
 pub(crate) fn check_finite(what: &'static str, values: &[f32]) -> Result<(), Error> {
-    values.iter().all(|x| x.is_finite()).then_some(()).ok_or(Error::NotFinite(what))
+    if values.iter().all(|x| x.is_finite()) { Ok(()) } else { Err(Error::NotFinite(what)) }
 }
 
 pub(crate) fn check_limit(what: &'static str, size: usize, limit: usize) -> Result<(), Error> {

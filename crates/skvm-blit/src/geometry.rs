@@ -1,5 +1,7 @@
 //! Rectangles of pixels, and maps of the plane. `x` grows rightward and `y` downward.
 
+use std::ops::Range;
+
 /// A rectangle of whole pixels. It may be empty, and may lie off the surface.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Rect {
@@ -27,6 +29,22 @@ impl Rect {
     #[inline]
     pub(crate) fn is_empty(self) -> bool {
         self.width == 0 || self.height == 0
+    }
+
+    /// It must be on a surface, so that they don't overflow.
+    #[inline]
+    pub(crate) fn rows(self) -> Range<i32> {
+        self.y..self.y + self.height.cast_signed()
+    }
+
+    /// Whether `other` is one row of pixels, all of them in this. Its sides must be under 2³¹, and one of the two must
+    /// start on a surface, so that a difference that wraps is too large to pass.
+    #[inline]
+    pub(crate) fn contains_span(self, other: Rect) -> bool {
+        let [column, row] =
+            [other.x.wrapping_sub(self.x), other.y.wrapping_sub(self.y)].map(i32::cast_unsigned);
+        let end = u64::from(column) + u64::from(other.width);
+        other.height == 1 && other.width > 0 && row < self.height && end <= self.width.into()
     }
 
     #[inline]
@@ -63,7 +81,7 @@ impl Rect {
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Transform {
-    /// Doubles, so that composing and inverting add no error that a float would show.
+    /// In `f64`, so that the error of composing and inverting is below the precision of the `f32` result.
     rows: [[f64; 3]; 3],
 }
 
@@ -88,7 +106,8 @@ impl Transform {
 
     /// Turns about the origin, from the x axis toward the y axis.
     pub fn rotate(degrees: f32) -> Transform {
-        let (sin, cos) = f64::from(degrees).to_radians().sin_cos();
+        // The platform's sine and cosine differ from one system to the next.
+        let (sin, cos) = libm::sincos(f64::from(degrees).to_radians());
         Transform::from_axis([0.0; 2], [cos, sin])
     }
 
@@ -110,7 +129,7 @@ impl Transform {
         Transform { rows: [[x, -y, origin[0].into()], [y, x, origin[1].into()], [0.0, 0.0, 1.0]] }
     }
 
-    /// It holds NaNs or infinities if there is none.
+    /// The inverse matrix. If this one is singular, the result holds NaNs or infinities.
     pub(crate) fn inverse(self) -> Transform {
         let at = |i: usize, j: usize| self.rows[i % 3][j % 3];
         let cofactor =

@@ -1,8 +1,9 @@
-//! A 2D blitter: you bring coverage, and it turns that into pixels.
+//! A 2D blitter: it shades and blends the pixels that your rasterizer or glyph cache says are covered.
 //!
 //! A [`Paint`] says what to draw with, and a [`Coverage`] how much of it each pixel gets. A [`Blitter`] compiles
-//! the source, the effects, the blend and the store into one [`skvm`] program, caches it, and runs it over each
-//! row of your [`Surface`]. Filling paths and laying out text are left to the caller.
+//! the source, the effects, the blend and the store into one [`skvm`] program, caches it, and runs it over the
+//! covered pixels of your [`Surface`]. A [`BoundPaint`] draws many spans with one lookup. Filling paths and laying out
+//! text are left to the caller.
 //!
 //! ```
 //! use skvm_blit::{Blitter, Coverage, Format, Layout, Mask, Paint, Rect, Source, Stop, Surface, Tile};
@@ -28,23 +29,36 @@
 //! | `jit` | yes | Machine code. Without it, paints are interpreted |
 //! | `spirv` | yes | Fragment shaders as sources |
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 #![forbid(unsafe_code)]
 
 mod blitter;
+mod blocks;
+mod bound;
+mod cache;
 mod coverage;
 mod draw;
 mod error;
+mod fixed;
 mod geometry;
+mod inputs;
 mod paint;
 mod program;
+mod scan;
 mod source;
 mod surface;
 
 pub use blitter::Blitter;
-pub use coverage::{Coverage, Mask};
+pub use bound::BoundPaint;
+pub use coverage::{Coverage, Mask, Span};
 pub use error::Error;
 pub use geometry::{Rect, Transform};
 pub use paint::Paint;
 pub use skvm::pixel::{BlendMode, Format};
-pub use source::{Filter, Shader, Source, Stop, Tile};
+pub use source::Source;
+pub use source::gradient::Stop;
+pub use source::image::Filter;
+pub use source::mipmaps::Mipmaps;
+pub use source::shader::Shader;
+pub use source::tile::Tile;
 pub use surface::{Alpha, Image, Layout, Surface};

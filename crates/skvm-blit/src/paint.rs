@@ -3,9 +3,9 @@
 use bytemuck::Zeroable;
 use skvm::pixel::BlendMode;
 
-use crate::program::{Effects, Uniforms};
-use crate::source::finite;
-use crate::{Mask, Source};
+use crate::coverage::Mask;
+use crate::program::key::{Effects, Uniforms};
+use crate::source::{Source, finite};
 
 /// What to draw with. The source's colour goes through the colour matrix, the alpha and the blend mode, in
 /// that order; then coverage and the clip mix the result into the surface.
@@ -27,7 +27,8 @@ pub struct Paint<'a> {
 impl<'a> Paint<'a> {
     /// Draws `source` over the surface.
     pub fn new(source: Source<'a>) -> Self {
-        let uniforms = Uniforms { source: source.uniforms, ..Uniforms::zeroed() };
+        let mut uniforms = Uniforms { source: source.uniforms, ..Uniforms::zeroed() };
+        uniforms.set_alpha(1.0);
         Paint { source, clip: None, effects: Effects::default(), uniforms }
     }
 
@@ -39,7 +40,7 @@ impl<'a> Paint<'a> {
 
     /// Scales the source by `alpha`, which is clamped from 0 to 1. NaN counts as 0.
     pub fn alpha(mut self, alpha: f32) -> Self {
-        self.uniforms.alpha = finite(alpha).clamp(0.0, 1.0);
+        self.uniforms.set_alpha(finite(alpha).clamp(0.0, 1.0));
         self.effects.has_alpha = self.uniforms.alpha < 1.0;
         self
     }

@@ -7,11 +7,14 @@ use bytemuck::Pod;
 use skvm::Place;
 use skvm::pixel::{Color, Component, Format, Numeric};
 
-use crate::error::check_limit;
-use crate::{Error, Rect};
+use crate::error::{Error, check_limit};
+use crate::geometry::Rect;
 
-/// Up to here, a float holds the centre of every pixel.
+/// Up to this size, every pixel's centre is exact as an `f32`.
 const MAX_SIDE: usize = 1 << 23;
+
+/// The most bytes that a program can be given in one argument.
+pub(crate) const MAX_ARGUMENT_SIZE: usize = (1 << 31) - 4;
 
 /// What a pixel's alpha means.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -82,7 +85,7 @@ impl Layout {
         start..start + width as usize * self.pixel_size
     }
 
-    /// How many of the `given` bytes it takes.
+    /// Checks that the pixels fit in `given` bytes, and returns how many bytes they occupy.
     #[inline]
     fn check(self, given: usize) -> Result<usize, Error> {
         let format = self.encoding.format;
@@ -92,13 +95,15 @@ impl Layout {
             return Err(Error::UnsupportedFormat(format));
         }
         check_limit("a side in pixels", self.width.max(self.height) as usize, MAX_SIDE)?;
-        let (stride, row) = (self.stride, self.width as usize * self.pixel_size);
+        let stride = self.stride;
+        let row = self.width as usize * self.pixel_size;
         if stride < row {
             return Err(Error::StrideTooSmall { given: stride, needed: row });
         }
-        let needed = match self.bounds().is_empty() {
-            true => 0,
-            false => u128::from(self.height - 1) * stride as u128 + row as u128,
+        let needed = if self.bounds().is_empty() {
+            0
+        } else {
+            u128::from(self.height - 1) * stride as u128 + row as u128
         };
         if needed <= given as u128 {
             Ok(needed as usize)
@@ -171,7 +176,7 @@ impl fmt::Debug for Surface<'_> {
     }
 }
 
-/// All that a program knows of a layout.
+/// The part of a layout that is compiled into a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Encoding {
     pub format: Format,
@@ -180,6 +185,7 @@ pub(crate) struct Encoding {
 
 impl Encoding {
     /// Whether it holds only values from 0 to 1.
+    #[inline]
     pub fn is_normalized(self) -> bool {
         matches!(self.format.numeric(), Numeric::Unorm | Numeric::Srgb)
     }
@@ -204,7 +210,7 @@ impl Encoding {
     }
 }
 
-/// With a constant alpha, which folds away whatever depends on it.
+/// Sets alpha to the constant 1, so that constant folding removes the arithmetic on it.
 pub(crate) fn opaque(color: Color<'_>) -> Color<'_> {
     Color { a: color.a.builder().f32(1.0), ..color }
 }

@@ -4,10 +4,11 @@ use std::ffi::{c_int, c_void};
 use std::ptr;
 
 use crate::Painter;
-use crate::scene::{COLOR, Case, DEGREES, GRADIENT_LINE, SIDE, STOPS, Scene, rotation};
+use crate::scene::{COLOR, Case, DEGREES, GRADIENT_LINE, OPAQUE_COLOR, SIDE, STOPS, Scene, rotation};
 
 const A8R8G8B8: u32 = 0x2002_8888;
 const A8: u32 = 0x0801_8000;
+const OP_SRC: c_int = 0x01;
 const OP_OVER: c_int = 0x03;
 const OP_OVERLAY: c_int = 0x32;
 const REPEAT_PAD: c_int = 2;
@@ -94,8 +95,11 @@ fn source(scene: &Scene, case: Case) -> Image {
         Case::Solid | Case::MaskedSolid | Case::Overlay => {
             Image::new(pixman_image_create_solid_fill(&color([r * a, g * a, b * a, a])))
         }
+        Case::Fill => Image::new(pixman_image_create_solid_fill(&color(OPAQUE_COLOR))),
         // SAFETY: the painter that keeps this image borrows the scene, and only reads it.
-        Case::Sprite | Case::RotatedBilinear => unsafe { Image::over(scene.image.as_flattened(), A8R8G8B8) },
+        Case::Sprite | Case::Copy | Case::RotatedBilinear => unsafe {
+            Image::over(scene.image.as_flattened(), A8R8G8B8)
+        },
         Case::Gradient => {
             let [start, end] = GRADIENT_LINE.map(|point| point.map(fixed));
             let stops = STOPS.map(|(position, rgba)| Stop(fixed(position), color(rgba)));
@@ -123,7 +127,11 @@ pub fn painter(scene: &Scene, case: Case) -> Painter<'_> {
     let src = source(scene, case);
     // SAFETY: the painter borrows the scene, and only reads it.
     let mask = (case == Case::MaskedSolid).then(|| unsafe { Image::over(&scene.mask[..], A8) });
-    let op = if case == Case::Overlay { OP_OVERLAY } else { OP_OVER };
+    let op = match case {
+        Case::Overlay => OP_OVERLAY,
+        Case::Copy => OP_SRC,
+        _ => OP_OVER,
+    };
     Box::new(move |pixels, rects| {
         // SAFETY: the pixels are borrowed mutably until after this image is dropped.
         let dst = unsafe { Image::over(ptr::from_mut(pixels.as_flattened_mut()), A8R8G8B8) };

@@ -1,4 +1,4 @@
-//! What all three libraries draw. Everything is translucent, so none can skip the blend.
+//! What all three libraries draw. In the translucent cases, none can skip the blend.
 
 pub const SIDE: u32 = 512;
 
@@ -6,6 +6,7 @@ pub const SIDE: u32 = 512;
 pub type Pixel = [u8; 4];
 
 pub const COLOR: [f32; 4] = [0.9, 0.4, 0.2, 0.6];
+pub const OPAQUE_COLOR: [f32; 4] = [COLOR[0], COLOR[1], COLOR[2], 1.0];
 pub const GRADIENT_LINE: [[f32; 2]; 2] = [[20.0, 10.0], [480.0, 400.0]];
 pub const STOPS: [(f32, [f32; 4]); 3] =
     [(0.0, COLOR), (0.4, [0.1, 0.8, 0.5, 0.9]), (1.0, [0.3, 0.2, 1.0, 0.4])];
@@ -19,11 +20,16 @@ pub enum Case {
     RotatedBilinear,
     /// Of the solid colour.
     Overlay,
+    /// With the solid colour, made opaque.
+    Fill,
+    /// Of the sprite, which replaces what is under it.
+    Copy,
 }
 
 impl Case {
-    pub const ALL: [Case; 6] =
+    pub const TRANSLUCENT: [Case; 6] =
         [Case::Solid, Case::Sprite, Case::MaskedSolid, Case::Gradient, Case::RotatedBilinear, Case::Overlay];
+    pub const OPAQUE: [Case; 2] = [Case::Fill, Case::Copy];
 }
 
 pub struct Scene {

@@ -4,14 +4,15 @@ use tiny_skia::{
 };
 
 use crate::Painter;
-use crate::scene::{COLOR, Case, DEGREES, GRADIENT_LINE, SIDE, STOPS, Scene, rotation};
+use crate::scene::{COLOR, Case, DEGREES, GRADIENT_LINE, OPAQUE_COLOR, SIDE, STOPS, Scene, rotation};
 
 pub fn painter(scene: &Scene, case: Case) -> Painter<'_> {
     let color = |[r, g, b, a]: [f32; 4]| Color::from_rgba(r, g, b, a).unwrap();
     let image = PixmapRef::from_bytes(scene.image.as_flattened(), SIDE, SIDE).unwrap();
     let shader = match case {
         Case::Solid | Case::MaskedSolid | Case::Overlay => Shader::SolidColor(color(COLOR)),
-        Case::Sprite => {
+        Case::Fill => Shader::SolidColor(color(OPAQUE_COLOR)),
+        Case::Sprite | Case::Copy => {
             Pattern::new(image, SpreadMode::Pad, FilterQuality::Nearest, 1.0, Transform::identity())
         }
         Case::Gradient => {
@@ -30,7 +31,11 @@ pub fn painter(scene: &Scene, case: Case) -> Painter<'_> {
             )
         }
     };
-    let blend_mode = if case == Case::Overlay { BlendMode::Overlay } else { BlendMode::SourceOver };
+    let blend_mode = match case {
+        Case::Overlay => BlendMode::Overlay,
+        Case::Copy => BlendMode::Source,
+        _ => BlendMode::SourceOver,
+    };
     let paint = Paint { shader, blend_mode, anti_alias: false, ..Paint::default() };
     let mask = (case == Case::MaskedSolid)
         .then(|| Mask::from_vec(scene.mask.clone(), IntSize::from_wh(SIDE, SIDE).unwrap()).unwrap());

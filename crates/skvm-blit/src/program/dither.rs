@@ -3,17 +3,17 @@
 use skvm::pixel::{Color, Component, linear_to_srgb, srgb_to_linear};
 use skvm::{F32, U32};
 
-use crate::Alpha;
-use crate::surface::Encoding;
+use crate::surface::{Alpha, Encoding};
 
 /// Moves each channel by less than half a step, so a colour that the format holds exactly is left as it is.
 pub(super) fn dither<'b>(color: Color<'b>, surface: Encoding, pixel: [U32<'b>; 2]) -> Color<'b> {
-    let (format, steps) = (surface.format, threshold(pixel));
+    let format = surface.format;
+    let steps = threshold(pixel);
     let nudge = |x: F32<'b>, component| {
         let Some(channel) = format.channel(component).or(format.channel(Component::Gray)) else { return x };
         let step = 1.0 / ((1u32 << channel.bits()) - 1) as f32;
         if format.is_srgb() {
-            // A little less, to leave room for the error of going along the curve and back.
+            // The factor 0.985 leaves room for the error of converting to sRGB and back.
             return srgb_to_linear(steps.mul_add(0.985 * step, linear_to_srgb(x.clamp(0.0, 1.0))));
         }
         let nudged = steps.mul_add(step, x);

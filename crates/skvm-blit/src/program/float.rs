@@ -4,15 +4,16 @@ use skvm::F32;
 use skvm::pixel::Color;
 
 use super::dither::dither;
-use super::{Cover, Pipeline};
-use crate::Alpha;
+use super::pipeline::{Cover, Pipeline};
+use crate::surface::Alpha;
 
 impl<'b> Pipeline<'_, 'b> {
     pub(super) fn record_float(&mut self) {
         let src = self.source() * self.paint_alpha();
         let coverage = self.coverage();
         let surface = self.key.surface;
-        // Elsewhere, mixing in none of the result gives back the pixel's own bits.
+        // A pixel with no coverage must keep its bits. On these surfaces a load and a store could change them, so
+        // the store is skipped. On the others, they give back the same bits.
         if surface.alpha == Alpha::Straight || surface.sets_alpha() || !surface.is_normalized() {
             self.inputs.b.if_(greatest(coverage).gt(0.0), || self.draw(src, coverage));
         } else {
@@ -21,7 +22,8 @@ impl<'b> Pipeline<'_, 'b> {
     }
 
     fn draw(&self, src: Color<'b>, coverage: [F32<'b>; 3]) {
-        let (surface, mode) = (self.key.surface, self.key.effects.blend);
+        let surface = self.key.surface;
+        let mode = self.key.effects.blend;
         let dst = surface.load(self.dst);
         let result = if self.covers.is_empty() || self.can_scale_source() {
             mode.apply(src * coverage[0], dst)
@@ -35,7 +37,7 @@ impl<'b> Pipeline<'_, 'b> {
         surface.format.store_color(self.dst, stored);
     }
 
-    /// For red, green and blue.
+    /// The product of the covers, for red, green and blue.
     fn coverage(&self) -> [F32<'b>; 3] {
         self.covers.iter().fold([self.inputs.b.f32(1.0); 3], |product, cover| {
             let factors = match *cover {
@@ -54,7 +56,9 @@ fn greatest([r, g, b]: [F32<'_>; 3]) -> F32<'_> {
 fn mix<'b>(old: Color<'b>, new: Color<'b>, coverage @ [r, g, b]: [F32<'b>; 3]) -> Color<'b> {
     // Alpha takes whichever coverage leaves it highest, so that no channel ends above it.
     let a = new.a.lt(old.a).select(r.min(g).min(b), greatest(coverage));
-    let changes = new.zip(old, |new, old| new - old).to_array();
-    let (old, coverage) = (old.to_array(), [r, g, b, a]);
-    Color::from_array([0, 1, 2, 3].map(|i| changes[i].mul_add(coverage[i], old[i])))
+    let (old, new, coverage) = (old.to_array(), new.to_array(), [r, g, b, a]);
+    // This form gives exactly `old` with no coverage, and exactly `new` with full coverage.
+    Color::from_array(
+        [0, 1, 2, 3].map(|i| new[i].mul_add(coverage[i], (-old[i]).mul_add(coverage[i], old[i]))),
+    )
 }

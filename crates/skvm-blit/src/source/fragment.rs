@@ -4,9 +4,9 @@ use skvm::pixel::Color;
 use skvm::spirv::{self, Bindings, DataKind, DataType, FragmentShader, Port};
 use skvm::{Builder, U32};
 
-use super::shader::Sample;
-use super::{Shader, Source};
-use crate::{Alpha, Error};
+use super::shader::{Sample, Shader};
+use crate::error::Error;
+use crate::surface::Alpha;
 
 impl Shader {
     /// Records a fragment shader, for the image formats and the samplers in `bindings`.
@@ -47,21 +47,6 @@ impl Shader {
         })?;
         recorded.fragment = Some(fragment);
         Ok(recorded)
-    }
-}
-
-impl<'a> Source<'a> {
-    /// A shader made by [`Shader::fragment`], with its buffers, images and push constants.
-    ///
-    /// # Errors
-    ///
-    /// If `shader` wasn't made that way, or `bindings` don't fit it.
-    pub fn fragment(shader: &Shader, bindings: &'a Bindings<'_>) -> Result<Self, Error> {
-        let fragment = shader
-            .fragment
-            .as_ref()
-            .ok_or(Error::UnsupportedShader("only a SPIR-V shader takes bindings"))?;
-        Ok(Source::shader(shader, &fragment.args(bindings)?))
     }
 }
 

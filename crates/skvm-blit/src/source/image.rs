@@ -1,16 +1,12 @@
-//! Images as sources: which pixels a point draws on, and by how much.
-
-use std::mem::offset_of;
+//! Image sampling: the taps of a filter at a point, and their weights.
 
 use skvm::pixel::Color;
 use skvm::{F32, Memory, Place, U32};
 
-use super::{Data, Kind, Source, SourceKey, SourceUniforms, Sprite, Tile};
-use crate::coverage::Placed;
-use crate::error::check_limit;
-use crate::program::{Fixed, Fraction, Inputs};
+use super::mipmaps::Level;
+use super::tile::Tile;
+use crate::fixed::{Fixed, Fraction};
 use crate::surface::Encoding;
-use crate::{Alpha, Error, Image};
 
 /// How an image is read between the centres of its pixels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -28,80 +24,34 @@ pub enum Filter {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Key {
     pub encoding: Encoding,
-    filter: Filter,
-    tiles: [Tile; 2],
+    pub filter: Filter,
+    pub tiles: [Tile; 2],
+    pub uses_mipmaps: bool,
 }
 
-impl<'a> Source<'a> {
-    /// An image, with its top left corner at the origin. `tiles` are for x and for y.
-    ///
-    /// # Errors
-    ///
-    /// If the image is empty or too large.
-    pub fn image(image: Image<'a>, filter: Filter, mut tiles: [Tile; 2]) -> Result<Self, Error> {
-        let layout = image.layout;
-        if layout.bounds().is_empty() {
-            return Err(Error::Degenerate("an image with no pixels cannot be a source"));
-        }
-        check_limit("a source image's size in bytes", image.bytes.len(), i32::MAX as usize)?;
-        let size = [layout.width, layout.height];
-        for (tile, side) in tiles.iter_mut().zip(size) {
-            // The two agree on a side of one pixel, and padding reads pixels in pairs.
-            if (*tile, side) == (Tile::Pad, 1) {
-                *tile = Tile::Repeat;
-            }
-        }
-        let key = Key { encoding: layout.encoding, filter, tiles };
-        let is_opaque = key.encoding.alpha == Alpha::Opaque && !tiles.contains(&Tile::Decal);
-        let [width, height] = size.map(|side| side as f32);
-        let values = [width, height, 1.0 / width, 1.0 / height];
-        let mut source = Source::new(Kind::Image(key), is_opaque, values, Data::Image(image, None));
-        // Only the stride of a single row can be too large to fit, and that is multiplied by zero.
-        source.uniforms.stride = layout.stride as u32;
-        source.align_sprite();
-        Ok(source)
-    }
-
-    /// An image with its top left pixel at `(x, y)`, and nothing around it.
-    ///
-    /// # Errors
-    ///
-    /// As for [`image`](Self::image).
-    pub fn sprite(image: Image<'a>, x: i32, y: i32) -> Result<Self, Error> {
-        let shift = crate::Transform::translate(x as f32, y as f32);
-        Source::image(image, Filter::Nearest, [Tile::Decal; 2])?.transform(shift)
-    }
-
-    /// Notes where an image lies, if each pixel of the surface would take exactly one of its pixels.
-    pub(super) fn align_sprite(&mut self) {
-        let (Kind::Image(key), Data::Image(image, sprite)) = (self.key.kind, &mut self.data) else { return };
-        let rows = self.uniforms.to_local;
-        let [x, y] = [rows[0][2], rows[1][2]].map(|shift| -shift as i32);
-        let is_aligned = rows == [[1.0, 0.0, -(x as f32)], [0.0, 1.0, -(y as f32)], [0.0, 0.0, 1.0]];
-        let is_opaque = key.encoding.alpha == Alpha::Opaque;
-        *sprite = (is_aligned && key.filter != Filter::Bicubic).then_some(Sprite {
-            key: SourceKey { kind: Kind::Sprite(key.encoding), is_opaque, has_perspective: false },
-            pixels: Placed { image: *image, x, y },
-        });
-    }
-}
-
-/// A column or a row that a point draws on.
+/// One column or row of a separable filter.
 #[derive(Clone, Copy)]
 struct Tap<'b> {
-    /// It is `index + skip`. Pixels that share an index are fetched together.
+    /// The column or row is `index + skip`. Adjacent pixels with the same `index` share one address computation.
     index: U32<'b>,
     skip: u32,
     weight: F32<'b>,
 }
 
-/// The pixels that a point draws on: every column in every row.
+/// The pixels that a filter reads in one level: each of `columns` in each of `rows`.
+struct Grid<'b> {
+    offset: U32<'b>,
+    stride: U32<'b>,
+    columns: Vec<Tap<'b>>,
+    /// Their weights include the level's.
+    rows: Vec<Tap<'b>>,
+}
+
+/// The pixels that a filter reads.
 pub(super) struct Taps<'b> {
     key: Key,
     pixels: Memory<'b>,
-    stride: U32<'b>,
-    columns: Vec<Tap<'b>>,
-    rows: Vec<Tap<'b>>,
+    grids: Vec<Grid<'b>>,
 }
 
 impl Key {
@@ -109,27 +59,35 @@ impl Key {
         Fixed::can_load(self.encoding) && self.filter != Filter::Bicubic
     }
 
-    pub fn taps<'b>(self, inputs: &Inputs<'b>, point: [F32<'b>; 2], values: [F32<'b>; 4]) -> Taps<'b> {
-        let [columns, rows] = [0, 1].map(|i| {
-            Axis { tile: self.tiles[i], size: values[i], inverse_size: values[2 + i] }
-                .taps(self.filter, point[i])
-        });
-        let [stride] = inputs.floats(offset_of!(SourceUniforms, stride));
-        Taps { key: self, pixels: inputs.b.uniforms(0), stride: stride.as_u32(), columns, rows }
+    pub fn taps<'b>(self, pixels: Memory<'b>, levels: &[Level<'b>]) -> Taps<'b> {
+        let grid = |&Level { point, size, offset, stride, weight }: &Level<'b>| {
+            let [columns, mut rows] = [0, 1].map(|i| {
+                let may_be_thin = self.uses_mipmaps;
+                Axis { tile: self.tiles[i], size: size[i], inverse_size: size[2 + i], may_be_thin }
+                    .taps(self.filter, point[i])
+            });
+            rows.iter_mut().for_each(|row| row.weight *= weight);
+            Grid { offset, stride, columns, rows }
+        };
+        Taps { key: self, pixels, grids: levels.iter().map(grid).collect() }
     }
 }
 
 impl<'b> Taps<'b> {
     pub fn filter(&self) -> Color<'b> {
         let encoding = self.key.encoding;
-        let color = weighted_sum(&self.rows, |row| {
-            weighted_sum(&self.columns, |column| {
-                let color = encoding.load(self.place(column, row));
-                // An infinity must have no effect where it has no weight.
-                let has_weight = column.weight.ne(0.0) & row.weight.ne(0.0) | encoding.is_normalized();
-                color.map(|x| has_weight.select(x, 0.0))
+        let filter_level = |grid: &Grid<'b>| {
+            weighted_sum(&grid.rows, |row| {
+                weighted_sum(&grid.columns, |column| {
+                    let color = encoding.load(self.place(grid, column, row));
+                    // 0 × ∞ is NaN, so a float pixel with no weight is replaced by zero.
+                    let has_weight = column.weight.ne(0.0) & row.weight.ne(0.0) | encoding.is_normalized();
+                    color.map(|x| has_weight.select(x, 0.0))
+                })
             })
-        });
+        };
+        let levels = self.grids.iter().map(filter_level);
+        let color = levels.reduce(|sum, color| sum.zip(color, |x, y| x + y)).expect("an image has a level");
         if self.key.filter != Filter::Bicubic {
             return color;
         }
@@ -139,18 +97,17 @@ impl<'b> Taps<'b> {
     }
 
     pub fn filter_fixed(&self) -> Fixed<'b> {
-        let pairs = self.rows.iter().flat_map(|row| self.columns.iter().map(move |column| (column, row)));
-        Fixed::weighted_sum(pairs.map(|(column, row)| {
-            (
-                Fixed::load(self.key.encoding, self.place(column, row)),
-                Fraction::from_float(column.weight * row.weight),
-            )
+        let rows = self.grids.iter().flat_map(|grid| grid.rows.iter().map(move |row| (grid, row)));
+        let taps = rows.flat_map(|(grid, row)| grid.columns.iter().map(move |column| (grid, column, row)));
+        Fixed::weighted_sum(taps.map(|(grid, column, row)| {
+            let color = Fixed::load(self.key.encoding, self.place(grid, column, row));
+            (color, Fraction::from_float(column.weight * row.weight))
         }))
     }
 
-    fn place(&self, column: &Tap<'b>, row: &Tap<'b>) -> Place<'b> {
+    fn place(&self, grid: &Grid<'b>, column: &Tap<'b>, row: &Tap<'b>) -> Place<'b> {
         let size = self.key.encoding.format.size();
-        let address = row.index * self.stride + column.index * size + self.stride * row.skip;
+        let address = grid.offset + row.index * grid.stride + column.index * size + grid.stride * row.skip;
         self.pixels.index(address, 1).offset(column.skip * size)
     }
 }
@@ -164,15 +121,20 @@ struct Axis<'b> {
     tile: Tile,
     size: F32<'b>,
     inverse_size: F32<'b>,
+    /// Whether it can have only one pixel, and still be padded.
+    may_be_thin: bool,
 }
 
 impl<'b> Axis<'b> {
     fn taps(&self, filter: Filter, position: F32<'b>) -> Vec<Tap<'b>> {
         let from_center = position - 0.5;
-        let (left, t) = (from_center.floor(), from_center.fract().clamp(0.0, 1.0));
+        let left = from_center.floor();
+        let t = from_center.fract().clamp(0.0, 1.0);
         match filter {
             Filter::Nearest => vec![self.tap(position.floor(), position.builder().f32(1.0))],
-            Filter::Bilinear if self.tile == Tile::Pad => self.padded_pair(from_center).into(),
+            Filter::Bilinear if self.tile == Tile::Pad && !self.may_be_thin => {
+                self.padded_pair(from_center).into()
+            }
             Filter::Bilinear => vec![self.tap(left, 1.0 - t), self.tap(left + 1.0, t)],
             Filter::Bicubic => {
                 let weights =
@@ -190,13 +152,14 @@ impl<'b> Axis<'b> {
     fn padded_pair(&self, from_center: F32<'b>) -> [Tap<'b>; 2] {
         let position = from_center.clamp(0.0, self.size - 1.0);
         let left = position.floor().min(self.size - 2.0);
-        let (index, t) = (left.trunc_to_i32().as_u32(), position - left);
+        let index = left.trunc_to_i32().as_u32();
+        let t = position - left;
         [Tap { index, skip: 0, weight: 1.0 - t }, Tap { index, skip: 1, weight: t }]
     }
 
     /// `i` is a whole number, unless the transform made it infinite or NaN.
     fn tap(&self, i: F32<'b>, weight: F32<'b>) -> Tap<'b> {
-        // Dividing the pixel's centre keeps the reciprocal's error away from the seam.
+        // The half keeps the quotient away from whole numbers, where the reciprocal's error would change its floor.
         let modulo = |copies: f32| {
             let periods = ((i + 0.5) * (self.inverse_size / copies)).floor();
             (-periods).mul_add(self.size * copies, i)

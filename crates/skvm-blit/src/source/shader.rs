@@ -4,10 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use skvm::pixel::Color;
-use skvm::{Arg, Builder, F32, Mask, Routine, U32};
+use skvm::{Builder, F32, Mask, Routine, U32};
 
-use super::{Data, Kind, Source};
-use crate::Error;
+use crate::error::Error;
 
 /// Code that gives each point a colour. It is compiled into the same loop as the blend and the store.
 ///
@@ -32,19 +31,20 @@ use crate::Error;
 /// ```
 #[derive(Clone, Debug)]
 pub struct Shader {
-    id: u64,
+    pub(super) id: u64,
     /// From the words of a [`Sample`] to a colour, and whether to keep it.
     routine: Arc<Routine<5, 5>>,
-    uses_quads: bool,
+    pub(super) uses_quads: bool,
     #[cfg(feature = "spirv")]
     pub(super) fragment: Option<skvm::spirv::FragmentShader>,
 }
 
-/// What a shader is asked about.
+/// A shader's inputs for one pixel.
 #[derive(Clone, Copy)]
 pub(super) struct Sample<'b> {
-    /// The pixel's centre, on the surface and in the source's own coordinates.
+    /// The pixel's centre on the surface.
     pub center: [F32<'b>; 2],
+    /// The same point in the source's own coordinates.
     pub point: [F32<'b>; 2],
     /// False in a lane that only completes a quad.
     pub is_drawn: Mask<'b>,
@@ -100,16 +100,9 @@ impl Shader {
     }
 
     pub(super) fn replay<'b>(&self, sample: Sample<'b>) -> (Color<'b>, Mask<'b>) {
-        let ([x, y], [u, v]) = (sample.center.map(F32::as_u32), sample.point.map(F32::as_u32));
+        let [x, y] = sample.center.map(F32::as_u32);
+        let [u, v] = sample.point.map(F32::as_u32);
         let [r, g, b, a, is_kept] = self.routine.replay(x.builder(), [x, y, u, v, sample.is_drawn.as_u32()]);
         (Color::from_texel([r, g, b, a]), is_kept.ne(0))
-    }
-}
-
-impl<'a> Source<'a> {
-    /// A shader, with the arguments that it declared, in order. They are checked when it is drawn.
-    pub fn shader(shader: &Shader, args: &[Arg<'a>]) -> Self {
-        let kind = Kind::Shader { id: shader.id, uses_quads: shader.uses_quads };
-        Source::new(kind, false, [0.0; 4], Data::Shader(shader.clone(), args.into()))
     }
 }

@@ -214,10 +214,29 @@ fn no_coverage_leaves_any_bits_alone() {
             translucent().blend(BlendMode::Hue).dither(true),
         ] {
             let after = draw(&before, layout.alpha(alpha), |mut blitter, surface| {
-                blitter.blit(surface, &paint, SPAN, Coverage::Mask(&mask)).unwrap();
+                // Long runs of zero would be skipped, and short ones are blended.
+                for x in (0..COUNT as i32).step_by(100) {
+                    blitter.blit(surface, &paint, Rect::span(x, 0, 100), Coverage::Mask(&mask)).unwrap();
+                }
             });
             assert!(before == after, "{alpha:?} {format}");
         }
+    }
+}
+
+/// A mask's last block reaches past it, so this is also what keeps a draw inside its rectangle.
+#[test]
+fn no_coverage_leaves_any_bits_alone_in_every_mode() {
+    let mask = Mask::a8(&[0; 100], Rect::span(0, 0, 100), 100).unwrap();
+    let src = Row::new(18, RGBA, Alpha::Premultiplied);
+    for format in [RGBA, R8G8B8A8_SRGB, R16G16B16A16_UNORM] {
+        let (before, layout) = (noise(19, 100 * format.size() as usize), Layout::new(format, 100, 1));
+        let after = draw(&before, layout, |mut blitter, surface| {
+            for &mode in BlendMode::ALL {
+                blitter.blit(surface, &src.paint().blend(mode), SPAN, Coverage::Mask(&mask)).unwrap();
+            }
+        });
+        assert!(before == after, "{format}");
     }
 }
 
@@ -235,14 +254,23 @@ fn colour_above_alpha_saturates() {
 
 #[test]
 fn the_integer_path_rounds_like_the_float_one_almost_everywhere() {
+    use BlendMode::*;
     let (src, dst, layout) = (noisy_pixels(14, 4096), noisy_pixels(15, 4096), Layout::new(RGBA, 64, 64));
     let paint = Paint::new(Source::sprite(Image::new(&src, layout).unwrap(), 0, 0).unwrap()).alpha(0.731);
-    let [integer, float] = [true, false].map(|allowed| {
-        draw(&dst, layout, |blitter, surface| blitter.integer_path(allowed).fill(surface, &paint).unwrap())
-    });
-    let differing = integer.as_flattened().iter().zip(float.as_flattened()).filter(|(x, y)| x != y).count();
-    assert_eq!(worst_difference(&integer, &float), 1);
-    assert!(differing < 4 * 4096 / 50, "{differing} channels differ");
+    for mode in
+        [SrcOver, Modulate, Multiply, Screen, Overlay, Darken, Lighten, HardLight, Difference, Exclusion]
+    {
+        let paint = paint.clone().blend(mode);
+        let [integer, float] = [true, false].map(|allowed| {
+            draw(&dst, layout, |blitter, surface| {
+                blitter.integer_path(allowed).fill(surface, &paint).unwrap()
+            })
+        });
+        let differing =
+            integer.as_flattened().iter().zip(float.as_flattened()).filter(|(x, y)| x != y).count();
+        assert_eq!(worst_difference(&integer, &float), 1, "{mode:?}");
+        assert!(differing < 4 * 4096 / 50, "{differing} channels differ in {mode:?}");
+    }
 }
 
 #[test]

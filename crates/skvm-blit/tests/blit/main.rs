@@ -3,9 +3,12 @@
 mod bad_input;
 mod blending;
 mod cache;
+mod coverage;
 mod edges;
 #[cfg(feature = "spirv")]
 mod fragments;
+mod manual;
+mod mipmaps;
 mod peer;
 #[path = "../../../../tests/pixel/reference.rs"]
 #[allow(dead_code)]

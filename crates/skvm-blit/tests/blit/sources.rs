@@ -1,6 +1,6 @@
 //! Gradients and images against their definitions, evaluated in `f64`.
 
-use skvm_blit::{Filter, Image, Layout, Paint, Source, Stop, Tile, Transform};
+use skvm_blit::{Blitter, Filter, Image, Layout, Paint, Source, Stop, Surface, Tile, Transform};
 
 use crate::{RGBA, STOPS, draw, noise, noisy_pixels, render, worst_difference};
 
@@ -33,15 +33,11 @@ fn check(what: &str, source: &Source, want: impl Fn(f64, f64) -> [f64; 4]) {
         let floats = render(&paint, SIDE);
         for (i, got) in (0..).zip(&floats) {
             let [x, y] = inverse(f64::from(i % SIDE) + 0.5, f64::from(i / SIDE) + 0.5);
-            // On an edge, rounding may choose either side.
-            let is_close = [(0.0, 0.0), (1e-4, 1e-4), (-1e-4, 1e-4), (1e-4, -1e-4), (-1e-4, -1e-4)]
-                .iter()
-                .any(|(dx, dy)| {
-                    want(x + dx, y + dy)
-                        .iter()
-                        .zip(got)
-                        .all(|(want, &got)| (want - f64::from(got)).abs() < 5e-4)
-                });
+            // The point is rounded to floats. That can move it across an edge, or a little way up a steep slope.
+            let nudges = [0.0, 1e-6, 1e-4].map(|d| [(d, d), (-d, d), (d, -d), (-d, -d)]);
+            let is_close = nudges.as_flattened().iter().any(|(dx, dy)| {
+                want(x + dx, y + dy).iter().zip(got).all(|(want, &got)| (want - f64::from(got)).abs() < 5e-4)
+            });
             assert!(is_close, "{what} under {transform:?}, at {x}, {y}: {got:?}, not {:?}", want(x, y));
         }
         let blank = vec![[0u8; 4]; floats.len()];
@@ -89,6 +85,27 @@ fn linear_radial_and_sweep_gradients() {
 }
 
 #[test]
+fn a_gradient_can_interpolate_premultiplied_colour() {
+    let many =
+        Vec::from_iter((0..20u8).map(|i| Stop::new(f32::from(i) / 19.0, STOPS[usize::from(i % 3)].color)));
+    for (stops, tile) in
+        [(&STOPS[..], Tile::Pad), (&STOPS, Tile::Decal), (&STOPS[..1], Tile::Pad), (&many, Tile::Repeat)]
+    {
+        let source = Source::linear([2.0, 0.0], [26.0, 0.0], stops, tile).unwrap();
+        // Each channel, premultiplied, is an opaque gradient of its own.
+        let channels = [0, 1, 2, 3].map(|i| {
+            let level = |color: [f32; 4]| if i == 3 { color[3] } else { color[i] * color[3] };
+            Vec::from_iter(
+                stops.iter().map(|stop| Stop::new(stop.position, [level(stop.color), 0.0, 0.0, 1.0])),
+            )
+        });
+        check("premultiplied", &source.interpolate_premultiplied().interpolate_premultiplied(), |x, _| {
+            channels.each_ref().map(|stops| gradient(stops, tile, (x - 2.0) / 24.0)[0])
+        });
+    }
+}
+
+#[test]
 fn conical_gradients_of_every_kind() {
     for (what, start, end) in [
         ("nested", ([9.0, 8.0], 2.0), ([11.0, 9.0], 9.0)),
@@ -96,6 +113,10 @@ fn conical_gradients_of_every_kind() {
         ("concentric", ([9.0, 8.0], 2.0), ([9.0, 8.0], 6.0)),
         ("apart", ([4.0, 5.0], 1.0), ([14.0, 9.0], 4.0)),
         ("touching", ([6.0, 5.0], 0.0), ([9.0, 9.0], 5.0)),
+        ("touching and shrinking", ([9.0, 9.0], 5.0), ([6.0, 5.0], 0.0)),
+        ("apart and shrinking", ([14.0, 9.0], 4.0), ([4.0, 5.0], 1.0)),
+        ("overlapping", ([8.0, 9.0], 4.0), ([11.0, 7.0], 5.0)),
+        ("nearly touching", ([6.0, 5.0], 1.0), ([9.0, 9.0], 6.01)),
         ("a strip", ([4.0, 5.0], 3.0), ([14.0, 9.0], 3.0f32)),
     ] {
         let [x0, y0, r0, x1, y1, r1] =
@@ -111,6 +132,75 @@ fn conical_gradients_of_every_kind() {
                 let t = roots.into_iter().filter(|t| r0 + t * dr >= 0.0).reduce(f64::max);
                 t.map_or([0.0; 4], |t| gradient(&STOPS, tile, t))
             });
+        }
+    }
+}
+
+const RED_TO_BLUE: [Stop; 2] = [Stop::new(0.0, [1.0, 0.0, 0.0, 1.0]), Stop::new(1.0, [0.0, 0.0, 1.0, 1.0])];
+
+type Circle = ([f32; 2], f32);
+
+/// The pixels of a 17×17 conical gradient, whose middle one has its centre at (8.5, 8.5).
+fn conical_pixels(blitter: &mut Blitter, start: Circle, end: Circle, tile: Tile) -> [[[u8; 4]; 17]; 17] {
+    let mut pixels = [[[0; 4]; 17]; 17];
+    let mut surface = Surface::new(pixels.as_flattened_mut(), Layout::new(RGBA, 17, 17)).unwrap();
+    blitter
+        .fill(&mut surface, &Paint::new(Source::conical(start, end, &RED_TO_BLUE, tile).unwrap()))
+        .unwrap();
+    pixels
+}
+
+#[test]
+fn nested_circles_leave_no_hole_at_the_focal_point() {
+    let blitter = &mut Blitter::new();
+    let small = (0..12).flat_map(|inner| (21..33).map(move |outer| [inner as f32, outer as f32]));
+    for radii in small.chain([[17221.0, 21273.0], [0.1, 0.7], [3e-20, 7e-20], [1e30, 3e30]]) {
+        // Each centre is as far from the focal point as its radius times `lean`.
+        for lean in [[0.0, 0.0], [0.5, 0.0], [-0.25, 0.625], [0.59, -0.79]] {
+            let [inner, outer] = radii.map(|radius| (lean.map(|lean: f32| 8.5 + lean * radius), radius));
+            for (start, end, inmost) in [(inner, outer, [255, 0, 0, 255]), (outer, inner, [0, 0, 255, 255])] {
+                let pixels = conical_pixels(blitter, start, end, Tile::Pad);
+                assert!(pixels.as_flattened().iter().all(|pixel| pixel[3] == 255), "{start:?} to {end:?}");
+                // Beside a centre of 8.5, the tiniest radii are below the precision of a float.
+                if radii[1] > 1e-3 {
+                    assert_eq!(pixels[8][8], inmost, "{start:?} to {end:?}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_decal_that_ends_in_a_point_draws_that_point() {
+    let blitter = &mut Blitter::new();
+    let point = ([8.5, 8.5], 0.0);
+    for radius in (7..90).map(|tenths| tenths as f32 * 0.3) {
+        for center in [[8.5, 8.5], [9.5, 8.5], [7.3, 9.1]] {
+            let circle = (center, radius);
+            assert_eq!(
+                conical_pixels(blitter, point, circle, Tile::Decal)[8][8],
+                [255, 0, 0, 255],
+                "{circle:?}"
+            );
+            assert_eq!(
+                conical_pixels(blitter, circle, point, Tile::Decal)[8][8],
+                [0, 0, 255, 255],
+                "{circle:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_cone_has_no_hole_along_its_axis() {
+    let blitter = &mut Blitter::new();
+    for (near, far) in [(1.0, 30.0), (1000.0, 1300.0), (17221.0, 21273.0)] {
+        // The apex is at x = 0.25, and the radius is 0.3 of the distance from it.
+        let [start, end] = [near, far].map(|distance: f32| ([0.25 + distance, 8.5], 0.3 * distance));
+        for (start, end) in [(start, end), (end, start)] {
+            let pixels = conical_pixels(blitter, start, end, Tile::Pad);
+            assert_eq!(pixels[8].map(|pixel| pixel[3]), [255; 17], "{start:?} to {end:?}");
+            assert_eq!(pixels[0].map(|pixel| pixel[3]), [0; 17], "{start:?} to {end:?}");
         }
     }
 }
