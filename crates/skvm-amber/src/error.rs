@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A script that failed, or that needs something we don't have.
+/// A script that failed, or that needs something unsupported.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {message}")]
 pub struct Error {
@@ -19,7 +19,7 @@ impl Error {
         self.line
     }
 
-    /// Whether the script may well be right, and should be skipped rather than failed.
+    /// Whether the script needs something unsupported. If so, it should count as skipped and not as failed.
     pub fn is_unsupported(&self) -> bool {
         self.unsupported
     }

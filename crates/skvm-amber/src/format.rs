@@ -1,9 +1,9 @@
 //! Vulkan's image formats, read from their names.
 //!
-//! Expectations decode texels here, apart from the code under test, so that a mistake in that code
-//! can't cancel out.
+//! Expectations decode texels here and not with `skvm::pixel`. Otherwise a mistake in that module would affect both
+//! the result and its check, and go unnoticed.
 
-use crate::number::{Field, Kind};
+use crate::number::{Kind, ScalarField};
 
 /// How a channel's number maps to its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub(crate) enum Scale {
 pub(crate) struct Channel {
     /// One of `RGBADSX`.
     pub name: char,
-    pub field: Field,
+    pub field: ScalarField,
     pub scale: Scale,
 }
 
@@ -26,11 +26,11 @@ impl Channel {
     pub fn value(&self, texel: &[u8]) -> f64 {
         let number = self.field.read(texel).to_f64();
         let magnitude_bits = self.field.bits - u32::from(self.field.kind == Kind::Signed);
-        let unit = (number / (f64::from(magnitude_bits).exp2() - 1.0)).max(-1.0);
+        let unit = (number / ((1u128 << magnitude_bits) - 1) as f64).max(-1.0);
         match self.scale {
             Scale::None => number,
             Scale::Srgb if self.name != 'A' && unit <= 0.04045 => unit / 12.92,
-            Scale::Srgb if self.name != 'A' => ((unit + 0.055) / 1.055).powf(2.4),
+            Scale::Srgb if self.name != 'A' => libm::pow((unit + 0.055) / 1.055, 2.4),
             Scale::Normalized | Scale::Srgb => unit,
         }
     }
@@ -52,19 +52,24 @@ impl Format {
             Some((body, bits @ ("8" | "16" | "32"))) => (body, bits.parse::<usize>().ok()),
             _ => (name, None),
         };
-        let (mut channels, mut untyped, mut bit_offset) = (Vec::new(), Vec::new(), 0);
+        let mut channels = Vec::new();
+        // Channels whose numeric format comes later in the name.
+        let mut untyped = Vec::new();
+        let mut bit_offset = 0;
         for part in body.split('_') {
             let Some((kind, scale)) = numeric_format(part) else {
                 untyped.extend(channel_widths(part)?);
                 continue;
             };
             for (name, bits) in untyped.drain(..) {
-                channels.push(Channel { name, field: Field { kind, bits, bit_offset }, scale });
+                channels.push(Channel { name, field: ScalarField { kind, bits, bit_offset }, scale });
                 bit_offset += bits as usize;
             }
         }
         if let Some(pack_bits) = pack_bits {
-            (bit_offset == pack_bits).then_some(())?;
+            if bit_offset != pack_bits {
+                return None;
+            }
             for Channel { field, .. } in &mut channels {
                 field.bit_offset = pack_bits - field.bit_offset - field.bits as usize;
             }
@@ -76,7 +81,7 @@ impl Format {
         valid.then(|| Format { name: name.to_owned(), channels, packed })
     }
 
-    /// How a texel looks. Depth is grey.
+    /// A texel as 8-bit RGBA, for a picture. Depth is shown as grey.
     pub fn to_rgba8(&self, texel: &[u8]) -> [u8; 4] {
         let mut rgba = [0, 0, 0, u8::MAX];
         for &channel in &self.channels {
@@ -92,7 +97,7 @@ impl Format {
     }
 
     /// The format of `count` numbers like `field`, in RGBA order.
-    pub fn of_vector(field: Field, count: usize) -> Option<Format> {
+    pub fn of_vector(field: ScalarField, count: usize) -> Option<Format> {
         let channels: String =
             "RGBA".chars().take(count).map(|name| format!("{name}{}", field.bits)).collect();
         let numeric = match field.kind {
@@ -114,9 +119,9 @@ impl Format {
     }
 
     /// The numbers that a script gives for one texel.
-    pub fn fields(&self) -> Vec<Field> {
+    pub fn fields(&self) -> Vec<ScalarField> {
         if self.packed {
-            vec![Field::new(Kind::Unsigned, 8 * self.texel_bytes() as u32)]
+            vec![ScalarField::new(Kind::Unsigned, 8 * self.texel_bytes() as u32)]
         } else {
             self.channels.iter().map(|channel| channel.field).collect()
         }
@@ -143,7 +148,7 @@ fn channel_widths(part: &str) -> Option<Vec<(char, u32)>> {
     names.zip(widths).map(|(name, bits)| Some((name, bits.parse::<u8>().ok()?.into()))).collect()
 }
 
-fn is_readable(field: Field, packed: bool) -> bool {
+fn is_readable(field: ScalarField, packed: bool) -> bool {
     match (field.kind, packed) {
         (Kind::Float, true) => matches!(field.bits, 10 | 11),
         (Kind::Float, false) => matches!(field.bits, 16 | 32 | 64),

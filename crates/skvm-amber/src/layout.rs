@@ -2,7 +2,7 @@
 
 use crate::format::Format;
 use crate::limits::ELEMENT_BYTES;
-use crate::number::{Field, Kind};
+use crate::number::{Kind, ScalarField};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Packing {
@@ -22,37 +22,43 @@ impl Packing {
 
 /// The numbers of one element of a buffer, in the order that a script gives them.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Layout {
-    pub fields: Vec<Field>,
+pub(crate) struct ElementLayout {
+    pub fields: Vec<ScalarField>,
     /// Without the padding at the end of a three-component vector, which a scalar may fill.
     size: usize,
     alignment: usize,
-    /// What an image or vertex attribute of this type is. Matrices and structs have none.
+    /// The format of an image or a vertex attribute of this type. Matrices and structs have none.
     pub format: Option<Format>,
 }
 
-impl Layout {
+impl ElementLayout {
     /// The bytes from one element to the next.
     pub fn stride(&self) -> usize {
         self.size.next_multiple_of(self.alignment)
     }
 
     /// About how much memory a clone takes.
-    pub fn weight(&self) -> usize {
+    pub fn clone_bytes(&self) -> usize {
         size_of_val(self.fields.as_slice())
     }
 
-    /// Texels with nothing between them.
-    pub fn of_texel(format: Format) -> Layout {
-        Layout { fields: format.fields(), size: format.texel_bytes(), alignment: 1, format: Some(format) }
+    /// Tightly packed texels.
+    pub fn of_texel(format: Format) -> ElementLayout {
+        ElementLayout {
+            fields: format.fields(),
+            size: format.texel_bytes(),
+            alignment: 1,
+            format: Some(format),
+        }
     }
 
     /// Reads `float`, `vec3<int8>`, `mat2x4<double>` or the name of a format.
-    pub fn of_builtin(name: &str, packing: Packing, matrix_stride: Option<usize>) -> Option<Layout> {
+    pub fn of_builtin(name: &str, packing: Packing, matrix_stride: Option<usize>) -> Option<ElementLayout> {
         if let Some(format) = Format::parse(name) {
-            return Some(Layout::of_vector(format));
+            return Some(ElementLayout::of_vector(format));
         }
-        let vector = |scalar, count| Format::of_vector(scalar_field(scalar)?, count).map(Layout::of_vector);
+        let vector =
+            |scalar, count| Format::of_vector(scalar_field(scalar)?, count).map(ElementLayout::of_vector);
         let Some((shape, scalar)) = name.strip_suffix('>').and_then(|name| name.split_once('<')) else {
             return vector(name, 1);
         };
@@ -66,12 +72,17 @@ impl Layout {
         }
     }
 
-    fn of_vector(format: Format) -> Layout {
-        let texel = Layout::of_texel(format);
-        Layout { alignment: texel.size.next_power_of_two(), ..texel }
+    fn of_vector(format: Format) -> ElementLayout {
+        let texel = ElementLayout::of_texel(format);
+        ElementLayout { alignment: texel.size.next_power_of_two(), ..texel }
     }
 
-    pub fn array(&self, length: usize, packing: Packing, stride: Option<usize>) -> Result<Layout, String> {
+    pub fn array(
+        &self,
+        length: usize,
+        packing: Packing,
+        stride: Option<usize>,
+    ) -> Result<ElementLayout, String> {
         let alignment = packing.aggregate_alignment(self.alignment);
         let stride = stride.unwrap_or(self.size.next_multiple_of(alignment));
         if stride < self.size {
@@ -79,15 +90,15 @@ impl Layout {
         }
         let size = checked_size(stride.saturating_mul(length))?;
         let fields = (0..length).flat_map(|index| self.fields_at(index * stride)).collect();
-        Ok(Layout { fields, size, alignment, format: None })
+        Ok(ElementLayout { fields, size, alignment, format: None })
     }
 
     /// A struct with no members yet.
-    pub fn empty_struct(packing: Packing) -> Layout {
-        Layout { fields: Vec::new(), size: 0, alignment: packing.aggregate_alignment(1), format: None }
+    pub fn empty_struct(packing: Packing) -> ElementLayout {
+        ElementLayout { fields: Vec::new(), size: 0, alignment: packing.aggregate_alignment(1), format: None }
     }
 
-    pub fn add_member(&mut self, member: &Layout, offset: Option<usize>) -> Result<(), String> {
+    pub fn add_member(&mut self, member: &ElementLayout, offset: Option<usize>) -> Result<(), String> {
         let offset = offset.unwrap_or(self.size.next_multiple_of(member.alignment));
         if offset < self.size {
             return Err(format!("offset {offset} overlaps the members before, which end at {}", self.size));
@@ -110,12 +121,12 @@ impl Layout {
         Ok(())
     }
 
-    /// The fields of element after element, the first of which starts at byte `start`.
-    pub fn fields_from(&self, start: usize) -> impl Iterator<Item = Field> {
+    /// The fields of an endless array of elements that starts at byte `start`.
+    pub fn fields_from(&self, start: usize) -> impl Iterator<Item = ScalarField> {
         (start..).step_by(self.stride()).flat_map(|element| self.fields_at(element))
     }
 
-    fn fields_at(&self, offset: usize) -> impl Iterator<Item = Field> {
+    fn fields_at(&self, offset: usize) -> impl Iterator<Item = ScalarField> {
         self.fields.iter().map(move |field| field.moved_by(offset))
     }
 }
@@ -127,7 +138,7 @@ fn checked_size(size: usize) -> Result<usize, String> {
     }
 }
 
-pub(crate) fn scalar_field(name: &str) -> Option<Field> {
+pub(crate) fn scalar_field(name: &str) -> Option<ScalarField> {
     let (kind, bits) = match name {
         "float16" => (Kind::Float, "16"),
         "float" => (Kind::Float, "32"),
@@ -135,5 +146,5 @@ pub(crate) fn scalar_field(name: &str) -> Option<Field> {
         _ if name.starts_with('u') => (Kind::Unsigned, name.strip_prefix("uint")?),
         _ => (Kind::Signed, name.strip_prefix("int")?),
     };
-    bits.parse().ok().filter(|bits| matches!(bits, 8 | 16 | 32 | 64)).map(|bits| Field::new(kind, bits))
+    bits.parse().ok().filter(|bits| matches!(bits, 8 | 16 | 32 | 64)).map(|bits| ScalarField::new(kind, bits))
 }

@@ -1,5 +1,6 @@
-//! Runs [AmberScript](https://github.com/google/amber/blob/main/docs/amber_script.md) shader tests on the
-//! CPU, with no GPU or driver.
+//! Runs [AmberScript](https://github.com/google/amber/blob/main/docs/amber_script.md) and
+//! [VkScript](https://github.com/google/amber/blob/main/docs/vk_script.md) shader tests on the CPU, with no GPU or
+//! driver.
 //!
 //! GLSL needs glslang on `PATH`, and SPIR-V assembly needs `spirv-as`.
 //!
@@ -16,10 +17,10 @@
 //! # Ok::<(), skvm_amber::Error>(())
 //! ```
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 #![forbid(unsafe_code)]
 
-// `parse` makes a `script`, which is plain data, and `run` carries it out. Both use `number`, `format` and `layout`
-// for the bytes of buffers.
+// `parse` makes a `script`, which is plain data, and `run` executes it.
 
 mod error;
 mod format;
@@ -30,6 +31,7 @@ mod options;
 mod parse;
 mod run;
 mod script;
+mod tokens;
 
 pub use error::Error;
 pub use options::Options;

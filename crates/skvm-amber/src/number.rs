@@ -49,20 +49,20 @@ pub(crate) enum Kind {
 
 /// One number within an element of a buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Field {
+pub(crate) struct ScalarField {
     pub kind: Kind,
     pub bits: u32,
     /// From the start of the element.
     pub bit_offset: usize,
 }
 
-impl Field {
-    pub fn new(kind: Kind, bits: u32) -> Field {
-        Field { kind, bits, bit_offset: 0 }
+impl ScalarField {
+    pub fn new(kind: Kind, bits: u32) -> ScalarField {
+        ScalarField { kind, bits, bit_offset: 0 }
     }
 
-    pub fn moved_by(self, bytes: usize) -> Field {
-        Field { bit_offset: self.bit_offset + 8 * bytes, ..self }
+    pub fn moved_by(self, bytes: usize) -> ScalarField {
+        ScalarField { bit_offset: self.bit_offset + 8 * bytes, ..self }
     }
 
     pub fn byte_range(self) -> std::ops::Range<usize> {
@@ -86,7 +86,7 @@ impl Field {
         self.decode(word >> (self.bit_offset % 8))
     }
 
-    /// What an expected `value` is compared as.
+    /// An expected `value`, converted to the precision at which it is compared with this field.
     pub fn rounded(self, value: Number) -> Number {
         match (self.kind, self.bits) {
             // Amber widens the half that it reads, and doesn't narrow what it expects.

@@ -24,8 +24,14 @@ impl<'a> Options<'a> {
     /// The best back end, unoptimized shaders, files from the working directory, and no cache.
     pub fn new() -> Self {
         static NEVER: AtomicBool = AtomicBool::new(false);
-        let (backend, directory) = (BackendChoice::Auto, Path::new(""));
-        Options { backend, target_env: None, optimize: false, directory, cache: None, cancel: &NEVER }
+        Options {
+            backend: BackendChoice::Auto,
+            target_env: None,
+            optimize: false,
+            directory: Path::new(""),
+            cache: None,
+            cancel: &NEVER,
+        }
     }
 
     /// Chooses what runs the shaders.

@@ -3,18 +3,22 @@
 mod bindings;
 mod buffers;
 mod compute;
+mod context;
 mod expect;
 mod files;
 mod graphics;
 mod images;
 mod shaders;
 
-use crate::Options;
 use crate::error::{Error, Line, Result};
+use crate::options::Options;
+use crate::script::Script;
+use crate::script::buffer::Buffer;
 use crate::script::command::Command;
-use crate::script::{Buffer, Id, Script};
+use crate::script::table::Id;
 use buffers::Buffers;
 use compute::Compute;
+use context::Context;
 use graphics::Drawing;
 use shaders::Shaders;
 
@@ -37,6 +41,8 @@ impl Report<'_> {
     }
 
     /// The bytes of the buffer or image called `name`, if the run got as far as making it.
+    ///
+    /// A VkScript's buffers are called `framebuffer`, `depth_buffer`, and by their set and binding, as in `0:1`.
     pub fn buffer(&self, name: &str) -> Option<&[u8]> {
         self.buffers.get(self.script.buffers.find(name)?)
     }
@@ -46,10 +52,11 @@ impl Report<'_> {
     /// It takes the largest level and the first sample. Values are clamped to 0 and 1, and sRGB stays encoded.
     pub fn picture(&self, name: &str) -> Option<([u32; 2], Vec<u8>)> {
         let id = self.script.buffers.find(name)?;
-        let Buffer { layout, shape, .. } = &self.script.buffers[id];
-        let (format, [width, height, _]) = (layout.format.as_ref()?, shape.size);
-        let texels =
-            self.buffers.get(id)?.chunks_exact(layout.stride()).take(width as usize * height as usize);
+        let layout = &self.script.buffers[id].layout;
+        let format = layout.format.as_ref()?;
+        let bytes = self.buffers.get(id)?;
+        let [width, height, _] = buffers::current_size(&self.script.buffers[id], bytes);
+        let texels = bytes.chunks_exact(layout.stride()).take(width as usize * height as usize);
         Some(([width, height], texels.flat_map(|texel| format.to_rgba8(texel)).collect()))
     }
 }
@@ -62,13 +69,6 @@ impl Script {
             Runner::new(self, options, &mut buffers).and_then(|mut runner| runner.run(&self.commands));
         Report { script: self, buffers, result }
     }
-}
-
-/// What every part of the runner reads.
-struct Context<'a> {
-    script: &'a Script,
-    options: &'a Options<'a>,
-    shaders: Shaders,
 }
 
 struct Runner<'a> {
@@ -89,7 +89,7 @@ impl<'a> Runner<'a> {
     fn run(&mut self, commands: &[(Line, Command)]) -> Result<()> {
         commands.iter().try_for_each(|&(line, ref command)| {
             let outcome = self.command(line, command);
-            // A command that was cut short has neither passed nor failed.
+            // A cancelled command did only part of its work, so its outcome means nothing.
             self.context.options.check_cancel(line).and(outcome)
         })
     }
@@ -103,7 +103,8 @@ impl<'a> Runner<'a> {
             Command::Graphics { pipeline, command } => {
                 self.drawing.command(context, self.buffers, line, pipeline, command)
             }
-            Command::Copy { from, to } => self.copy(line, from, to),
+            Command::Copy { from, to, resizes } => self.copy(line, from, to, resizes),
+            Command::Write { buffer, ref write } => self.buffers.write(buffer, write, line),
             Command::Expect { buffer, ref expectation } => {
                 expect::check(context, self.buffers, buffer, expectation).map_err(|found| line.error(found))
             }
@@ -112,7 +113,10 @@ impl<'a> Runner<'a> {
         }
     }
 
-    fn copy(&mut self, line: Line, from: Id<Buffer>, to: Id<Buffer>) -> Result<()> {
+    fn copy(&mut self, line: Line, from: Id<Buffer>, to: Id<Buffer>, resizes: bool) -> Result<()> {
+        if resizes {
+            self.buffers.resize(to, self.buffers[from].len(), line)?;
+        }
         let sizes = [from, to].map(|buffer| self.buffers[buffer].len());
         if sizes[0] != sizes[1] {
             return Err(line.error(format!("can't copy {} bytes to a buffer of {}", sizes[0], sizes[1])));

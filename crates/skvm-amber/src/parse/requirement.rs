@@ -1,13 +1,15 @@
-//! `DEVICE_FEATURE`, `DEVICE_PROPERTY` and extensions.
+//! The features, properties and extensions that a script requires.
 //!
-//! Most only permit something, which is refused where it is used if skvm lacks it.
+//! Most of them only allow the script to use something. Those are accepted here, and if skvm lacks the thing, the
+//! script is skipped where it is used.
 
 use skvm_source::TargetEnv;
 
-use super::Parser;
 use crate::error::{Line, Result};
+use crate::script::Script;
+use crate::tokens::Tokens;
 
-/// Requirements with these in their names change results.
+/// A requirement whose name contains one of these changes results in a way that skvm doesn't implement.
 const UNSUPPORTED: &[&str] = &[
     "depthClampZeroOne",
     "depth_clamp_zero_one",
@@ -31,7 +33,7 @@ const CORE_FEATURES: &str = "
     sparseResidencyImage2D sparseResidencyImage3D tessellationShader textureCompressionASTC_LDR textureCompressionBC
     textureCompressionETC2 variableMultisampleRate vertexPipelineStoresAndAtomics wideLines";
 
-/// Later features and properties are `Group.member`. These groups are known to change nothing by themselves.
+/// Later features and properties are `Group.member`. Enabling a member of these groups changes no result.
 const GROUPS: &str = "
     BufferDeviceAddressFeatures DescriptorIndexingFeatures Float16Int8Features FloatControlsProperties
     IndexTypeUint8Features MultiviewFeatures ShaderAtomicFloat2FeaturesEXT ShaderAtomicFloatFeaturesEXT
@@ -40,37 +42,32 @@ const GROUPS: &str = "
     Storage16BitFeatures Storage8BitFeatures SubgroupSizeControl SubgroupSupportedOperations SubgroupSupportedStages
     VariablePointerFeatures VulkanMemoryModelFeatures ZeroInitializeWorkgroupMemoryFeatures";
 
-impl Parser<'_> {
-    pub(super) fn feature(&mut self, line: Line) -> Result<()> {
-        let is_in = |list: &str, name| list.split_whitespace().any(|known| known == name);
-        let name =
-            self.tokens.take("a feature such as shaderInt64 or Float16Int8Features.shaderInt8", |name| {
-                (name.contains('.') || is_in(CORE_FEATURES, name)).then_some(name)
-            })?;
-        match name.split_once('.') {
-            Some((group, _)) if !is_in(GROUPS, group) => Err(line.unsupported(name)),
-            _ => self.require(line, name),
-        }
+pub(super) fn feature(tokens: &mut Tokens<'_>, script: &mut Script) -> Result<()> {
+    let is_in = |list: &str, name| list.split_whitespace().any(|known| known == name);
+    let name = tokens.take("a feature such as shaderInt64 or Float16Int8Features.shaderInt8", |name| {
+        (name.contains('.') || is_in(CORE_FEATURES, name)).then_some(name)
+    })?;
+    match name.split_once('.') {
+        Some((group, _)) if !is_in(GROUPS, group) => Err(tokens.line().unsupported(name)),
+        _ => require(name, tokens.line(), script),
     }
+}
 
-    pub(super) fn extension(&mut self, line: Line) -> Result<()> {
-        let is_extension = |name: &&str| name.starts_with("VK_");
-        let name = self
-            .tokens
-            .take("an extension such as VK_KHR_spirv_1_4", |name| Some(name).filter(is_extension))?;
-        self.require(line, name)
-    }
+pub(super) fn extension(tokens: &mut Tokens<'_>, script: &mut Script) -> Result<()> {
+    let name = tokens
+        .take("an extension such as VK_KHR_spirv_1_4", |name| name.starts_with("VK_").then_some(name))?;
+    require(name, tokens.line(), script)
+}
 
-    fn require(&mut self, line: Line, name: &str) -> Result<()> {
-        if UNSUPPORTED.iter().any(|part| name.contains(part)) {
-            return Err(line.unsupported(name));
-        }
-        let implied = match name {
-            "VK_KHR_spirv_1_4" => TargetEnv::SPV_1_4,
-            _ if name.starts_with("Subgroup") => TargetEnv::SPV_1_3,
-            _ => TargetEnv::default(),
-        };
-        self.script.target_env = self.script.target_env.max(implied);
-        Ok(())
+fn require(name: &str, line: Line, script: &mut Script) -> Result<()> {
+    if UNSUPPORTED.iter().any(|part| name.contains(part)) {
+        return Err(line.unsupported(name));
     }
+    let implied = match name {
+        "VK_KHR_spirv_1_4" => TargetEnv::SPV_1_4,
+        _ if name.starts_with("Subgroup") => TargetEnv::SPV_1_3,
+        _ => TargetEnv::default(),
+    };
+    script.target_env = script.target_env.max(implied);
+    Ok(())
 }

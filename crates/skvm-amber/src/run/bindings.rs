@@ -4,16 +4,19 @@ use skvm::Arg;
 use skvm::image::Sampler;
 use skvm::spirv::{self, BindingCount, BindingKind, Bindings};
 
-use super::Context;
 use super::buffers::Buffers;
+use super::context::Context;
 use super::images;
 use crate::error::{Line, Result};
 use crate::limits::PUSH_CONSTANT_BYTES;
+use crate::script::Script;
+use crate::script::buffer::Buffer;
 use crate::script::pipeline::{Binding, Descriptor, Pipeline};
-use crate::script::{Buffer, Id, Script, Stage};
+use crate::script::shader::Stage;
+use crate::script::table::Id;
 
-/// Every buffer, lent for one dispatch or draw. One can be bound any number of times.
-pub(super) struct Lent<'a> {
+/// Every buffer, borrowed for one dispatch or draw. A buffer can be bound any number of times.
+pub(super) struct Resources<'a> {
     script: &'a Script,
     pipeline: &'a Pipeline,
     shaders: &'a [(Stage, spirv::Shader)],
@@ -21,21 +24,22 @@ pub(super) struct Lent<'a> {
     push_constants: Option<Vec<u8>>,
 }
 
-impl<'a> Lent<'a> {
+impl<'a> Resources<'a> {
     pub fn new(
         context: &'a Context<'_>,
         buffers: &'a mut Buffers,
         id: Id<Pipeline>,
         line: Line,
     ) -> Result<Self> {
-        let (script, pipeline) = (context.script, &context.script.pipelines[id]);
+        let script = context.script;
+        let pipeline = &script.pipelines[id];
         let push_constants = pipeline.push_constants.map(|buffer| &buffers[buffer]);
         if push_constants.is_some_and(|bytes| bytes.len() > PUSH_CONSTANT_BYTES) {
             return Err(line.unsupported(format!("more than {PUSH_CONSTANT_BYTES} bytes of push constants")));
         }
         let push_constants = push_constants.map(<[u8]>::to_vec);
         let args = buffers.iter_mut().map(|bytes| Arg::write(bytes)).collect();
-        Ok(Lent { script, pipeline, shaders: context.shaders.of(id), args, push_constants })
+        Ok(Resources { script, pipeline, shaders: context.shaders.of(id), args, push_constants })
     }
 
     pub fn arg(&self, buffer: Id<Buffer>) -> Arg<'a> {
@@ -53,7 +57,7 @@ impl<'a> Lent<'a> {
         Ok(bindings)
     }
 
-    /// Holds a script to Vulkan's rules where skvm is more lenient.
+    /// Checks a binding's type and array length by Vulkan's rules, which are stricter than skvm's.
     fn check(&self, declared: spirv::Binding<'_>) -> Result<()> {
         use BindingKind::{CombinedImageSampler, SampledImage, Sampler};
         let slot = (declared.set(), declared.binding());
@@ -74,7 +78,8 @@ impl<'a> Lent<'a> {
     }
 
     fn bind<'l>(&'l self, slot: &Binding, bindings: &mut Bindings<'l>) -> Result<()> {
-        let (script, &Binding { line, set, binding, .. }) = (self.script, slot);
+        let script = self.script;
+        let Binding { line, set, binding, .. } = *slot;
         let (mut buffers, mut views, mut samplers) = (Vec::new(), Vec::new(), Vec::new());
         for &descriptor in &slot.descriptors {
             match descriptor {
@@ -91,7 +96,7 @@ impl<'a> Lent<'a> {
                 Descriptor::Sampler(id) => samplers.push(script.samplers[id].into()),
             }
         }
-        // What isn't bound must stay missing, so that a shader that needs it is refused.
+        // An empty array would count as bound, and hide the error for a missing binding.
         if !buffers.is_empty() {
             bindings.buffer_array(set, binding, &buffers);
         }

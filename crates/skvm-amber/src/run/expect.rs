@@ -1,21 +1,23 @@
-//! `EXPECT`. Each check returns what it found instead, for a message that begins with the buffer's name.
+//! Checks expectations. A failed check returns the rest of a sentence that begins with the buffer's name.
 
 use std::cmp::Ordering;
 
-use super::Context;
-use super::buffers::{Buffers, CHUNK_BYTES};
-use crate::Options;
+use super::buffers::{Buffers, CHUNK_BYTES, current_size};
+use super::context::Context;
 use crate::format::Channel;
-use crate::number::{Field, Number};
+use crate::layout::ElementLayout;
+use crate::number::{Number, ScalarField};
+use crate::options::Options;
+use crate::script::buffer::Buffer;
 use crate::script::command::{Comparator, Expectation, Pixels, Tolerance, Values};
-use crate::script::{Buffer, Id};
+use crate::script::table::Id;
 
 type Check = Result<(), String>;
 
-/// Below a `float`'s precision, so that only doubles feel it.
+/// Amber's default. It is below the precision of a `float`, so only doubles can differ by it.
 const DEFAULT_REAL_TOLERANCE: Tolerance = Tolerance::Percent(1e-6);
 
-/// A buffer as it is now.
+/// A buffer's declaration and its current bytes.
 #[derive(Clone, Copy)]
 struct View<'a> {
     name: &'a str,
@@ -50,7 +52,7 @@ pub(super) fn check(
 }
 
 impl View<'_> {
-    fn fields(&self) -> impl Iterator<Item = Field> {
+    fn fields(&self) -> impl Iterator<Item = ScalarField> {
         let fields = self.options.until_cancelled(self.declared.layout.fields_from(0));
         fields.take_while(|field| field.byte_range().end <= self.bytes.len())
     }
@@ -59,9 +61,9 @@ impl View<'_> {
         self.fields().map(|field| field.read(self.bytes).to_f64())
     }
 
-    fn describe(&self, field: Field) -> String {
+    fn describe(&self, field: ScalarField, layout: &ElementLayout) -> String {
         let offset = field.byte_range().start;
-        let element = offset / self.declared.layout.stride();
+        let element = offset / layout.stride();
         format!("has {} at byte {offset} (element {element})", field.display(field.read(self.bytes)))
     }
 }
@@ -75,15 +77,17 @@ impl Tolerance {
     }
 
     fn allows(self, actual: f64, expected: f64) -> bool {
-        match expected.is_finite() {
-            true => (actual - expected).abs() <= self.limit(expected),
-            false => actual == expected || (actual.is_nan() && expected.is_nan()),
+        if expected.is_finite() {
+            (actual - expected).abs() <= self.limit(expected)
+        } else {
+            actual == expected || (actual.is_nan() && expected.is_nan())
         }
     }
 }
 
 fn check_values(actual: View<'_>, expected: &Values) -> Check {
-    for (field, &value) in actual.declared.layout.fields_from(expected.offset).zip(&expected.values) {
+    let layout = expected.layout.as_ref().unwrap_or(&actual.declared.layout);
+    for (field, &value) in layout.fields_from(expected.offset).zip(&expected.values) {
         let range = field.byte_range();
         if range.end > actual.bytes.len() {
             return Err(format!(
@@ -98,7 +102,7 @@ fn check_values(actual: View<'_>, expected: &Values) -> Check {
         if !compare(field.read(actual.bytes), value, expected) {
             return Err(format!(
                 "{}; expected {}",
-                actual.describe(field),
+                actual.describe(field, layout),
                 condition(field, value, expected)
             ));
         }
@@ -110,7 +114,7 @@ fn compare(actual: Number, value: Number, expected: &Values) -> bool {
     let within = |tolerance: Tolerance| tolerance.allows(actual.to_f64(), value.to_f64());
     let (equal, order) = match (actual, value) {
         (Number::Integer(x), Number::Integer(y)) => {
-            // The difference is exact where 64-bit values, as floats, are not.
+            // Subtracting as integers keeps the low bits of 64-bit values, which `f64` would lose.
             let limit = expected.tolerance.map_or(0.0, |tolerance| tolerance.limit(y as f64));
             (x.abs_diff(y) as f64 <= limit, Some(x.cmp(&y)))
         }
@@ -129,7 +133,7 @@ fn compare(actual: Number, value: Number, expected: &Values) -> bool {
     }
 }
 
-fn condition(field: Field, value: Number, expected: &Values) -> String {
+fn condition(field: ScalarField, value: Number, expected: &Values) -> String {
     let relation = match expected.comparator {
         Comparator::Equal => "",
         Comparator::NotEqual => "anything but ",
@@ -147,7 +151,7 @@ fn condition(field: Field, value: Number, expected: &Values) -> String {
 }
 
 fn check_pixels(actual: View<'_>, expected: &Pixels) -> Check {
-    let [width, height, _] = actual.declared.shape.size.map(|side| side as usize);
+    let [width, height, _] = current_size(actual.declared, actual.bytes).map(|side| side as usize);
     let [columns, rows] = [0, 1].map(|axis| {
         let start = expected.origin[axis] as usize;
         start..start.saturating_add(expected.size[axis] as usize)
@@ -155,8 +159,8 @@ fn check_pixels(actual: View<'_>, expected: &Pixels) -> Check {
     if columns.end > width || rows.end > height {
         return Err(format!(
             "is {width}×{height}; expected pixels up to ({}, {})",
-            columns.end - 1,
-            rows.end - 1
+            columns.end.saturating_sub(1),
+            rows.end.saturating_sub(1)
         ));
     }
     let channels = color_channels(actual.declared, expected.color.len())?;
@@ -214,7 +218,7 @@ fn check_equal(actual: View<'_>, other: View<'_>) -> Check {
         None => format!("and `{}` differ in the padding at byte {byte}", other.name),
         Some(field) => format!(
             "{}; `{}` has {} ({} of {} values differ)",
-            actual.describe(field),
+            actual.describe(field, &actual.declared.layout),
             other.name,
             field.display(field.read(other.bytes)),
             1 + wrong.count(),
@@ -238,7 +242,8 @@ fn rmse(x: View<'_>, y: View<'_>) -> Result<f64, String> {
     Ok((sum / x.fields().count().max(1) as f64).sqrt())
 }
 
-/// The largest, over the channels, mean difference between the cumulative histograms.
+/// The earth mover's distance: the mean difference between two cumulative histograms, in the channel where it is
+/// largest.
 fn histogram_distance(x: View<'_>, y: View<'_>) -> Result<f64, String> {
     let fields = &x.declared.layout.fields;
     if fields.len() != 4 || x.declared.layout.stride() != 4 {

@@ -4,10 +4,10 @@ use std::fmt::Display;
 use std::path::Path;
 
 use crate::error::{Line, Result};
-use crate::limits::TEXT_FILE_BYTES;
+use crate::limits::SOURCE_FILE_BYTES;
 
 pub(super) fn read_text(directory: &Path, name: &str, line: Line) -> Result<String> {
-    read_bytes(directory, name, TEXT_FILE_BYTES, line).map(|bytes| skvm_source::decode_text(&bytes))
+    read_bytes(directory, name, SOURCE_FILE_BYTES, line).map(|bytes| skvm_source::decode_text(&bytes))
 }
 
 pub(super) fn read_bytes(directory: &Path, name: &str, most: usize, line: Line) -> Result<Vec<u8>> {

@@ -5,7 +5,7 @@ use skvm::image::{self, Dim, ImageLayout, ImageView};
 use skvm::pixel::Format;
 
 use crate::error::{Line, Result};
-use crate::script::Buffer;
+use crate::script::buffer::Buffer;
 use crate::script::image::{AddressMode, BorderColor, CompareOp, Filter, Sampler};
 
 fn format_of(buffer: &Buffer, line: Line) -> Result<Format> {
@@ -21,7 +21,8 @@ pub(super) fn layout_of(buffer: &Buffer, line: Line) -> Result<ImageLayout> {
 }
 
 fn levels_from(base: u32, buffer: &Buffer, line: Line) -> Result<ImageLayout> {
-    let (format, shape) = (format_of(buffer, line)?, buffer.shape);
+    let format = format_of(buffer, line)?;
+    let shape = buffer.shape;
     if buffer.layout.stride() != format.size() as usize {
         return Err(line.unsupported(format!("images of {format} with padding between the texels")));
     }
@@ -34,7 +35,7 @@ fn levels_from(base: u32, buffer: &Buffer, line: Line) -> Result<ImageLayout> {
     Ok(ImageLayout::new(format, dim, size).levels(shape.mip_levels - base).samples(shape.samples))
 }
 
-/// The levels from `base` on.
+/// A view of the levels from `base` on.
 pub(super) fn image<'a>(buffer: &Buffer, base: u32, bytes: Arg<'a>, line: Line) -> Result<ImageView<'a>> {
     let start = layout_of(buffer, line)?.level(base).map_err(|why| line.error(why))?.bytes().start;
     let rest =
@@ -42,7 +43,7 @@ pub(super) fn image<'a>(buffer: &Buffer, base: u32, bytes: Arg<'a>, line: Line) 
     ImageView::new(&levels_from(base, buffer, line)?, rest).map_err(|why| line.error(why))
 }
 
-/// As many texels as the bytes hold.
+/// A view of as many texels as the bytes hold.
 pub(super) fn texel_buffer<'a>(buffer: &Buffer, bytes: Arg<'a>, line: Line) -> Result<ImageView<'a>> {
     let format = format_of(buffer, line)?;
     let width = u32::try_from(bytes.len() / format.size() as usize).unwrap_or(u32::MAX);

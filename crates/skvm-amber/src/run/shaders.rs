@@ -3,11 +3,14 @@
 use skvm::spirv::{self, ErrorKind, Module, ShaderStage, SpecValue, Specialization};
 use skvm_source::Toolchain;
 
-use super::files::read_text;
-use crate::Options;
+use super::files::{read_bytes, read_text};
 use crate::error::{Error, Line, Result};
+use crate::limits::SOURCE_FILE_BYTES;
+use crate::options::Options;
+use crate::script::Script;
 use crate::script::pipeline::{Attached, Pipeline};
-use crate::script::{Id, Language, Script, Shader, Source, Stage};
+use crate::script::shader::{Language, Shader, ShaderSource, Stage};
+use crate::script::table::Id;
 
 /// For each pipeline, its shaders. They are all made before anything runs, so that a mistake in a source fails
 /// the script even if no command uses it.
@@ -29,13 +32,12 @@ impl Shaders {
         &self.0[pipeline.index()]
     }
 
-    pub fn get(&self, pipeline: Id<Pipeline>, stage: Stage) -> &spirv::Shader {
-        let found = self.of(pipeline).iter().find(|(attached, _)| *attached == stage);
-        &found.expect("the parser requires every stage of a pipeline").1
+    pub fn get(&self, pipeline: Id<Pipeline>, stage: Stage) -> Option<&spirv::Shader> {
+        self.of(pipeline).iter().find(|(attached, _)| *attached == stage).map(|(_, shader)| shader)
     }
 }
 
-/// A refusal skips the script, and anything else fails it.
+/// Unsupported SPIR-V skips the script. Any other error fails it.
 pub(super) fn spirv_error(line: Line, error: &spirv::Error) -> Error {
     match error.kind() {
         ErrorKind::Unsupported(_) | ErrorKind::LimitExceeded { .. } => line.unsupported(error),
@@ -55,16 +57,21 @@ impl Compiler<'_> {
     }
 
     fn compile(&self, id: Id<Shader>) -> Result<Vec<u8>> {
-        let (shader, line) = (&self.script.shaders[id], self.script.shaders.line(id));
+        let shader = &self.script.shaders[id];
+        let line = self.script.shaders.line(id);
         self.options.check_cancel(line)?;
         let text = match &shader.source {
-            Source::Inline { text, .. } => text.clone(),
-            Source::File(name) => read_text(self.options.directory, name, line)?,
+            ShaderSource::Inline { text, .. } => text.clone(),
+            ShaderSource::File(name) if shader.language == Language::Binary => {
+                return read_bytes(self.options.directory, name, SOURCE_FILE_BYTES, line);
+            }
+            ShaderSource::File(name) => read_text(self.options.directory, name, line)?,
         };
         let target_env = shader.target_env.or(self.options.target_env).unwrap_or(self.script.target_env);
         let tools = self.toolchain().target_env(target_env);
         let compiled = match (shader.language, shader.stage) {
             (Language::Hex, _) => return decode_hex(&text).map_err(|why| line.error(why)),
+            (Language::Binary, _) => unreachable!("the parser takes SPIRV-BIN only from a file"),
             (Language::Assembly, _) => tools.assemble(&text),
             (Language::Glsl, Stage::Vertex) => tools.compile_glsl(&text, skvm_source::Stage::Vertex),
             (Language::Glsl, Stage::Fragment) => tools.compile_glsl(&text, skvm_source::Stage::Fragment),
@@ -104,14 +111,14 @@ fn specialize(module: &Module, attached: &Attached, line: Line) -> Result<spirv:
     spirv::Shader::for_entry_point(module, entry_point, &constants).map_err(|error| spirv_error(line, &error))
 }
 
-fn tool_error(declaration: Line, source: &Source, error: &skvm_source::Error) -> Error {
+fn tool_error(declaration: Line, source: &ShaderSource, error: &skvm_source::Error) -> Error {
     let line = match error {
         skvm_source::Error::Rejected { diagnostic, .. } => diagnostic.line,
         _ => None,
     };
     match (source, line) {
-        (Source::Inline { after, .. }, Some(line)) => Line(after.0.saturating_add(line)).error(error),
-        (Source::File(name), Some(line)) => declaration.error(format!("{name}:{line}: {error}")),
+        (ShaderSource::Inline { after, .. }, Some(line)) => Line(after.0.saturating_add(line)).error(error),
+        (ShaderSource::File(name), Some(line)) => declaration.error(format!("{name}:{line}: {error}")),
         (_, None) => declaration.error(error),
     }
 }

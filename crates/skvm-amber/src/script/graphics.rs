@@ -1,7 +1,9 @@
 //! The fixed-function state of a graphics pipeline, and draws.
 
+use super::buffer::Buffer;
 use super::image::CompareOp;
-use super::{Buffer, Id, keywords};
+use super::keyword::keywords;
+use super::table::Id;
 use crate::format::Format;
 
 keywords! {
@@ -9,6 +11,10 @@ keywords! {
         Fill = "fill",
         Line = "line",
         Point = "point",
+    }
+    Winding {
+        CounterClockwise = "counter_clockwise",
+        Clockwise = "clockwise",
     }
     Topology {
         PointList = "POINT_LIST",
@@ -58,6 +64,24 @@ keywords! {
         Src1Alpha = "src1_alpha",
         OneMinusSrc1Alpha = "one_minus_src1_alpha",
     }
+    LogicOp {
+        Clear = "clear",
+        And = "and",
+        AndReverse = "and_reverse",
+        Copy = "copy",
+        AndInverted = "and_inverted",
+        NoOp = "no_op",
+        Xor = "xor",
+        Or = "or",
+        Nor = "nor",
+        Equivalent = "equivalent",
+        Invert = "invert",
+        OrReverse = "or_reverse",
+        CopyInverted = "copy_inverted",
+        OrInverted = "or_inverted",
+        Nand = "nand",
+        Set = "set",
+    }
     BlendOp {
         Add = "add",
         Subtract = "subtract" | "substract",
@@ -78,12 +102,21 @@ pub(crate) struct Graphics {
     pub index_data: Option<Id<Buffer>>,
     /// The whole framebuffer, if none.
     pub viewport: Option<Viewport>,
+    pub primitive_restart: bool,
+    pub rasterizer_discard: bool,
     pub polygon_mode: PolygonMode,
+    pub front_face: Winding,
+    /// Whether front faces are culled, and whether back faces are.
+    pub culls: [bool; 2],
+    pub line_width: f32,
     pub depth: Depth,
     pub stencil_test: bool,
     /// For front faces, then back faces.
     pub stencil: [Stencil; 2],
     pub blend: Option<Blend>,
+    pub logic_op: Option<LogicOp>,
+    /// For R, G, B and A.
+    pub color_write_mask: [bool; 4],
 }
 
 impl Default for Graphics {
@@ -96,11 +129,18 @@ impl Default for Graphics {
             vertex_data: Vec::new(),
             index_data: None,
             viewport: None,
+            primitive_restart: false,
+            rasterizer_discard: false,
             polygon_mode: PolygonMode::Fill,
+            front_face: Winding::CounterClockwise,
+            culls: [false; 2],
+            line_width: 1.0,
             depth: Depth::OFF,
             stencil_test: false,
             stencil: [Stencil::KEEP; 2],
             blend: None,
+            logic_op: None,
+            color_write_mask: [true; 4],
         }
     }
 }
@@ -193,11 +233,12 @@ pub(crate) enum GraphicsCommand {
     SetClearDepth(f32),
     SetClearStencil(u8),
     Clear,
-    /// In pixels.
     DrawRect {
+        space: Space,
         origin: [f32; 2],
         size: [f32; 2],
     },
+    /// In pixels.
     DrawGrid {
         origin: [f32; 2],
         size: [f32; 2],
@@ -206,12 +247,21 @@ pub(crate) enum GraphicsCommand {
     DrawArray(DrawArray),
 }
 
+/// The units of a rectangle.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Space {
+    Pixels,
+    /// From −1 to 1 across the framebuffer.
+    Clip,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct DrawArray {
     pub topology: Topology,
     pub indexed: bool,
     pub first: u32,
-    pub count: u32,
+    /// If none, the draw takes the rest of the indices, or of the first vertex buffer.
+    pub count: Option<u32>,
     pub first_instance: u32,
     pub instance_count: u32,
 }

@@ -1,6 +1,6 @@
 //! The shapes of images, and samplers.
 
-use super::keywords;
+use super::keyword::keywords;
 
 /// A plain buffer is an image with one row.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,7 +15,12 @@ pub(crate) struct Shape {
 impl Shape {
     pub const UNSIZED: Shape = Shape { dimensions: 2, size: [0, 1, 1], mip_levels: 1, samples: 1 };
 
-    /// In the largest level.
+    /// Whether it is a plain buffer: one row, with one level and one sample.
+    pub fn is_row(&self) -> bool {
+        self.size[1..] == [1, 1] && self.mip_levels == 1 && self.samples == 1
+    }
+
+    /// The number of texels in the largest level.
     pub fn texels(&self) -> usize {
         self.size.iter().fold(1, |texels: usize, &side| texels.saturating_mul(side as usize))
     }
@@ -50,7 +55,7 @@ keywords! {
     }
 }
 
-/// Between mip levels, a script always samples the nearest.
+/// There is no mipmap mode, because Amber always uses the nearest level.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Sampler {
     pub mag_filter: Filter,

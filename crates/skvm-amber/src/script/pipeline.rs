@@ -2,9 +2,12 @@
 
 use skvm::spirv::BindingKind;
 
+use super::buffer::Buffer;
 use super::graphics::Graphics;
 use super::image::Sampler;
-use super::{Buffer, Id, Shader, Stage, keywords};
+use super::keyword::keywords;
+use super::shader::{Shader, Stage};
+use super::table::Id;
 use crate::error::Line;
 
 keywords! {
@@ -51,8 +54,13 @@ pub(crate) struct Pipeline {
 
 impl Pipeline {
     pub fn new(kind: PipelineKind) -> Pipeline {
-        let (shaders, bindings) = (Vec::new(), Vec::new());
-        Pipeline { kind, shaders, bindings, push_constants: None, graphics: Graphics::default() }
+        Pipeline {
+            kind,
+            shaders: Vec::new(),
+            bindings: Vec::new(),
+            push_constants: None,
+            graphics: Graphics::default(),
+        }
     }
 
     pub fn stage(&self, stage: Stage) -> Option<&Attached> {
@@ -60,7 +68,7 @@ impl Pipeline {
     }
 
     /// About how much memory a clone takes.
-    pub fn weight(&self) -> usize {
+    pub fn clone_bytes(&self) -> usize {
         const ITEM: usize = 64;
         let Graphics { color_attachments, resolve_attachments, vertex_data, .. } = &self.graphics;
         let words = self.shaders.iter().flat_map(|shader| shader.passes.iter().chain([&shader.entry_point]));

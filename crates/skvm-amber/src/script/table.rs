@@ -57,7 +57,7 @@ impl<T> Table<T> {
         self.by_name.get(name).map(|&index| Id(index, PhantomData))
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = Id<T>> + use<T> {
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = Id<T>> + use<T> {
         (0..self.entries.len()).map(|index| Id(index, PhantomData))
     }
 

@@ -3,7 +3,9 @@
 mod buffers;
 mod compute;
 mod expectations;
+mod files;
 mod syntax;
+mod vkscript;
 
 use skvm_amber::{Error, Options, Script};
 

@@ -18,10 +18,12 @@ fn line_ends_marks_and_tabs_change_nothing() {
 
 #[test]
 fn mistakes_give_their_line() {
-    assert_eq!(
-        Script::parse("[test]").unwrap_err().to_string(),
-        "line 1: an AmberScript file starts with `#!amber`"
-    );
+    for (text, line) in [("", 1), ("# Only a comment\n\n", 1), ("# No mark\nSAMPLER a", 2)] {
+        let error = Script::parse(text).unwrap_err();
+        assert!(
+            error.to_string().starts_with(&format!("line {line}: an AmberScript file starts with `#!amber`"))
+        );
+    }
     fails("\nRUN p 1 1 1", "line 3: expected the name of a pipeline declared above, found `p`");
     fails("SHADER compute s GLSL\nvoid APPEND_ENDS() {}\n", "line 2: this block has no END");
     fails("SHADER compute s GLSL\n\nEND\nSAMPLER a\nSAMPLER a", "line 6: `a` was declared on line 5");

@@ -3,24 +3,32 @@
 use skvm::Arg;
 use skvm_raster::{Attachment, Pass, Samples};
 
-use super::{ClearValues, Step};
+use super::step::GraphicsStep;
 use crate::error::Result;
-use crate::run::bindings::Lent;
+use crate::run::bindings::Resources;
 use crate::run::images::layout_of;
+use crate::script::buffer::Buffer;
 use crate::script::graphics::Graphics;
-use crate::script::{Buffer, Id};
+use crate::script::table::Id;
 
-impl Step<'_> {
-    pub(super) fn pass<'a>(&self, lent: &Lent<'a>, clear: Option<ClearValues>) -> Result<Pass<'a>> {
+#[derive(Clone, Copy)]
+pub(super) struct ClearValues {
+    pub color: [f32; 4],
+    pub depth: f32,
+    pub stencil: u8,
+}
+
+impl GraphicsStep<'_> {
+    pub(super) fn pass<'a>(&self, resources: &Resources<'a>, clear: Option<ClearValues>) -> Result<Pass<'a>> {
         let Graphics { framebuffer_size: [width, height], color_attachments, .. } = self.graphics;
         let samples = self.samples()?;
-        let (mut pass, mut resolves) =
-            (Pass::new(*width, *height).samples(samples), self.graphics.resolve_attachments.iter());
+        let mut pass = Pass::new(*width, *height).samples(samples);
+        let mut resolves = self.graphics.resolve_attachments.iter();
         for color in color_attachments {
-            let mut attachment = self.attachment(lent, color.buffer, color.base_mip_level)?;
+            let mut attachment = self.attachment(resources, color.buffer, color.base_mip_level)?;
             if let Some(&resolve) = resolves.next().filter(|_| samples != Samples::One) {
-                let (format, pixels, row_stride) = self.level(lent, resolve, 0)?;
-                if format != self.level(lent, color.buffer, 0)?.0 {
+                let (format, pixels, row_stride) = self.level(resources, resolve, 0)?;
+                if format != self.level(resources, color.buffer, 0)?.0 {
                     return Err(self
                         .line
                         .error("a resolve attachment must have the format of its colour attachment"));
@@ -32,7 +40,7 @@ impl Step<'_> {
             pass = pass.color(color.location, cleared.unwrap_or(attachment));
         }
         if let Some(buffer) = self.graphics.depth_stencil_attachment {
-            let attachment = self.attachment(lent, buffer, 0)?;
+            let attachment = self.attachment(resources, buffer, 0)?;
             pass = pass.depth_stencil(
                 clear.map_or(attachment, |clear| attachment.clear_depth_stencil(clear.depth, clear.stencil)),
             );
@@ -58,21 +66,26 @@ impl Step<'_> {
             .ok_or_else(|| self.line.unsupported(format!("attachments with {count} samples")))
     }
 
-    fn attachment<'a>(&self, lent: &Lent<'a>, id: Id<Buffer>, level: u32) -> Result<Attachment<'a>> {
-        let (format, pixels, row_stride) = self.level(lent, id, level)?;
+    fn attachment<'a>(
+        &self,
+        resources: &Resources<'a>,
+        id: Id<Buffer>,
+        level: u32,
+    ) -> Result<Attachment<'a>> {
+        let (format, pixels, row_stride) = self.level(resources, id, level)?;
         Ok(Attachment::new(format, pixels).row_stride(row_stride))
     }
 
     /// The format, the memory and the row stride of one level of an image.
     fn level<'a>(
         &self,
-        lent: &Lent<'a>,
+        resources: &Resources<'a>,
         id: Id<Buffer>,
         level: u32,
     ) -> Result<(skvm::pixel::Format, Arg<'a>, usize)> {
         let layout = layout_of(&self.context.script.buffers[id], self.line)?;
         let level = layout.level(level).map_err(|why| self.line.error(why))?;
-        let pixels = lent
+        let pixels = resources
             .arg(id)
             .slice(level.bytes())
             .ok_or_else(|| self.line.error("an attachment's data is too short"))?;

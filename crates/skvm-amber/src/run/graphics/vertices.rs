@@ -2,14 +2,15 @@
 
 use skvm_raster as raster;
 
-use super::Step;
+use super::step::GraphicsStep;
 use crate::error::Result;
 use crate::limits::LISTED_VERTICES;
 use crate::run::buffers::Buffers;
-use crate::script::graphics::Topology;
-use crate::script::{Buffer, Id};
+use crate::script::buffer::Buffer;
+use crate::script::graphics::{DrawArray, Space, Topology};
+use crate::script::table::Id;
 
-impl Step<'_> {
+impl GraphicsStep<'_> {
     pub(super) fn topology(&self, topology: Topology) -> Result<raster::Topology> {
         Ok(match topology {
             Topology::PointList => raster::Topology::PointList,
@@ -22,7 +23,19 @@ impl Step<'_> {
         })
     }
 
-    /// The first `count` elements of a buffer, widened. A script can't turn on primitive restart.
+    /// How many vertices or indices a draw takes.
+    pub(super) fn vertex_count(&self, buffers: &Buffers, array: DrawArray) -> u32 {
+        array.count.unwrap_or_else(|| {
+            let first_vertex_buffer = self.graphics.vertex_data.first().map(|data| data.buffer);
+            let id = if array.indexed { self.graphics.index_data } else { first_vertex_buffer };
+            let id = id.expect("the parser requires a count or a buffer");
+            let elements = buffers[id].len() / self.context.script.buffers[id].layout.stride();
+            u32::try_from(elements).unwrap_or(u32::MAX).saturating_sub(array.first)
+        })
+    }
+
+    /// The first `count` elements of a buffer, widened. That never changes a restart index, because only VkScript has
+    /// primitive restart, and its indices have 32 bits.
     pub(super) fn indices(&self, buffers: &Buffers, id: Id<Buffer>, count: u32) -> Result<Vec<u32>> {
         let width = match self.context.script.buffers[id].layout.fields.first().map(|field| field.bits) {
             Some(bits @ (8 | 16 | 32)) => bits as usize / 8,
@@ -43,10 +56,13 @@ impl Step<'_> {
             .collect())
     }
 
-    /// The point in clip space that is `at` times `size` from `origin`, which are in pixels.
-    pub(super) fn position(&self, origin: [f32; 2], size: [f32; 2], at: [f32; 2]) -> [f32; 2] {
+    /// The point in clip space that is `at` times `size` from `origin`.
+    pub(super) fn position(&self, space: Space, origin: [f32; 2], size: [f32; 2], at: [f32; 2]) -> [f32; 2] {
         let whole = self.graphics.framebuffer_size.map(|side| side as f32);
-        [0, 1].map(|i| (origin[i] / whole[i] * 2.0 - 1.0) + size[i] / whole[i] * 2.0 * at[i])
+        [0, 1].map(|i| match space {
+            Space::Pixels => (origin[i] / whole[i] * 2.0 - 1.0) + size[i] / whole[i] * 2.0 * at[i],
+            Space::Clip => origin[i] + size[i] * at[i],
+        })
     }
 
     /// Two triangles for each cell, in the order that Amber draws them.
@@ -63,7 +79,7 @@ impl Step<'_> {
                     (cell % columns + right) as f32 / columns as f32,
                     (cell / columns + down) as f32 / rows as f32,
                 ];
-                self.position(origin, size, at)
+                self.position(Space::Pixels, origin, size, at)
             })
         };
         Ok(self.context.options.until_cancelled(0..columns * rows).flat_map(cell).collect())

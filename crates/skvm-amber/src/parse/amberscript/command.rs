@@ -1,16 +1,14 @@
 //! `RUN`, `CLEAR`, `COPY`, `EXPECT` and `REPEAT`.
 
-use super::Parser;
-use super::tokens::{Tokens, integer};
+use super::parser::Parser;
 use crate::error::{Line, Result};
 use crate::number::Number;
+use crate::script::buffer::Buffer;
 use crate::script::command::{Command, Comparator, Expectation, Pixels, Tolerance, Values};
-use crate::script::graphics::{DrawArray, GraphicsCommand};
+use crate::script::graphics::{DrawArray, GraphicsCommand, Space};
 use crate::script::pipeline::{Pipeline, PipelineKind};
-use crate::script::{Buffer, Id};
-
-/// About half a step of an 8-bit channel.
-const DEFAULT_PIXEL_TOLERANCE: Tolerance = Tolerance::Absolute(0.002);
+use crate::script::table::Id;
+use crate::tokens::{Tokens, integer};
 
 impl Parser<'_> {
     pub(super) fn repeat(&mut self, opening: Line) -> Result<Command> {
@@ -46,7 +44,7 @@ impl Parser<'_> {
         let tokens = &mut self.tokens;
         let command = if tokens.eat("DRAW_RECT") {
             let (origin, size) = rectangle(tokens)?;
-            GraphicsCommand::DrawRect { origin, size }
+            GraphicsCommand::DrawRect { space: Space::Pixels, origin, size }
         } else if tokens.eat("DRAW_GRID") {
             let (origin, size) = rectangle(tokens)?;
             GraphicsCommand::DrawGrid {
@@ -63,35 +61,38 @@ impl Parser<'_> {
     }
 
     fn draw_array(&mut self, pipeline: Id<Pipeline>) -> Result<DrawArray> {
-        let (tokens, graphics) = (&mut self.tokens, &self.script.pipelines[pipeline].graphics);
+        let tokens = &mut self.tokens;
+        let graphics = &self.script.pipelines[pipeline].graphics;
         let topology = tokens.require("AS")?.keyword()?;
-        let mut draw =
-            DrawArray { topology, indexed: false, first: 0, count: 0, first_instance: 0, instance_count: 1 };
+        let mut draw = DrawArray {
+            topology,
+            indexed: false,
+            first: 0,
+            count: None,
+            first_instance: 0,
+            instance_count: 1,
+        };
         while let Some(word) = tokens.next() {
             match word {
                 "INDEXED" => draw.indexed = true,
                 "START_IDX" => draw.first = tokens.unsigned()?,
-                "COUNT" => draw.count = tokens.positive()?,
+                "COUNT" => draw.count = Some(tokens.positive()?),
                 "START_INSTANCE" => draw.first_instance = tokens.unsigned()?,
                 "INSTANCE_COUNT" => draw.instance_count = tokens.positive()?,
                 _ => return Err(tokens.unexpected(word, "INDEXED, START_IDX, COUNT or an instance setting")),
             }
         }
-        let counted = match draw.indexed {
-            true => Some(graphics.index_data.ok_or_else(|| tokens.line().error("INDEXED needs INDEX_DATA"))?),
-            false => graphics.vertex_data.first().map(|data| data.buffer),
-        };
-        if draw.count == 0 {
-            let counted =
-                counted.ok_or_else(|| tokens.line().error("a draw with no VERTEX_DATA needs a COUNT"))?;
-            let elements = u32::try_from(self.script.buffers[counted].shape.texels()).unwrap_or(u32::MAX);
-            draw.count = elements.saturating_sub(draw.first);
+        if draw.indexed && graphics.index_data.is_none() {
+            return Err(tokens.line().error("INDEXED needs INDEX_DATA"));
+        } else if !draw.indexed && draw.count.is_none() && graphics.vertex_data.is_empty() {
+            return Err(tokens.line().error("a draw with no VERTEX_DATA needs a COUNT"));
         }
         Ok(draw)
     }
 
     fn clear(&mut self, word: &str) -> Result<Command> {
-        let (tokens, pipelines) = (&mut self.tokens, &self.script.pipelines);
+        let tokens = &mut self.tokens;
+        let pipelines = &self.script.pipelines;
         let pipeline = tokens.take("the name of a graphics pipeline", |name| {
             pipelines.find(name).filter(|&id| pipelines[id].kind == PipelineKind::Graphics)
         })?;
@@ -111,10 +112,12 @@ impl Parser<'_> {
         self.tokens.require("TO")?;
         let to = self.buffer_name()?;
         let buffers = &mut self.script.buffers;
-        if buffers[to].shape.texels() == 0 {
+        let is_unsized = buffers[to].shape.texels() == 0;
+        if is_unsized {
             buffers[to].shape.size = buffers[from].shape.size;
         }
-        Ok(Command::Copy { from, to })
+        let resizes = is_unsized && buffers[to].layout.stride() == buffers[from].layout.stride();
+        Ok(Command::Copy { from, to, resizes })
     }
 
     fn expectation(&mut self) -> Result<Expectation> {
@@ -149,25 +152,21 @@ fn values(tokens: &mut Tokens<'_>, offset: usize) -> Result<Values> {
     while tokens.peek().is_some() {
         values.push(tokens.number()?);
     }
-    Ok(Values { offset, comparator, tolerance, values })
+    Ok(Values { offset, layout: None, comparator, tolerance, values })
 }
 
 fn pixels(tokens: &mut Tokens<'_>, origin: [u32; 2]) -> Result<Pixels> {
     let size = tokens.option("SIZE", |tokens| tokens.several(Tokens::positive))?.unwrap_or([1, 1]);
     let channels = if tokens.eat("EQ_RGB") { 3 } else { tokens.require("EQ_RGBA").map(|_| 4)? };
     let color = (0..channels).map(|_| Ok(f64::from(tokens.byte()?) / 255.0)).collect::<Result<_>>()?;
-    let tolerances = tokens.option("TOLERANCE", tolerances)?.unwrap_or([DEFAULT_PIXEL_TOLERANCE; 4]);
+    let tolerances = tokens.option("TOLERANCE", tolerances)?.unwrap_or(Pixels::DEFAULT_TOLERANCES);
     Ok(Pixels { origin, size, color, tolerances })
 }
 
-/// One to four. Unless there are four, the first stands for all.
+/// Parses one to four tolerances. Unless there are four, the first applies to every channel.
 fn tolerances(tokens: &mut Tokens<'_>) -> Result<[Tolerance; 4]> {
-    let read = |word: &str| match word.strip_suffix('%') {
-        Some(percent) => Number::parse(percent).map(|number| Tolerance::Percent(number.to_f64())),
-        None => Number::parse(word).map(|number| Tolerance::Absolute(number.to_f64())),
-    };
-    let first = tokens.take("a tolerance", read)?;
-    Ok(match [(); 3].map(|()| tokens.take_if(read)) {
+    let first = tokens.take("a tolerance", Tolerance::parse)?;
+    Ok(match [(); 3].map(|()| tokens.take_if(Tolerance::parse)) {
         [Some(green), Some(blue), Some(alpha)] => [first, green, blue, alpha],
         _ => [first; 4],
     })

@@ -2,11 +2,11 @@
 
 use skvm::SUBGROUP_SIZE;
 
-use super::Parser;
+use super::parser::Parser;
 use crate::error::{Line, Result};
 use crate::layout::scalar_field;
-use crate::script::Stage;
 use crate::script::pipeline::{Attached, Pipeline, PipelineKind};
+use crate::script::shader::Stage;
 
 impl Parser<'_> {
     pub(super) fn pipeline(&mut self, line: Line) -> Result<()> {
@@ -25,7 +25,7 @@ impl Parser<'_> {
     fn pipeline_body(&mut self, opening: Line, name: &str, mut pipeline: Pipeline) -> Result<()> {
         self.tokens.end_statement()?;
         while let Some(word) = self.tokens.next_in_block(opening)? {
-            self.spend(pipeline.weight())?;
+            self.charge(pipeline.clone_bytes())?;
             match word {
                 "ATTACH" => self.attach(&mut pipeline)?,
                 "SHADER_OPTIMIZATION" => self.optimization(&mut pipeline)?,
@@ -36,13 +36,15 @@ impl Parser<'_> {
             }
             self.tokens.end_statement()?;
         }
-        if let Some(stage) = stages(pipeline.kind).iter().find(|&&stage| pipeline.stage(stage).is_none()) {
+        // A graphics pipeline needs no fragment shader.
+        let stage = stages(pipeline.kind)[0];
+        if pipeline.stage(stage).is_none() {
             return Err(opening.error(format!("`{name}` has no {stage:?} shader attached")));
         }
         if pipeline.kind == PipelineKind::Graphics {
             self.complete_framebuffer(opening, &mut pipeline.graphics)?;
         }
-        self.spend(pipeline.weight())?;
+        self.charge(pipeline.clone_bytes())?;
         self.script.pipelines.declare(name, opening, pipeline).map(drop)
     }
 
@@ -84,7 +86,8 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Our subgroups have one size, and are full wherever the workgroup's size allows it.
+    /// skvm's subgroups have one size and are full wherever the workgroup's size allows, so only `REQUIRED_SIZE` can
+    /// be refused.
     fn subgroup(&mut self, pipeline: &mut Pipeline) -> Result<()> {
         let opening = self.tokens.line();
         self.attached(pipeline)?;
@@ -110,6 +113,7 @@ impl Parser<'_> {
     }
 }
 
+/// The stages that a pipeline can have. It must have the first.
 fn stages(kind: PipelineKind) -> &'static [Stage] {
     match kind {
         PipelineKind::Compute => &[Stage::Compute],

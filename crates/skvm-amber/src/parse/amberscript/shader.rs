@@ -1,13 +1,8 @@
 //! `SHADER` and `VIRTUAL_FILE`.
 
-use super::Parser;
+use super::parser::Parser;
 use crate::error::{Line, Result};
-use crate::script::{Language, Shader, Source, Stage};
-
-const PASSTHROUGH: &str = "#version 450
-layout(location = 0) in vec4 position;
-void main() { gl_Position = position; }
-";
+use crate::script::shader::{Language, Shader, ShaderSource, Stage};
 
 const OTHER_STAGES: &[&str] = &[
     "geometry",
@@ -31,14 +26,16 @@ impl Parser<'_> {
         let stage = self.stage()?;
         let name = self.tokens.name()?;
         let shader = if stage == Stage::Vertex && self.tokens.eat("PASSTHROUGH") {
-            let source = Source::Inline { after: line, text: PASSTHROUGH.to_owned() };
-            Shader { stage, language: Language::Glsl, target_env: None, source }
+            Shader::passthrough(line)
         } else {
             self.refuse(&["HLSL", "OPENCL-C"], "shaders")?;
             let language = self.tokens.keyword()?;
             let target_env = self.tokens.option("TARGET_ENV", |tokens| {
                 tokens.take("a target such as spv1.3 or vulkan1.1", |word| word.parse().ok())
             })?;
+            if language == Language::Binary && self.tokens.peek() != Some("FILE") {
+                return Err(self.tokens.expected("FILE, which SPIRV-BIN needs"));
+            }
             Shader { stage, language, target_env, source: self.source()? }
         };
         if (shader.stage, shader.language) == (Stage::Multi, Language::Glsl) {
@@ -52,9 +49,9 @@ impl Parser<'_> {
         self.tokens.keyword()
     }
 
-    fn source(&mut self) -> Result<Source> {
+    fn source(&mut self) -> Result<ShaderSource> {
         if self.tokens.eat("FILE") {
-            return Ok(Source::File(self.tokens.name()?.trim_matches('"').to_owned()));
+            return Ok(ShaderSource::File(self.tokens.name()?.trim_matches('"').to_owned()));
         }
         let (after, text) = if self.tokens.eat("VIRTUAL_FILE") {
             let files = &self.virtual_files;
@@ -65,7 +62,7 @@ impl Parser<'_> {
         } else {
             (self.tokens.line(), self.tokens.verbatim_block()?)
         };
-        self.spend(text.len())?;
-        Ok(Source::Inline { after, text: text.to_owned() })
+        self.charge(text.len())?;
+        Ok(ShaderSource::Inline { after, text: text.to_owned() })
     }
 }

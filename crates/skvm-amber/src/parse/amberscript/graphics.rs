@@ -1,15 +1,14 @@
 //! The fixed-function statements of a pipeline.
 
-use super::Parser;
-use super::tokens::Tokens;
+use super::parser::Parser;
 use crate::error::{Line, Result};
-use crate::format::Format;
-use crate::layout::{Layout, Packing};
+use crate::layout::{ElementLayout, Packing};
+use crate::script::buffer::Buffer;
 use crate::script::graphics::{
     Blend, BlendOp, ColorAttachment, Depth, Graphics, InputRate, VertexData, Viewport,
 };
-use crate::script::image::Shape;
-use crate::script::{Buffer, Contents, Id};
+use crate::script::table::Id;
+use crate::tokens::Tokens;
 
 impl Parser<'_> {
     pub(super) fn graphics_state(&mut self, word: &str, graphics: &mut Graphics) -> Result<()> {
@@ -38,7 +37,7 @@ impl Parser<'_> {
         let buffer = self.tokens.declared("buffer", &self.script.buffers)?;
         let location = self.tokens.require("LOCATION")?.unsigned()?;
         let mut layout = self.script.buffers[buffer].layout.clone();
-        self.spend(layout.weight())?;
+        self.charge(layout.clone_bytes())?;
         let (mut rate, mut offset, mut stride) = (InputRate::Vertex, 0, None);
         while let Some(word) = self.tokens.next() {
             match word {
@@ -48,7 +47,7 @@ impl Parser<'_> {
                 "FORMAT" => {
                     layout = self
                         .tokens
-                        .take("a format", |name| Layout::of_builtin(name, Packing::Std430, None))?;
+                        .take("a format", |name| ElementLayout::of_builtin(name, Packing::Std430, None))?;
                 }
                 _ => return Err(self.tokens.unexpected(word, "RATE, FORMAT, OFFSET or STRIDE")),
             }
@@ -87,12 +86,7 @@ impl Parser<'_> {
         if let Some(buffer) = self.script.buffers.find(NAME) {
             return Ok(buffer);
         }
-        let layout = Layout::of_texel(Format::parse("B8G8R8A8_UNORM").expect("it is a format"));
-        self.script.buffers.declare(
-            NAME,
-            line,
-            Buffer { layout, shape: Shape::UNSIZED, contents: Contents::Zero },
-        )
+        self.script.buffers.declare(NAME, line, Buffer::default_framebuffer())
     }
 }
 

@@ -1,6 +1,6 @@
 //! `SAMPLER`.
 
-use super::Parser;
+use super::parser::Parser;
 use crate::error::{Line, Result};
 use crate::script::image::Sampler;
 

@@ -1,18 +1,27 @@
 //! Splits a script into words. A statement ends with its line, unless a backslash continues it.
 
 use crate::error::{Error, Line, Result};
-use crate::number::Number;
-use crate::script::{Id, Keyword, Table};
+use crate::format::Format;
+use crate::number::{Kind, Number, ScalarField};
+use crate::script::keyword::Keyword;
+use crate::script::table::{Id, Table};
 
 #[derive(Clone, Copy)]
-pub(super) struct Tokens<'a> {
+pub(crate) struct Tokens<'a> {
     rest: &'a str,
     line: usize,
+    /// Characters that are words by themselves, even with no blanks around them.
+    punctuation: &'static [char],
 }
 
 impl<'a> Tokens<'a> {
     pub fn new(text: &'a str) -> Self {
-        Tokens { rest: text, line: 1 }
+        Tokens { rest: text, line: 1, punctuation: &[] }
+    }
+
+    /// Tokens of VkScript, in which `(`, `)` and `|` are words. `text` starts on the line `first`.
+    pub fn with_punctuation(text: &'a str, first: Line) -> Self {
+        Tokens { rest: text, line: first.0, punctuation: &['(', ')', '|'] }
     }
 
     pub fn line(&self) -> Line {
@@ -22,7 +31,12 @@ impl<'a> Tokens<'a> {
     /// The next word of this statement.
     pub fn next(&mut self) -> Option<&'a str> {
         self.skip_blanks();
-        let length = self.rest.find(|c| is_blank(c) || matches!(c, '\n' | '#')).unwrap_or(self.rest.len());
+        let ends_word = |c| is_blank(c) || matches!(c, '\n' | '#') || self.punctuation.contains(&c);
+        let length = if self.rest.starts_with(self.punctuation) {
+            1
+        } else {
+            self.rest.find(ends_word).unwrap_or(self.rest.len())
+        };
         let word = &self.rest[..length];
         let word = word.strip_suffix('\\').filter(|word| !word.is_empty()).unwrap_or(word);
         self.rest = &self.rest[word.len()..];
@@ -30,16 +44,24 @@ impl<'a> Tokens<'a> {
     }
 
     pub fn peek(&self) -> Option<&'a str> {
-        { *self }.next()
+        let mut ahead = *self;
+        ahead.next()
     }
 
     /// The next word, on whatever line it is.
     pub fn next_on_any_line(&mut self) -> Option<&'a str> {
+        if self.skip_to_word() { self.next() } else { None }
+    }
+
+    /// Moves to the next line that has a word, unless this one does. Returns false at the end of the text.
+    pub fn skip_to_word(&mut self) -> bool {
         loop {
-            if let Some(word) = self.next() {
-                return Some(word);
+            self.skip_blanks();
+            if self.peek().is_some() {
+                return true;
+            } else if self.skip_line().is_none() {
+                return false;
             }
-            self.skip_line()?;
         }
     }
 
@@ -50,10 +72,11 @@ impl<'a> Tokens<'a> {
     }
 
     pub fn end_statement(&self) -> Result<()> {
-        self.peek().map_or(Ok(()), |_| Err({ *self }.expected("the end of the line")))
+        let mut ahead = *self;
+        if ahead.peek().is_some() { Err(ahead.expected("the end of the line")) } else { Ok(()) }
     }
 
-    /// The lines after this one as they are, up to the word `END`.
+    /// The text of the following lines, unchanged, up to the word `END`.
     pub fn verbatim_block(&mut self) -> Result<&'a str> {
         let opening = self.line();
         self.end_statement()?;
@@ -69,7 +92,7 @@ impl<'a> Tokens<'a> {
         Ok(block)
     }
 
-    /// Takes the next word if `read` makes something of it.
+    /// Takes the next word if `read` returns a value for it.
     pub fn take_if<T>(&mut self, read: impl FnOnce(&'a str) -> Option<T>) -> Option<T> {
         let value = read(self.peek()?)?;
         self.next();
@@ -93,7 +116,7 @@ impl<'a> Tokens<'a> {
         self.take("a name", Some)
     }
 
-    /// A name that `table` has.
+    /// Takes a name that is declared in `table`.
     pub fn declared<T>(&mut self, what: &str, table: &Table<T>) -> Result<Id<T>> {
         self.take(&format!("the name of a {what} declared above"), |name| table.find(name))
     }
@@ -114,6 +137,21 @@ impl<'a> Tokens<'a> {
         self.take("a number", Number::parse)
     }
 
+    /// A number of the kind that `field` holds.
+    pub fn value_for(&mut self, field: ScalarField) -> Result<Number> {
+        let what = if field.kind == Kind::Float { "a number" } else { "an integer" };
+        self.take(what, |word| Number::parse(word).filter(|&value| field.accepts(value)))
+    }
+
+    /// A 32-bit stencil value or mask, of which Vulkan uses the low 8 bits.
+    pub fn stencil_value(&mut self) -> Result<u8> {
+        Ok(self.unsigned()? as u8)
+    }
+
+    pub fn format(&mut self) -> Result<Format> {
+        self.take("a format such as R8G8B8A8_UNORM", Format::parse)
+    }
+
     pub fn real(&mut self) -> Result<f32> {
         Ok(self.number()?.to_f64() as f32)
     }
@@ -130,7 +168,7 @@ impl<'a> Tokens<'a> {
         self.take("an integer from 0 to 255", integer)
     }
 
-    /// What `read` reads after `keyword`, if that comes next.
+    /// If the next word is `keyword`, takes it and calls `read`.
     pub fn option<T>(&mut self, keyword: &str, read: fn(&mut Self) -> Result<T>) -> Result<Option<T>> {
         self.eat(keyword).then(|| read(self)).transpose()
     }
@@ -146,7 +184,7 @@ impl<'a> Tokens<'a> {
         Ok(values)
     }
 
-    /// Says that the next word isn't `what`.
+    /// The error for when the next word isn't `what`.
     pub fn expected(&mut self, what: &str) -> Error {
         match self.next() {
             Some(word) => self.unexpected(word, what),
@@ -154,10 +192,9 @@ impl<'a> Tokens<'a> {
         }
     }
 
-    /// Says that `word`, which was just taken, isn't `what`.
+    /// The error for when `word`, which was just taken, isn't `what`.
     pub fn unexpected(&self, word: &str, what: &str) -> Error {
-        let shown: String = word.chars().take(60).flat_map(char::escape_debug).collect();
-        self.line().error(format!("expected {what}, found `{shown}`"))
+        self.line().error(format!("expected {what}, found {}", quoted(word)))
     }
 
     fn skip_blanks(&mut self) {
@@ -177,11 +214,27 @@ impl<'a> Tokens<'a> {
     }
 }
 
-pub(super) fn integer<T: TryFrom<i128>>(word: &str) -> Option<T> {
+pub(crate) fn integer<T: TryFrom<i128>>(word: &str) -> Option<T> {
     match Number::parse(word)? {
         Number::Integer(value) => value.try_into().ok(),
         Number::Real(_) => None,
     }
+}
+
+/// The numbers of a text file, with `#` comments.
+pub(crate) fn numbers(text: &str) -> Result<Vec<Number>> {
+    let mut tokens = Tokens::new(text);
+    let mut numbers = Vec::new();
+    while tokens.skip_to_word() {
+        numbers.push(tokens.number()?);
+    }
+    Ok(numbers)
+}
+
+/// The start of some text from the script, escaped and in backticks, for a message.
+pub(crate) fn quoted(text: &str) -> String {
+    let shown: String = text.chars().take(60).flat_map(char::escape_debug).collect();
+    format!("`{shown}`")
 }
 
 fn is_blank(c: char) -> bool {

@@ -1,18 +1,17 @@
 //! `BUFFER` and `IMAGE`, which differ only in the options that they usually have.
 
-use super::Parser;
+use super::parser::Parser;
 use crate::error::{Line, Result};
-use crate::format::Format;
-use crate::layout::Layout;
+use crate::layout::ElementLayout;
 use crate::number::Number;
+use crate::script::buffer::{Buffer, Contents};
 use crate::script::image::Shape;
-use crate::script::{Buffer, Contents};
 
 impl Parser<'_> {
     pub(super) fn buffer(&mut self, line: Line) -> Result<()> {
         let name = self.tokens.name()?;
         let layout = if self.tokens.eat("FORMAT") {
-            Layout::of_texel(self.format()?)
+            ElementLayout::of_texel(self.tokens.format()?)
         } else if self.tokens.eat("DATA_TYPE") {
             self.data_type()?
         } else {
@@ -33,10 +32,6 @@ impl Parser<'_> {
             }
         }
         self.script.buffers.declare(name, line, Buffer { layout, shape, contents }).map(drop)
-    }
-
-    pub(super) fn format(&mut self) -> Result<Format> {
-        self.tokens.take("a format such as R8G8B8A8_UNORM", Format::parse)
     }
 
     fn shape(&mut self) -> Result<Shape> {
@@ -65,7 +60,7 @@ impl Parser<'_> {
         Ok(shape)
     }
 
-    fn contents(&mut self, line: Line, layout: &Layout, elements: usize) -> Result<Contents> {
+    fn contents(&mut self, line: Line, layout: &ElementLayout, elements: usize) -> Result<Contents> {
         Ok(match self.tokens.next() {
             None => Contents::Zero,
             Some("DATA") => Contents::Data(self.data(line, layout)?),
@@ -83,7 +78,7 @@ impl Parser<'_> {
         })
     }
 
-    fn data(&mut self, opening: Line, layout: &Layout) -> Result<Vec<Number>> {
+    fn data(&mut self, opening: Line, layout: &ElementLayout) -> Result<Vec<Number>> {
         let mut values = Vec::new();
         for field in layout.fields.iter().cycle() {
             let Some(word) = self.tokens.next_in_block(opening)? else { break };
@@ -96,7 +91,7 @@ impl Parser<'_> {
         Ok(values)
     }
 
-    fn value_for_all(&mut self, layout: &Layout) -> Result<Number> {
+    fn value_for_all(&mut self, layout: &ElementLayout) -> Result<Number> {
         let value = self.tokens.number()?;
         if layout.fields.iter().all(|field| field.accepts(value)) {
             Ok(value)

@@ -1,14 +1,8 @@
 //! `STRUCT`, and the names of data types.
 
-use super::Parser;
+use super::parser::{Parser, Struct};
 use crate::error::{Line, Result};
-use crate::layout::{Layout, Packing};
-
-/// A struct, laid out both ways: each buffer chooses its own.
-pub(super) struct Struct {
-    std140: Layout,
-    std430: Layout,
-}
+use crate::layout::{ElementLayout, Packing};
 
 /// Where a member goes, if not where the packing would put it.
 #[derive(Clone, Copy, Default)]
@@ -24,14 +18,14 @@ impl Parser<'_> {
         let stride = self.tokens.option("STRIDE", |tokens| Ok(tokens.positive()? as usize))?;
         self.tokens.end_statement()?;
         let packings = [Packing::Std140, Packing::Std430];
-        let mut layouts = packings.map(Layout::empty_struct);
+        let mut layouts = packings.map(ElementLayout::empty_struct);
         while let Some(type_name) = self.tokens.next_in_block(opening)? {
             let line = self.tokens.line();
             self.tokens.name()?;
             let placement = self.placement()?;
             for (layout, packing) in layouts.iter_mut().zip(packings) {
                 let member = self.named_type(type_name, packing, placement).map_err(|why| line.error(why))?;
-                self.spend(member.weight())?;
+                self.charge(member.clone_bytes())?;
                 layout.add_member(&member, placement.offset).map_err(|why| line.error(why))?;
             }
         }
@@ -43,13 +37,13 @@ impl Parser<'_> {
     }
 
     /// A type's name, and perhaps its packing.
-    pub(super) fn data_type(&mut self) -> Result<Layout> {
+    pub(super) fn data_type(&mut self) -> Result<ElementLayout> {
         let name = self.tokens.take("a type", Some)?;
         let std140 = !self.tokens.eat("STD430") && self.tokens.eat("STD140");
         let packing = if std140 { Packing::Std140 } else { Packing::Std430 };
         let layout = self.named_type(name, packing, Placement::default());
         let layout = layout.map_err(|why| self.tokens.line().error(why))?;
-        self.spend(layout.weight()).map(|()| layout)
+        self.charge(layout.clone_bytes()).map(|()| layout)
     }
 
     fn placement(&mut self) -> Result<Placement> {
@@ -66,20 +60,24 @@ impl Parser<'_> {
         Ok(placement)
     }
 
-    fn named_type(&self, name: &str, packing: Packing, placement: Placement) -> Result<Layout, String> {
+    fn named_type(
+        &self,
+        name: &str,
+        packing: Packing,
+        placement: Placement,
+    ) -> Result<ElementLayout, String> {
         let unknown = || format!("`{name}` is not a type, a format or a struct declared above");
         let array = name.strip_suffix(']').and_then(|name| name.split_once('['));
         let element_name = array.map_or(name, |(element, _)| element);
         let element = match (self.structs.find(element_name), packing) {
             (Some(id), Packing::Std140) => self.structs[id].std140.clone(),
             (Some(id), Packing::Std430) => self.structs[id].std430.clone(),
-            (None, _) => {
-                Layout::of_builtin(element_name, packing, placement.matrix_stride).ok_or_else(unknown)?
-            }
+            (None, _) => ElementLayout::of_builtin(element_name, packing, placement.matrix_stride)
+                .ok_or_else(unknown)?,
         };
         let length = match array {
             None => return Ok(element),
-            // The buffer is the array, and this one of its elements.
+            // `T[]` makes the whole buffer an array, so an element has the layout of an array of one.
             Some((_, "")) => 1,
             Some((_, length)) => length.parse().map_err(|_| unknown())?,
         };

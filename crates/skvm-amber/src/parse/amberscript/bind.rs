@@ -2,12 +2,13 @@
 
 use skvm::spirv::BindingKind;
 
-use super::Parser;
-use super::tokens::{Tokens, integer};
+use super::parser::Parser;
 use crate::error::Result;
+use crate::script::buffer::Buffer;
 use crate::script::graphics::ColorAttachment;
 use crate::script::pipeline::{Binding, Descriptor, DescriptorKind, Pipeline};
-use crate::script::{Buffer, Id, Table};
+use crate::script::table::{Id, Table};
+use crate::tokens::{Tokens, integer};
 
 impl Parser<'_> {
     pub(super) fn bind(&mut self, pipeline: &mut Pipeline) -> Result<()> {
@@ -77,7 +78,7 @@ impl Parser<'_> {
         Ok(Binding { descriptors, ..slot })
     }
 
-    /// A binding with nothing in it yet.
+    /// Parses the set and binding numbers, into a binding with no descriptors yet.
     fn slot(&mut self, kind: BindingKind) -> Result<Binding> {
         let set = self.tokens.require("DESCRIPTOR_SET")?.unsigned()?;
         let binding = self.tokens.require("BINDING")?.unsigned()?;
@@ -123,7 +124,7 @@ impl Parser<'_> {
     }
 }
 
-/// One declared name or more.
+/// One or more declared names.
 fn names<T>(tokens: &mut Tokens<'_>, what: &str, table: &Table<T>) -> Result<Vec<Id<T>>> {
     let mut ids = vec![tokens.declared(what, table)?];
     while !matches!(tokens.peek(), None | Some("AS" | "DESCRIPTOR_SET")) {
