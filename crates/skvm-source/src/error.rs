@@ -1,6 +1,9 @@
-//! What can go wrong, and the tools' complaints in one form.
+//! The errors of this crate, and the parser of the tools' messages.
 
-use crate::MAIN_FILE;
+use std::fmt::Display;
+
+/// The file name that glslang's messages and debug information give to the GLSL that was passed in.
+pub const MAIN_FILE: &str = "stdin";
 
 /// Why no SPIR-V came out.
 #[derive(Debug, thiserror::Error)]
@@ -19,7 +22,7 @@ pub enum Error {
     Rejected {
         /// The program's name.
         tool: &'static str,
-        /// Its first complaint.
+        /// The first error that it printed.
         diagnostic: Diagnostic,
     },
     /// A tool couldn't be started, or its files couldn't be made.
@@ -38,25 +41,25 @@ pub enum Error {
     Cancelled,
 }
 
-/// A tool's complaint.
+/// An error that a tool printed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Diagnostic {
-    /// The line of the text that was passed in, from 1.
+    /// The line of the text that was passed in, from 1. For an included file, the message starts with the place.
     pub line: Option<usize>,
-    /// The column, from 1.
+    /// The column, from 1, if the tool gives one.
     pub column: Option<usize>,
     /// What is wrong, on one line.
     pub message: String,
 }
 
 impl Diagnostic {
-    /// Reads the first error of `log`, which a tool printed about `source`.
-    pub(crate) fn from_log(log: &str, source: &str) -> Diagnostic {
+    /// Reads the first error in `log`, which a tool printed before it ended with `status`.
+    pub(crate) fn from_log(log: &str, status: impl Display) -> Diagnostic {
         let error =
             log.lines().find_map(|line| line.strip_prefix("ERROR: ").or(line.strip_prefix("error: ")));
-        let error =
-            error.or(log.lines().find(|line| line != &MAIN_FILE)).unwrap_or("it failed without a message");
+        let silent = format!("it failed without a message ({status})");
+        let error = error.or(log.lines().find(|line| line != &MAIN_FILE)).unwrap_or(&silent);
         let mut rest = error.strip_prefix(MAIN_FILE).and_then(|rest| rest.strip_prefix(':')).unwrap_or(error);
         let mut number = || {
             let (digits, after) = rest.split_once(':')?;
@@ -67,21 +70,8 @@ impl Diagnostic {
         let (line, column) = (number(), number());
         let message = rest.split_whitespace().collect::<Vec<_>>().join(" ");
         let message = message.strip_prefix("'' : ").unwrap_or(&message).to_owned();
-        Diagnostic { line, column: column.or_else(|| quoted_column(source, line?, &message)), message }
+        Diagnostic { line, column, message }
     }
-}
-
-/// glslang gives no column, but begins with the word at fault in quotes.
-fn quoted_column(source: &str, line: usize, message: &str) -> Option<usize> {
-    let (word, _) = message.strip_prefix('\'')?.split_once('\'')?;
-    let numbered = source.split_once("\n#line 1\n").map_or(source, |(_, after)| after);
-    let text = numbered.lines().nth(line.checked_sub(1)?)?;
-    let in_name = |c: char| c.is_alphanumeric() || c == '_';
-    let is_whole = |&at: &usize| {
-        !word.starts_with(in_name)
-            || !(text[..at].ends_with(in_name) || text[at + word.len()..].starts_with(in_name))
-    };
-    text.match_indices(word).map(|(at, _)| at).find(is_whole).map(|at| text[..at].chars().count() + 1)
 }
 
 #[cfg(test)]
@@ -89,16 +79,16 @@ mod tests {
     use super::*;
 
     fn read(log: &str) -> (Option<usize>, Option<usize>, String) {
-        let Diagnostic { line, column, message } = Diagnostic::from_log(log, "#version 450\nint any = y;");
+        let Diagnostic { line, column, message } = Diagnostic::from_log(log, "signal 11");
         (line, column, message)
     }
 
     #[test]
     fn logs_give_the_place_of_the_first_error() {
         let glslang = "stdin\nERROR: stdin:2: 'y' : undeclared identifier \nERROR: stdin:2: '' : terminated";
-        assert_eq!(read(glslang), (Some(2), Some(11), "'y' : undeclared identifier".into()));
+        assert_eq!(read(glslang), (Some(2), None, "'y' : undeclared identifier".into()));
         assert_eq!(read("error: 7: 3: Invalid Opcode"), (Some(7), Some(3), "Invalid Opcode".into()));
         assert_eq!(read("ERROR: lib.glsl:4: oops"), (None, None, "lib.glsl:4: oops".into()));
-        assert_eq!(read(""), (None, None, "it failed without a message".into()));
+        assert_eq!(read(""), (None, None, "it failed without a message (signal 11)".into()));
     }
 }

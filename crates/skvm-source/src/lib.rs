@@ -16,12 +16,14 @@
 
 mod error;
 mod includes;
+mod lexer;
 mod process;
 mod target_env;
 mod text;
 mod toolchain;
 
-pub use error::{Diagnostic, Error};
+pub use error::{Diagnostic, Error, MAIN_FILE};
+pub use lexer::{Token, directives, tokenize};
 pub use target_env::{ParseTargetEnvError, TargetEnv};
 pub use text::decode_text;
-pub use toolchain::{MAIN_FILE, Stage, Toolchain};
+pub use toolchain::{Stage, Toolchain, has_glslang};

@@ -22,7 +22,7 @@ impl TargetEnv {
     pub const SPV_1_4: TargetEnv = TargetEnv { minor: 4 };
     /// SPIR-V 1.5.
     pub const SPV_1_5: TargetEnv = TargetEnv { minor: 5 };
-    /// SPIR-V 1.6, which can express everything.
+    /// SPIR-V 1.6, the latest.
     pub const SPV_1_6: TargetEnv = TargetEnv { minor: 6 };
 
     pub(crate) fn glslang_flags(self) -> [String; 4] {

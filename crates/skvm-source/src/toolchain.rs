@@ -1,18 +1,22 @@
 //! The three tools, and their settings.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
-use crate::includes::Mirror;
-use crate::process::{Invocation, Tool};
-use crate::{Error, TargetEnv};
+use crate::error::Error;
+use crate::includes;
+use crate::process::{Invocation, OUTPUT_FLAGS, Tool};
+use crate::target_env::TargetEnv;
+use crate::text::decode_text;
 
 const GLSLANG: Tool = Tool { names: &["glslang", "glslangValidator"], package: "glslang-tools" };
 const ASSEMBLER: Tool = Tool { names: &["spirv-as"], package: "spirv-tools" };
 const OPTIMIZER: Tool = Tool { names: &["spirv-opt"], package: "spirv-tools" };
 
-/// The file name that debug information gives to the GLSL that was passed in.
-pub const MAIN_FILE: &str = "stdin";
+/// Whether glslang is on `PATH`.
+pub fn has_glslang() -> bool {
+    GLSLANG.find().is_some()
+}
 
 /// What a GLSL shader is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,6 +37,8 @@ pub struct Toolchain<'a> {
     target_env: TargetEnv,
     line_numbers: bool,
     include_directory: Option<&'a Path>,
+    search_path: &'a [PathBuf],
+    defines: &'a [(String, String)],
     cache: Option<&'a Path>,
     cancel: Option<&'a AtomicBool>,
 }
@@ -53,9 +59,19 @@ impl<'a> Toolchain<'a> {
         Toolchain { line_numbers: true, ..self }
     }
 
-    /// Looks in `directory` for the files that GLSL includes.
+    /// Sets the directory of the GLSL file, where its `#include "name"` looks first.
     pub fn include_from(self, directory: &'a Path) -> Self {
         Toolchain { include_directory: Some(directory), ..self }
+    }
+
+    /// Sets the other directories in which to look for included files, as `-I` does.
+    pub fn search_path(self, search_path: &'a [PathBuf]) -> Self {
+        Toolchain { search_path, ..self }
+    }
+
+    /// Sets the name and the value of each macro to define in GLSL, as `-D` does.
+    pub fn defines(self, defines: &'a [(String, String)]) -> Self {
+        Toolchain { defines, ..self }
     }
 
     /// Keeps results in `directory`, and reuses them while the input, the settings and the tool stay the same.
@@ -63,7 +79,7 @@ impl<'a> Toolchain<'a> {
         Toolchain { cache: Some(directory), ..self }
     }
 
-    /// Stops the tool once `flag` is true.
+    /// Kills the tool, and any process that it started, once `flag` is true.
     pub fn cancel_on(self, flag: &'a AtomicBool) -> Self {
         Toolchain { cancel: Some(flag), ..self }
     }
@@ -74,26 +90,15 @@ impl<'a> Toolchain<'a> {
     /// If glslang is missing or rejects the text.
     pub fn compile_glsl(&self, text: &str, stage: Stage) -> Result<Vec<u8>, Error> {
         const RECONVERGENCE: &str = "GL_EXT_maximal_reconvergence";
-        let stage = match stage {
-            Stage::Compute => "comp",
-            Stage::Vertex => "vert",
-            Stage::Fragment => "frag",
-        };
-        let mut flags = Vec::from(["--stdin", "-S", stage, "-V"].map(String::from));
+        let mut flags = vec!["-V".to_owned()];
         flags.extend(self.target_env.glslang_flags());
-        flags.extend(self.line_numbers.then(|| "-g".to_owned()));
-        let mirror = self.include_directory.map_or(Ok(None), |directory| Mirror::of(text, directory));
-        let mirror = mirror.map_err(|cause| Error::Io { tool: GLSLANG.names[0], cause })?;
-        let directory = mirror.as_ref().map(|mirror| mirror.directory.as_path());
-        let searched = if directory.is_some() { Some(Path::new("")) } else { self.include_directory };
-        flags.extend(searched.map(|directory| format!("-I{}", directory.join(".").display())));
-        // The cache can't see into included files.
-        let cache = self.cache.filter(|_| !text.contains("include"));
-        let run = |text: &str| {
-            Invocation { cache, directory, ..self.invocation(&GLSLANG, flags.clone(), text.as_bytes()) }.run()
-        };
+        if self.line_numbers {
+            flags.push("-g".to_owned());
+        }
+        flags.extend(OUTPUT_FLAGS.map(String::from));
+        let run = |text: &str| self.run_glslang(text, stage, &flags);
         match run(text) {
-            // Older releases don't know the extension, which asks only for what skvm always does.
+            // Older releases of glslang lack this extension. skvm always reconverges, so it can be dropped.
             Err(Error::Rejected { diagnostic, .. }) if diagnostic.message.ends_with(RECONVERGENCE) => {
                 let is_kept = |line: &&str| !(line.contains("#extension") && line.contains(RECONVERGENCE));
                 let lines = text.lines().map(|line| Some(line).filter(is_kept).unwrap_or_default());
@@ -103,12 +108,36 @@ impl<'a> Toolchain<'a> {
         }
     }
 
+    /// Expands the macros, conditions and `#include`s of GLSL. Each token keeps its line number.
+    ///
+    /// # Errors
+    /// If glslang is missing or rejects the text.
+    pub fn preprocess_glsl(&self, text: &str, stage: Stage) -> Result<String, Error> {
+        let output = self.run_glslang(text, stage, &["-E".to_owned()])?;
+        Ok(decode_text(&output))
+    }
+
+    fn run_glslang(&self, text: &str, stage: Stage, last_flags: &[String]) -> Result<Vec<u8>, Error> {
+        let stage = match stage {
+            Stage::Compute => "comp",
+            Stage::Vertex => "vert",
+            Stage::Fragment => "frag",
+        };
+        let mut flags = Vec::from(["--stdin", "-S", stage, "-I."].map(String::from));
+        flags.extend(self.defines.iter().map(|(name, value)| format!("-D{name}={value}")));
+        flags.extend_from_slice(last_flags);
+        let resolved = includes::resolve(text, self.include_directory, self.search_path);
+        Invocation { files: &resolved.copies, ..self.invocation(&GLSLANG, flags, resolved.text.as_bytes()) }
+            .run()
+    }
+
     /// Assembles SPIR-V assembly.
     ///
     /// # Errors
     /// If `spirv-as` is missing or rejects the text.
     pub fn assemble(&self, text: &str) -> Result<Vec<u8>, Error> {
-        let flags = vec!["--target-env".to_owned(), self.target_env.to_string(), "-".to_owned()];
+        let mut flags = vec!["--target-env".to_owned(), self.target_env.to_string(), "-".to_owned()];
+        flags.extend(OUTPUT_FLAGS.map(String::from));
         self.invocation(&ASSEMBLER, flags, text.as_bytes()).run()
     }
 
@@ -118,17 +147,18 @@ impl<'a> Toolchain<'a> {
     /// If a flag names no pass, or `spirv-opt` is missing or rejects the module.
     pub fn optimize(&self, spirv: &[u8], passes: &[impl AsRef<str>]) -> Result<Vec<u8>, Error> {
         let mut flags: Vec<_> = passes.iter().map(|pass| pass.as_ref().to_owned()).collect();
-        // Its other short flags name files.
+        // The other short flags of spirv-opt read or write files, which a script must not choose.
         if let Some(flag) =
             flags.iter().find(|flag| !flag.starts_with("--") && *flag != "-O" && *flag != "-Os")
         {
             return Err(Error::NotAPass(flag.clone()));
         }
         flags.extend(["--skip-validation", "-"].map(String::from));
+        flags.extend(OUTPUT_FLAGS.map(String::from));
         self.invocation(&OPTIMIZER, flags, spirv).run()
     }
 
     fn invocation<'i>(&'i self, tool: &'i Tool, flags: Vec<String>, input: &'i [u8]) -> Invocation<'i> {
-        Invocation { tool, flags, input, directory: None, cache: self.cache, cancel: self.cancel }
+        Invocation { tool, flags, input, files: &[], cache: self.cache, cancel: self.cancel }
     }
 }

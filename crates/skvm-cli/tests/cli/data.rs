@@ -90,3 +90,29 @@ fn push_constants_go_by_variable_member_or_push() {
         assert_eq!(printed, "sum = 7\n");
     }
 }
+
+#[test]
+fn a_file_is_known_by_its_contents() {
+    let (folder, run) = (folder(), "run s.wgsl --set motion=zeros --buffer points=");
+    folder.succeeds(&format!("{run}1,2,3 --out points=p.npy"));
+    for name in ["p.npy.1", "p.bin", "p.txt", "p.png"] {
+        folder.write(name, folder.read("p.npy"));
+        assert_eq!(folder.succeeds(&format!("{run}{name} --print points")), "points = [[1.0, 2.0, 3.0]]\n");
+    }
+    folder.succeeds(&format!("{run}1,2,3 --buffer 0:9=raw:p.npy --out 0:9=copy"));
+    assert_eq!(folder.read("copy"), folder.read("p.npy"));
+}
+
+#[test]
+fn a_finite_number_never_becomes_infinite() {
+    let (folder, run) = (folder(), "run s.wgsl --set motion=zeros --buffer points=");
+    let printed = folder.succeeds(&format!("{run}3.4028235e38,-inf,Infinity --print points"));
+    assert_eq!(printed, "points = [[3.4028235e38, -inf, inf]]\n");
+    for data in ["1e40,0,0", "-3.5e38,0,0", "f16:65520", "f32:1e40", "f64:1e309"] {
+        folder.fails(&format!("{run}{data}"), "is too large for f");
+    }
+    folder.exits(2, "render s.wgsl -o p.png --time 1e40", "`1e40` is too large for f32");
+    folder.exits(2, "run s.wgsl --spec 0=1e400", "`1e400` is too large");
+    folder.write("s.wgsl", "override k: f32; @compute @workgroup_size(1) fn main() {}");
+    folder.fails("run s.wgsl --spec k=1e40", "`k` is f32, which can't hold 1e40");
+}

@@ -68,6 +68,7 @@ fn an_interrupt_ends_the_run() {
     use std::os::unix::process::ExitStatusExt;
     use std::process::Stdio;
 
+    crate::stop_ignoring_signals();
     let folder = folder();
     let mut child =
         folder.command(&format!("{RUN} --buffer v=0,0 --timeout 60")).stdout(Stdio::piped()).spawn().unwrap();

@@ -1,14 +1,32 @@
 //! The command as a user runs it. `PATH` is empty, so nothing here needs glslang.
 
 mod data;
+mod dump;
 mod endings;
+mod outputs;
 mod pictures;
 mod races;
 mod sanitizer;
+mod shadertoy;
 mod sources;
+mod tools;
+#[cfg(target_os = "linux")]
+mod vulkan;
+mod wgsl;
 
 use std::path::PathBuf;
 use std::process::Command;
+
+/// Lets later children receive signals that this process was started ignoring, as a background job is. A child
+/// inherits an ignored signal, but not a handler.
+#[cfg(unix)]
+fn stop_ignoring_signals() {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+    for signal in [SIGHUP, SIGINT, SIGTERM] {
+        let always = std::sync::Arc::new(true.into());
+        signal_hook::flag::register_conditional_default(signal, always).unwrap();
+    }
+}
 
 /// A scratch directory to run the command in.
 struct Folder(tempfile::TempDir);
@@ -57,6 +75,16 @@ impl Folder {
     fn succeeds(&self, arguments: &str) -> String {
         let outcome = self.skvm(arguments);
         assert_eq!((outcome.code, outcome.err.as_str()), (0, ""));
+        outcome.out
+    }
+
+    /// As `succeeds`, for GLSL.
+    #[track_caller]
+    fn warns_of_naga(&self, arguments: &str) -> String {
+        let outcome = self.skvm(arguments);
+        let has_warning =
+            ["warning: ", "`&&`", "glslang-tools"].iter().all(|part| outcome.err.contains(part));
+        assert!(outcome.code == 0 && has_warning, "{outcome:?}");
         outcome.out
     }
 

@@ -10,7 +10,7 @@ const COPY: &str = "@group(0) @binding(0) var source: texture_2d<f32>;
         textureStore(copy, id.xy, textureLoad(source, id.xy, 0));
     }";
 
-fn encode(size: [u32; 2], color: ColorType, depth: BitDepth, samples: &[u8]) -> Vec<u8> {
+pub fn encode(size: [u32; 2], color: ColorType, depth: BitDepth, samples: &[u8]) -> Vec<u8> {
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, size[0], size[1]);
     encoder.set_color(color);
@@ -22,7 +22,7 @@ fn encode(size: [u32; 2], color: ColorType, depth: BitDepth, samples: &[u8]) -> 
     file
 }
 
-fn decode(file: Vec<u8>) -> Vec<u8> {
+pub fn decode(file: Vec<u8>) -> Vec<u8> {
     let mut reader = png::Decoder::new(std::io::Cursor::new(file)).read_info().unwrap();
     let mut rgba = vec![0; reader.output_buffer_size().unwrap()];
     reader.next_frame(&mut rgba).unwrap();
@@ -42,6 +42,10 @@ fn every_kind_of_png_loads() {
         folder.write("in.png", file);
         folder.succeeds("run s.wgsl --image source=in.png --image copy=zeros:2x1 --out copy=out.png");
         assert_eq!(decode(folder.read("out.png")), [51, 51, 51, 255, 255, 255, 255, 255]);
+    }
+    for name in ["download", "photo.jpg", "in.npy"] {
+        folder.write(name, folder.read("in.png"));
+        folder.succeeds(&format!("run s.wgsl --image source={name} --image copy=zeros:2x1"));
     }
     folder.write("in.png", "GIF89a, or anything else");
     folder.fails("run s.wgsl --image source=in.png", "can't read in.png: Invalid PNG signature");
@@ -98,7 +102,7 @@ fn a_shadertoy_has_its_origin_at_the_bottom_and_textures_upright() {
     }";
     let folder = Folder::with("toy.v2.glsl", text);
     folder.write("in.png", encode([1, 2], ColorType::Grayscale, BitDepth::Eight, &[10, 20]));
-    folder.succeeds("render toy.v2.glsl -o out.png --size 1x2 --time 0.2 --texture iChannel0=in.png");
+    folder.warns_of_naga("render toy.v2.glsl -o out.png --size 1x2 --time 0.2 --texture iChannel0=in.png");
     assert_eq!(decode(folder.read("out.png")), [10, 255, 51, 255, 20, 0, 51, 255]);
 }
 
@@ -158,4 +162,11 @@ fn texels_out_of_bounds_are_reported() {
         &run("2x2", "2x1"),
         "`copy` is out of bounds: y is 1, and the height is 1 (2 times)\n  s.wgsl:4: written",
     );
+}
+
+#[test]
+fn a_number_that_its_image_cannot_hold_is_refused() {
+    let folder = Folder::with("s.wgsl", COPY.replace("rgba8unorm", "rgba16float"));
+    folder.succeeds("run s.wgsl --image source=zeros:1x1 --image copy=f32:65504,inf");
+    folder.fails("run s.wgsl --image source=zeros:1x1 --image copy=f32:70000", "70000.0 is too large for");
 }

@@ -172,3 +172,79 @@ fn messages_come_in_order_of_workgroup_barrier_and_invocation() {
     assert_eq!(folder.succeeds("run s.wgsl --groups 2"), expected);
     assert_eq!(folder.succeeds("run s.wgsl --groups 2 --repeat 3"), expected);
 }
+
+/// Line 7 reads out of bounds, and line 8 races with line 9.
+const TWO_MISTAKES: &str = "let before = select(0, tile[i - 1], i > 0); workgroupBarrier();
+    tile[i] = before;
+    data[id.x] = tile[15 - i]; }";
+
+/// Whether the read, and whether the race, are still reported.
+#[track_caller]
+fn remaining(folder: &Folder, arguments: &str) -> [bool; 2] {
+    let outcome = folder.skvm(&format!("run {arguments} --buffer 0:0=zeros:64 --sanitize"));
+    let found = ["is out of bounds", "data race"].map(|summary| outcome.err.contains(summary));
+    assert_eq!(outcome.code, i32::from(found.contains(&true)), "{outcome:?}");
+    found
+}
+
+#[test]
+fn a_suppression_covers_only_its_kind_and_place() {
+    let folder = Folder::with("s.wgsl", format!("{HEAD}{TWO_MISTAKES}"));
+    for (rule, expected) in [
+        ("out-of-bounds:s.wgsl:7", [false, true]),
+        ("out-of-bounds:s.wgsl:8", [true, true]),
+        ("out-of-bounds:other.wgsl:7", [true, true]),
+        ("race:s.wgsl:7", [true, true]),
+        ("race:s.wgsl:8", [true, false]),
+        ("race:./s.wgsl:9", [true, false]),
+        ("race:*", [true, false]),
+        ("all:wgsl", [true, true]),
+        ("all:s.wgsl", [false, false]),
+    ] {
+        assert_eq!(remaining(&folder, &format!("s.wgsl --suppress {rule}")), expected, "{rule}");
+    }
+    folder.write("known", "\u{feff}# Known.\r\n\r\nrace:s.wgsl:8  # It is harmless.\r\n");
+    let both = "s.wgsl --suppress out-of-bounds:s.wgsl --suppressions known";
+    assert_eq!(remaining(&folder, both), [false, false]);
+}
+
+#[test]
+fn a_module_without_lines_is_suppressed_by_word() {
+    const OP_LINE: u32 = 8;
+    let words = skvm::spirv::Source::wgsl(&format!("{HEAD}{TWO_MISTAKES}")).to_spirv().unwrap();
+    let (mut stripped, mut rest) = (words[..5].to_vec(), &words[5..]);
+    while let Some(&first) = rest.first() {
+        let instruction = rest.split_off(..first as usize >> 16).unwrap();
+        if first & 0xffff != OP_LINE {
+            stripped.extend(instruction);
+        }
+    }
+    let bytes = Vec::from_iter(stripped.into_iter().flat_map(u32::to_le_bytes));
+    let folder = Folder::with("s.spv", &bytes);
+
+    let report = folder.skvm("run s.spv --buffer 0:0=zeros:64 --sanitize").err;
+    let word: u32 = report.split("  word ").nth(1).unwrap().split(':').next().unwrap().parse().unwrap();
+    for shader in ["s.spv", &skvm::spirv::fingerprint(&bytes)] {
+        assert_eq!(remaining(&folder, &format!("./s.spv --suppress all:{shader}@{word}")), [false, true]);
+        assert_eq!(remaining(&folder, &format!("s.spv --suppress all:{shader}@{}", word + 1)), [true, true]);
+    }
+    assert_eq!(remaining(&folder, &format!("s.spv --suppress all:other.spv@{word}")), [true, true]);
+}
+
+#[test]
+fn a_bad_suppression_is_explained() {
+    let folder = Folder::with("s.wgsl", format!("{HEAD}}}"));
+    for (rule, message) in [
+        ("race", "expected KIND:PLACE"),
+        ("races:s.wgsl", "the kinds are"),
+        ("race:", "it has no place"),
+        ("race:*.wgsl", "the whole place"),
+        ("race:s.wgsl:7-9", "expected one line number"),
+    ] {
+        folder.exits(2, &format!("run s.wgsl --sanitize --suppress {rule}"), message);
+    }
+    folder.exits(2, "run s.wgsl --suppress race:*", "--sanitize");
+    folder.write("known", "race:*\nrace\n");
+    folder.fails("run s.wgsl --sanitize --suppressions known", "known:2: `race` is not a suppression");
+    folder.fails("run s.wgsl --sanitize --suppressions absent", "can't read absent");
+}

@@ -61,15 +61,22 @@ fn overrides_go_by_name_or_id() {
     assert_eq!(folder.succeeds("run s.wgsl --spec 4=5 --buffer v=1,2 --print v"), "v = [5, 10]\n");
     folder.fails("run s.wgsl --buffer v=1,2", "Missing value");
     folder.fails("run s.wgsl --spec k=2.7", "`k` is an integer, which can't hold 2.7");
+    folder.fails("run s.wgsl --spec k=3000000000", "`k` is i32, which can't hold 3000000000");
     folder.fails("run s.wgsl --spec j=2", "no override is called `j`; there are [\"k\"]");
     assert_eq!(folder.succeeds("check s.wgsl"), "ok s.wgsl\n");
     assert!(folder.succeeds("dump s.wgsl --tier interface").contains("StorageBuffer v"));
 }
 
 #[test]
-fn glsl_runs_without_glslang_or_says_that_it_would_help() {
+fn glsl_without_glslang_runs_with_a_warning_or_names_what_is_missing() {
     let text = "#version 450\nlayout(local_size_x = 1) in;\nlayout(binding = 0) buffer B { uint n; };\nvoid main() { n += 1u; }";
-    assert_eq!(Folder::with("s.comp", text).succeeds("run s.comp --buffer 0:0=4 --print 0:0"), "0:0 = 5\n");
+    assert_eq!(
+        Folder::with("s.comp", text).warns_of_naga("run s.comp --buffer 0:0=4 --print 0:0"),
+        "0:0 = 5\n"
+    );
+    let for_glslc = text.replace("1u", "STEP").replace("450", "450\n#pragma shader_stage(compute)");
+    let printed = Folder::with("s.glsl", for_glslc).warns_of_naga("run s.glsl -DSTEP=3u --set n=4 --print n");
+    assert_eq!(printed, "n = 7\n");
     Folder::with("s.comp", text.replace("n += 1u", "subgroupAdd(n)"))
         .fails("run s.comp", "glslang is not on PATH");
     Folder::with("s.spvasm", "").fails("run s.spvasm", "spirv-as is not on PATH");
@@ -92,4 +99,20 @@ fn repeats_start_from_the_initial_contents() {
     let printed =
         Folder::with("s.wgsl", DOUBLE).succeeds("run s.wgsl --buffer v=1,2 --repeat 3 --print v --time");
     assert!(printed.starts_with("v = [2, 4]\n{\"compile_ms\": "), "{printed}");
+}
+
+#[test]
+fn check_searches_folders_and_gives_each_shader_the_constants_that_it_has() {
+    let folder = Folder::with("a.wgsl", DOUBLE);
+    std::fs::create_dir(folder.path("sub")).unwrap();
+    folder.fails("check sub", "sub has no shaders");
+    folder.write("sub/b.wgsl", format!("override k = 0; {}", DOUBLE.replace("*= 2", "/= k")));
+    folder.write("sub/header.glsl", "float helper();");
+    folder.write("notes.txt", "");
+    let names = |printed: String| printed.replace(std::path::MAIN_SEPARATOR, "/");
+    assert_eq!(names(folder.succeeds("check . --spec k=2")), "ok ./a.wgsl\nok ./sub/b.wgsl\n");
+    let by_default = folder.skvm("check .");
+    assert!(by_default.code == 1 && names(by_default.out).contains("error ./sub/b.wgsl"));
+    folder
+        .fails("check . --spec k=2 --spec j=2", "no shader has a specialization constant or an override `j`");
 }

@@ -1,0 +1,1 @@
+float shared(float value) { return value + 1.0; }
