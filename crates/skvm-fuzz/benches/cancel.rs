@@ -1,4 +1,4 @@
-//! Prints how long work that would never end goes on after it is cancelled.
+//! Prints the cancellation latency of dispatches and draws that would never end.
 //!
 //! `cargo bench --bench cancel`, or with `-- WORD` for the cases that have it in their names.
 

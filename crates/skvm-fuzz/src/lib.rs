@@ -1,6 +1,8 @@
 //! A seeded mutation fuzzer, run from ordinary tests. `docs/fuzzing.md` says how to give it a long run.
 
 mod long_run;
+mod random;
+mod settings;
 pub mod spirv;
 pub mod text;
 
@@ -12,8 +14,11 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 pub use fastrand::Rng;
+pub use random::pick;
 
-/// How hard to try, and what is too much.
+use settings::setting;
+
+/// The size and the limits of a run.
 #[derive(Clone, Copy, Debug)]
 pub struct Fuzzer {
     /// How many inputs a short run tries.
@@ -24,22 +29,20 @@ pub struct Fuzzer {
     pub mebibytes: u64,
 }
 
-/// Makes an input.
-type Generate<'a> = &'a dyn Fn(&mut Rng) -> Vec<u8>;
-
 impl Fuzzer {
-    /// Calls `check` on inputs from `generate`. It returns whether the input was accepted, and takes any choices of
-    /// its own from the generator that it is given. So a seed is a whole case.
+    /// Calls `check` on inputs from `generate`. `check` returns whether the input was accepted. It must make its
+    /// own random choices with the generator that it is given, so that a seed reproduces the whole case.
     ///
     /// # Panics
-    /// If `check` does, or accepts too little. In a long run, also if it crashes, hangs or runs out of memory.
+    /// If `check` panics, or accepts too few inputs. In a long run, also if it crashes, hangs or runs out of memory.
     pub fn run(self, generate: impl Fn(&mut Rng) -> Vec<u8>, mut check: impl FnMut(&[u8], &mut Rng) -> bool) {
         let mut case = |seed| {
             let random = &mut Rng::with_seed(seed);
             check(&generate(random), random)
         };
         let first = setting("SKVM_FUZZ_SEED").unwrap_or(0);
-        let (inputs, seconds) = (setting("SKVM_FUZZ_INPUTS"), setting("SKVM_FUZZ_SECONDS"));
+        let inputs = setting("SKVM_FUZZ_INPUTS");
+        let seconds = setting("SKVM_FUZZ_SECONDS");
         let seeds = first..first.saturating_add(inputs.or(seconds.map(|_| u64::MAX)).unwrap_or(self.inputs));
         let (tried, accepted) = match seconds {
             Some(seconds) => long_run::run(seeds, seconds, self.mebibytes, &generate, &mut case),
@@ -58,10 +61,6 @@ fn short_run(seeds: Range<u64>, case: &mut dyn FnMut(u64) -> bool) -> (u64, u64)
     (seeds.end - seeds.start, seeds.filter(is_accepted).count() as u64)
 }
 
-fn setting(name: &str) -> Option<u64> {
-    std::env::var(name).ok().map(|value| value.parse().unwrap_or_else(|_| panic!("{name} is no integer")))
-}
-
 /// The files with an extension, at any depth in `folders` and in the folder that `SKVM_FUZZ_CORPUS` names.
 pub fn corpus(folders: &[PathBuf], extension: &str) -> Vec<Vec<u8>> {
     let more = std::env::var_os("SKVM_FUZZ_CORPUS").map(PathBuf::from);
@@ -71,16 +70,17 @@ pub fn corpus(folders: &[PathBuf], extension: &str) -> Vec<Vec<u8>> {
 fn files_at(path: &Path, extension: &str) -> Vec<Vec<u8>> {
     if !path.is_dir() {
         let is_wanted = path.extension().is_some_and(|found| found == extension);
-        return Vec::from_iter(is_wanted.then(|| std::fs::read(path).unwrap()));
+        return if is_wanted { vec![std::fs::read(path).unwrap()] } else { Vec::new() };
     }
     let mut paths = Vec::from_iter(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
     paths.sort();
     paths.iter().flat_map(|path| files_at(path, extension)).collect()
 }
 
-/// Calls `work` with a flag that is set after a few milliseconds, since an input may rightly run forever.
+/// Calls `work` with a flag that is set after a few milliseconds, since a valid input may run forever.
 pub fn briefly<T>(work: impl FnOnce(&AtomicBool) -> T) -> T {
-    let (cancel, (done, is_done)) = (&AtomicBool::new(false), mpsc::channel::<()>());
+    let cancel = &AtomicBool::new(false);
+    let (done, is_done) = mpsc::channel::<()>();
     std::thread::scope(|scope| {
         scope.spawn(move || {
             _ = is_done.recv_timeout(Duration::from_millis(30));
@@ -89,9 +89,4 @@ pub fn briefly<T>(work: impl FnOnce(&AtomicBool) -> T) -> T {
         let _signals_when_dropped = done;
         work(cancel)
     })
-}
-
-/// One of some items, of which there is at least one.
-pub fn pick<'a, T>(items: &'a [T], random: &mut Rng) -> &'a T {
-    &items[random.usize(..items.len())]
 }

@@ -1,4 +1,4 @@
-//! A run that outlives what it finds.
+//! A long run, which continues after a crash, a hang or a failed allocation.
 //!
 //! The test starts itself again as a worker, which notes each seed in a file before trying it. Whatever ends the
 //! worker early is a finding: the input is saved, and another worker goes on from the next seed.
@@ -11,12 +11,15 @@ use std::path::Path;
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
-use crate::{Generate, Rng, setting};
+use fastrand::Rng;
 
-/// In a worker's environment, it names the file of its progress.
+use crate::random::Generate;
+use crate::settings::setting;
+
+/// The environment variable that tells a worker where to write its progress.
 const PROGRESS: &str = "SKVM_FUZZ_PROGRESS";
 
-/// An input that takes longer has hung. It is processor time, so that a busy machine finds no hangs of its own.
+/// An input that takes longer has hung. It is processor time, so that a busy machine causes no false reports.
 const HANG_SECONDS: u8 = 10;
 
 /// Returns how many inputs were tried, and how many were accepted.
@@ -41,7 +44,8 @@ fn work(
     progress: &Path,
     case: &mut dyn FnMut(u64) -> bool,
 ) -> ! {
-    let (mut progress, mut accepted) = (File::create(progress).unwrap(), 0);
+    let mut progress = File::create(progress).unwrap();
+    let mut accepted = 0;
     let hang_seconds = setting("SKVM_FUZZ_HANG_SECONDS").map_or(HANG_SECONDS, |seconds| seconds as u8);
     for seed in seeds.start.. {
         progress.rewind().unwrap();
@@ -65,7 +69,9 @@ fn supervise(
     let progress = folder.join(format!("{test}.progress"));
     fs::create_dir_all(&folder).unwrap();
 
-    let (mut next, mut accepted, mut findings) = (first, 0, BTreeMap::<String, u32>::new());
+    let mut next = first;
+    let mut accepted = 0;
+    let mut findings = BTreeMap::<String, u32>::new();
     loop {
         _ = fs::remove_file(&progress);
         let output = run_worker(&test, next..end, deadline, &progress);
@@ -104,12 +110,12 @@ fn run_worker(test: &str, seeds: Range<u64>, deadline: Instant, progress: &Path)
         .unwrap()
 }
 
-/// What findings of one kind have in common: the place of a panic, or else the signal and the last words.
+/// The key that findings are grouped by: the location of a panic, or else the signal and the first line of stderr.
 fn cause(output: &Output) -> String {
     let log = String::from_utf8_lossy(&output.stderr);
     let place = log.lines().find_map(|line| line.split_once("panicked at "));
-    let last_words = log.trim().lines().next().unwrap_or_default().replace(|c: char| c.is_ascii_digit(), "");
-    place.map_or_else(|| format!("{} {last_words}", output.status), |(_, place)| format!("panic at {place}"))
+    let message = log.trim().lines().next().unwrap_or_default().replace(|c: char| c.is_ascii_digit(), "");
+    place.map_or_else(|| format!("{} {message}", output.status), |(_, place)| format!("panic at {place}"))
 }
 
 /// Makes larger allocations fail, and has `SIGPROF` end the process once it has run for `seconds` more.

@@ -1,13 +1,15 @@
-//! Mutations that know how SPIR-V is put together, so that most mutants get past the parser.
+//! Structure-aware mutations of SPIR-V, so that most mutants get past the parser.
 
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
-use crate::{Rng, pick};
+use fastrand::Rng;
+
+use crate::random::pick;
 
 const HEADER_WORDS: usize = 5;
 
-/// The opcodes from `OpSourceContinued` to `OpLine`, which mean nothing.
+/// The opcodes from `OpSourceContinued` to `OpLine`, which have no effect on results.
 const DEBUG_INFO: RangeInclusive<u32> = 2..=8;
 /// From `OpTypeVoid` to `OpTypePipe`.
 const TYPES: RangeInclusive<u32> = 19..=38;
@@ -66,13 +68,14 @@ impl Parts {
         self.header.iter().copied().chain(instructions).flat_map(u32::to_le_bytes).collect()
     }
 
-    /// The index of an instruction, which is a wanted one if a few tries find that.
+    /// The index of a random instruction. It tries a few times to find a wanted one.
     fn find(&self, random: &mut Rng, is_wanted: impl Fn(&[u32]) -> bool) -> usize {
         let mut tries = std::iter::repeat_with(|| random.usize(..self.instructions.len())).take(64);
         tries.find(|&index| is_wanted(&self.instructions[index])).unwrap_or(0)
     }
 
-    /// Each id before the instruction at `end`, and every label, with what ids that can replace it have in common.
+    /// Each id defined before the instruction at `end`, and every label, with its class. An id can replace another
+    /// of the same class.
     fn sorts(&self, end: usize) -> Vec<(u32, Sort)> {
         let mut types = HashSet::new();
         let sorts = self.instructions.iter().enumerate().filter_map(|(index, words)| match words[1..] {

@@ -1,8 +1,10 @@
-//! Mutations that know only of bytes, words and lines.
+//! Mutations of text, by byte, word and line. They need no grammar.
 
 use std::ops::Range;
 
-use crate::{Rng, pick};
+use fastrand::Rng;
+
+use crate::random::pick;
 
 const EDGE_NUMBERS: &[&str] = &[
     "0",

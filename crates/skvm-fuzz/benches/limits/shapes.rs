@@ -46,13 +46,13 @@ pub const SHAPES: &[(&str, Shape)] = &[
     ("empty instructions", |size| declarations(size, |module, _| _ = module.op(Op::Nop, &[]))),
 ];
 
-/// A shader whose lanes differ, with a buffer that keeps its work alive.
+/// A shader with divergent lanes. It stores its result to a buffer, so that its work is not dead code.
 struct Kernel {
     module: Assembler,
     lane_input: u32,
     /// The lane's number, once a function has loaded it.
     lane: u32,
-    /// A private variable, which carries the work.
+    /// A private variable that holds the running result.
     state: u32,
     variables: Vec<u32>,
     buffer: u32,
@@ -199,7 +199,7 @@ impl Kernel {
 
     fn switch(&mut self, cases: u32) {
         let (selector, merge) = (self.apply(Op::Load, &[self.state]), self.module.id());
-        // An instruction has room for no more.
+        // An instruction has at most 65,535 words.
         let targets = Vec::from_iter((0..cases.min(32_766)).map(|literal| [literal, self.module.id()]));
         self.module.op(Op::SelectionMerge, &[merge, 0]);
         self.module.op(Op::Switch, &[&[selector, merge], targets.as_flattened()].concat());

@@ -14,7 +14,9 @@ const RUNNABLE: [&str; 2] =
 #[test]
 fn scripts_parse_or_name_a_line() {
     Script::parse(include_str!("language.amber")).unwrap();
-    let seeds = skvm_fuzz::corpus(&[in_repository("crates")], "amber");
+    let seeds = ["amber", "vkscript"]
+        .map(|extension| skvm_fuzz::corpus(&[in_repository("crates")], extension))
+        .concat();
     Fuzzer { inputs: 3000, least_accepted: 0.05, mebibytes: 256 }
         .run(|random| text::mutant(&seeds, random), |input, _| passes(input, Script::parse(input).map(drop)));
 }
@@ -26,15 +28,32 @@ fn scripts_run_or_name_a_line() {
     for seed in RUNNABLE {
         assert_eq!(Script::parse(seed).unwrap().run(&options).result(), Ok(()));
     }
-    Fuzzer { inputs: 2000, least_accepted: 0.02, mebibytes: 3072 }.run(
-        |random| text::mutant(&RUNNABLE, random),
-        |input, _| {
-            let run = |script: Script| briefly(|cancel| script.run(&options.cancel_on(cancel)).result());
-            let script = Script::parse(input);
-            let is_run = script.is_ok();
-            passes(input, script.and_then(run)) || is_run
-        },
-    );
+    Fuzzer { inputs: 2000, least_accepted: 0.02, mebibytes: 3072 }
+        .run(|random| text::mutant(&RUNNABLE, random), |input, _| runs(input, options));
+}
+
+#[test]
+fn vkscripts_run_or_name_a_line() {
+    let shaders = ["accumulate.comp", "paint.vert", "paint.frag"]
+        .map(|name| (format!("{{{name}}}"), hex(&format!("crates/skvm-amber/tests/amber/{name}.spv"))));
+    // The shaders go in after the mutation, which would otherwise mostly land in their digits.
+    let with_shaders = |script: &[u8]| {
+        let script = String::from_utf8_lossy(script).into_owned();
+        shaders.iter().fold(script, |script, (name, hex)| script.replace(name, hex)).into_bytes()
+    };
+    let seed = include_bytes!("workload.vkscript");
+    assert_eq!(Script::parse(with_shaders(seed)).unwrap().run(&Options::new()).result(), Ok(()));
+    Fuzzer { inputs: 1000, least_accepted: 0.05, mebibytes: 3072 }
+        .run(|random| with_shaders(&text::mutant(&[seed], random)), |input, _| runs(input, Options::new()));
+}
+
+/// Runs a script briefly, and returns whether it parsed.
+fn runs(input: &[u8], options: Options<'_>) -> bool {
+    let run = |script: Script| briefly(|cancel| script.run(&options.cancel_on(cancel)).result());
+    let script = Script::parse(input);
+    let is_parsed = script.is_ok();
+    passes(input, script.and_then(run));
+    is_parsed
 }
 
 fn passes(input: &[u8], outcome: Result<(), Error>) -> bool {
@@ -50,9 +69,12 @@ fn shaders_in_hex() -> PathBuf {
         ("plain", "crates/skvm-raster/tests/raster/shaders/plain.vert.spv"),
         ("textured", "crates/skvm-raster/examples/scenes/textured.frag.spv"),
     ] {
-        let bytes = std::fs::read(in_repository(path)).unwrap();
-        let hex = String::from_iter(bytes.iter().map(|byte| format!("{byte:02x} ")));
-        std::fs::write(folder.join(name), hex).unwrap();
+        std::fs::write(folder.join(name), hex(path)).unwrap();
     }
     folder
+}
+
+/// The bytes of a file of the repository, in hex.
+fn hex(path: &str) -> String {
+    std::fs::read(in_repository(path)).unwrap().iter().map(|byte| format!("{byte:02x} ")).collect()
 }

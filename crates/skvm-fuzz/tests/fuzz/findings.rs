@@ -1,4 +1,4 @@
-//! A long run notices each way to go wrong, and goes on.
+//! A long run reports each kind of failure, and continues after it.
 
 use std::hint::black_box;
 use std::process::Command;

@@ -1,4 +1,4 @@
-//! No bytes make a parser panic, and no module that compiles reaches outside the memory that it is lent.
+//! No input makes a parser panic, and no module that compiles accesses memory outside its bindings.
 
 mod amber;
 mod cancel;

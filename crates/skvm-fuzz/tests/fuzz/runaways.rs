@@ -52,11 +52,11 @@ pub const ALL: &[(&str, Runaway)] = &[
     ("a long fragment shader", Instances { vertices: 3, vertex: Nothing, fragment: Some(NoLoop) }),
 ];
 
-/// Runs until the flag is set, and returns whether it said that it was cancelled.
+/// Runs until the flag is set, and returns whether it ended with a cancellation error.
 pub type Run<'a> = &'a mut (dyn FnMut(&AtomicBool) -> bool + Send);
 
 impl Runaway {
-    /// Compiles it, and lends `user` a way to run it.
+    /// Compiles it, and calls `user` with a function that runs it.
     pub fn compile(self, options: &Options, user: impl FnOnce(Run<'_>)) {
         let mut bindings = Bindings::new();
         bindings.buffer(0, 0, Arg::read(&[0u32; 16])).buffer(0, 1, Arg::write::<u32>(&mut []));
@@ -98,7 +98,7 @@ fn shader(spirv: &[u8], work: Work, size: u32) -> Shader {
 /// Runs it on some threads, cancels it after a `delay`, and returns how much longer it went on.
 ///
 /// # Panics
-/// Unless it says that it was cancelled.
+/// If it doesn't end with a cancellation error.
 pub fn cancel(run: Run<'_>, threads: usize, delay: Duration) -> Duration {
     let (pool, flag) =
         (rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap(), AtomicBool::new(false));
