@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -27,7 +27,10 @@ class Contest:
 
     peer: list[str]
     skvm: list[str]  # empty if only the peers run
-    mismatch: Callable[[bytes, bytes], str]  # why an output isn't close enough to the reference's, or nothing
+    # Why an output isn't close enough to the reference's, or nothing.
+    mismatch: Callable[[bytes, bytes], str] = field(default=lambda got, want: "" if got == want else "wrong output")
+    ispc: list[str] = field(default_factory=list)
+    driver: Path | None = None  # the manifest of skvm's Vulkan driver, if its command needs one
 
 
 @dataclass
@@ -40,11 +43,12 @@ class Result:
 def run(engine: str, contest: Contest, scratch: Path, threads: int) -> Result:
     """One process of one engine, confined to the same CPUs as the others."""
     env = dict(os.environ, LP_NUM_THREADS=str(threads), RAYON_NUM_THREADS=str(threads))
-    if engine in PEERS:
-        env |= {"VK_ICD_FILENAMES": str(PEERS[engine]), "MESA_SHADER_CACHE_DISABLE": "true"}
+    if manifest := PEERS.get(engine, contest.driver):
+        env |= {"VK_ICD_FILENAMES": str(manifest), "MESA_SHADER_CACHE_DISABLE": "true"}
         (scratch / "SwiftShader.ini").write_text(f"[Processor]\nThreadCount={threads}\n")
     cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))[-threads:]))
-    pinned = ["taskset", "-c", cpus, *(contest.peer if engine in PEERS else contest.skvm)]
+    command = {"skvm": contest.skvm, "ispc": contest.ispc}.get(engine, contest.peer)
+    pinned = ["taskset", "-c", cpus, *command]
     try:
         done = subprocess.run(
             pinned, check=False, cwd=scratch, env=env, capture_output=True, text=True, timeout=TIMEOUT_S

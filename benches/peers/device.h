@@ -1,44 +1,19 @@
-// What vkrun and vkdraw share: files, timing, and the first Vulkan device.
-#define _POSIX_C_SOURCE 200809L
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
+// What vkrun and vkdraw share: the first Vulkan device.
+#include "common.h"
+
 #include <vulkan/vulkan.h>
 
 enum { MAX_COMPILES = 3 };
 
-#define DIE(...) (fprintf(stderr, __VA_ARGS__), fputc('\n', stderr), exit(2))
 #define VK(call) do { VkResult r_ = (call); if (r_) DIE("%s failed: %d", #call, r_); } while (0)
 #define INFO(name) .sType = VK_STRUCTURE_TYPE_##name##_INFO
-
-typedef struct { void *data; size_t size; } Bytes;
 
 static VkPhysicalDevice physical;
 static VkDevice device;
 static VkQueue queue;
 static VkCommandBuffer commands;
 
-static double now_ms(void) {
-    struct timespec t;
-    clock_gettime(CLOCK_MONOTONIC, &t);
-    return t.tv_sec * 1e3 + t.tv_nsec / 1e6;
-}
-
 static double min(double a, double b) { return a < b ? a : b; }
-
-static Bytes read_source(const char *source) {
-    size_t size;
-    if (sscanf(source, "zeros:%zu", &size) == 1) return (Bytes){calloc(size, 1), size};
-    FILE *file = fopen(source, "rb");
-    if (!file || fseek(file, 0, SEEK_END)) DIE("can't read %s", source);
-    size = ftell(file);
-    rewind(file);
-    void *data = malloc(size);
-    if (fread(data, 1, size, file) != size) DIE("can't read %s", source);
-    fclose(file);
-    return (Bytes){data, size};
-}
 
 static void write_file(const char *path, Bytes bytes) {
     FILE *file = fopen(path, "wb");

@@ -50,3 +50,17 @@ def prepare(source: Path, workload: Workload, scratch: Path) -> list[str]:
         (scratch / "push.bin").write_bytes(b"".join(words))
         flags += ["--push", "push.bin"]
     return [*flags, "--repeat", str(REPEAT), "--time"]
+
+
+def mismatch(got: bytes, want: bytes, workload: Workload) -> str:
+    """Why `got` isn't close enough to `want`, or nothing."""
+    if got == want:
+        return ""
+    if len(got) != len(want):
+        return f"wrong output: {len(got)} bytes, not {len(want)}"
+    _, element, tolerance, allowed = workload.check
+    code = {"u8": "B", "u32": "I", "f32": "f"}[element]
+    expected = array(code, want)
+    pairs = ((g, w) for g, w in zip(array(code, got), expected) if g != w)
+    wrong = sum(not abs(g - w) <= tolerance * (max(1, abs(w)) if element == "f32" else 1) for g, w in pairs)
+    return f"wrong output: {wrong} of {len(expected)} elements" if wrong > allowed * len(expected) else ""
