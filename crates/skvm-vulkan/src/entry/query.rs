@@ -44,9 +44,11 @@ pub unsafe extern "system" fn get_results(
 ) -> vk::Result {
     with_device(device, |device| {
         let (queries, monitor) = (Queries::new(pool.get(), first, count), &device.status.monitor);
-        monitor.check()?;
+        let is_ready = || queries.slots().iter().all(Slot::is_available);
         if flags.contains(vk::QueryResultFlags::WAIT) {
-            monitor.wait(|| queries.slots().iter().all(Slot::is_available))?;
+            monitor.wait(is_ready)?;
+        } else {
+            monitor.poll(is_ready)?;
         }
         let mut are_available = true;
         for (index, slot) in queries.slots().iter().enumerate() {

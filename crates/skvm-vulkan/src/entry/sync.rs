@@ -33,8 +33,8 @@ pub unsafe extern "system" fn reset_fences(
 
 pub unsafe extern "system" fn get_fence_status(device: vk::Device, fence: vk::Fence) -> vk::Result {
     with_device(device, |device| {
-        device.status.monitor.check()?;
-        if fence.get().is_set() { Ok(()) } else { Err(vk::Result::NOT_READY.into()) }
+        let is_set = device.status.monitor.poll(|| fence.get().is_set())?;
+        if is_set { Ok(()) } else { Err(vk::Result::NOT_READY.into()) }
     })
 }
 
@@ -75,6 +75,7 @@ pub unsafe extern "system" fn get_semaphore_value(
     out: *mut u64,
 ) -> vk::Result {
     with_device(device, |device| {
+        device.status.monitor.give_way();
         out.write(semaphore.get().value());
         device.status.monitor.check()
     })
@@ -124,8 +125,8 @@ pub unsafe extern "system" fn create_event(
 
 pub unsafe extern "system" fn get_event_status(device: vk::Device, event: vk::Event) -> vk::Result {
     with_device(device, |device| {
-        device.status.monitor.check()?;
-        Err(if event.get().is_set() { vk::Result::EVENT_SET } else { vk::Result::EVENT_RESET }.into())
+        let is_set = device.status.monitor.poll(|| event.get().is_set())?;
+        Err(if is_set { vk::Result::EVENT_SET } else { vk::Result::EVENT_RESET }.into())
     })
 }
 

@@ -53,6 +53,7 @@ impl Queue {
 
     pub fn submit(&self, submission: Submission) -> Result {
         self.monitor.check()?;
+        self.monitor.begin_submission();
         self.submissions.send(submission).map_err(|_| vk::Result::ERROR_DEVICE_LOST.into())
     }
 
@@ -87,7 +88,7 @@ impl QueueThread {
         }
         signals.iter().for_each(|(semaphore, value)| semaphore.signal(*value));
         fence.iter().for_each(|fence| fence.set(true));
-        self.monitor.notify();
+        self.monitor.end_submission();
         Ok(())
     }
 

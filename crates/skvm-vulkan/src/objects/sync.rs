@@ -1,7 +1,7 @@
 //! Fences, semaphores and events, and how threads wait for them.
 
-use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -56,6 +56,7 @@ pub struct Monitor {
     mutex: Mutex<()>,
     changed: Condvar,
     is_lost: AtomicBool,
+    unfinished_submissions: AtomicUsize,
 }
 
 impl Monitor {
@@ -66,8 +67,39 @@ impl Monitor {
         self.changed.notify_all();
     }
 
+    pub fn begin_submission(&self) {
+        self.unfinished_submissions.fetch_add(1, Relaxed);
+    }
+
+    pub fn end_submission(&self) {
+        self.unfinished_submissions.fetch_sub(1, Relaxed);
+        self.notify();
+    }
+
+    /// Lets the device's threads run before this one goes on, if they have work.
+    ///
+    /// Programs spin on a fence or a query, which is harmless beside a GPU. Here it takes a processor from the work
+    /// that they are waiting for.
+    pub fn give_way(&self) {
+        if self.unfinished_submissions.load(Relaxed) > 0 {
+            std::thread::yield_now();
+        }
+    }
+
+    /// Whether `is_ready`, without waiting.
+    pub fn poll(&self, is_ready: impl Fn() -> bool) -> Result<bool> {
+        if !is_ready() {
+            self.give_way();
+        }
+        self.check()?;
+        Ok(is_ready())
+    }
+
     /// Waits until `is_ready`, for at most `timeout`.
     pub fn wait_for(&self, timeout: Duration, is_ready: impl Fn() -> bool) -> Result {
+        if timeout.is_zero() {
+            return if self.poll(is_ready)? { Ok(()) } else { Err(vk::Result::TIMEOUT.into()) };
+        }
         let must_wait = |(): &mut ()| self.check().is_ok() && !is_ready();
         let outcome = self.changed.wait_timeout_while(lock(&self.mutex), timeout, must_wait);
         let timed_out = outcome.unwrap_or_else(PoisonError::into_inner).1.timed_out();
