@@ -2,13 +2,14 @@
 //!
 //! An address or a branch condition must end up in a general register, so the integer arithmetic behind one is
 //! done there, on lane 0's values. Other arithmetic stays in vectors even if it is uniform, which saves moving
-//! values between the two register files. The analysis propagates *demand* backwards from the effects.
+//! values between the two register files. The exception is division, which takes a dozen ops on vectors. The analysis
+//! propagates *demand* backwards from the effects.
 //!
 //! Requires: what `simplify` leaves, with its shapes. It changes nothing.
 
 use super::shapes::Shapes;
 use super::shapes::addressing::addressing;
-use crate::ir::{Addressing, Code, Flow, Logical, Op, Signature, Table, Val};
+use crate::ir::{Addressing, Code, Flow, LaneOp, Logical, Op, Signature, Table, Val};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Demand {
@@ -35,7 +36,7 @@ pub(super) fn analyze(code: &Code, signature: &Signature, shapes: &Shapes) -> Ta
             for (index, operand) in code[user].operands().chain(code.inputs(user).iter().copied()).enumerate()
             {
                 let wants_scalar = if index == 0 { scalar_first } else { is_scalar };
-                let wanted = if wants_scalar && can_be_scalar(code[operand].op) {
+                let wanted = if is_scalar_form_better(code, shapes, operand, wants_scalar) {
                     Demand::Scalar
                 } else {
                     Demand::Vector
@@ -52,10 +53,11 @@ pub(super) fn analyze(code: &Code, signature: &Signature, shapes: &Shapes) -> Ta
     demand
 }
 
-fn can_be_scalar(op: Op) -> bool {
-    match op {
-        Op::Lane(_, op) => op.has_scalar_form(),
-        Op::Flow(Flow::Phi { .. }) | Op::Logical(Logical::Load(_)) => true,
+fn is_scalar_form_better(code: &Code, shapes: &Shapes, val: Val, user_wants_scalar: bool) -> bool {
+    match code[val].op {
+        Op::Lane(_, LaneOp::DivU32) => shapes.values[val].is_uniform(),
+        Op::Lane(_, op) => user_wants_scalar && op.has_scalar_form(),
+        Op::Flow(Flow::Phi { .. }) | Op::Logical(Logical::Load(_)) => user_wants_scalar,
         _ => false,
     }
 }

@@ -265,3 +265,13 @@ fn the_taps_of_a_tile_share_one_index() {
         assert_eq!((count(&ops, "load32"), count(&ops, "scalar_add_i32")), (9, 1), "{lines:#?}");
     }
 }
+
+#[test]
+fn a_uniform_division_is_scalar_though_only_a_vector_reads_it() {
+    let b = Builder::new();
+    b.varying(4).store32(b.lane_id() ^ (b.param(0) / b.param(1)));
+    for target in TARGETS {
+        let listing = b.dump_after(Pass::Schedule, target).unwrap();
+        assert!(listing.contains("scalar_div_u32") && !listing.contains("div_f64"), "{listing}");
+    }
+}
