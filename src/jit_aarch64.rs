@@ -141,7 +141,7 @@ impl Emitter for Neon<'_> {
             Machine::Wide(op) => self.wide_op(op, step),
             Machine::SelectBuffer(entry) => self.select_buffer(entry, x),
             Machine::ThreadFence => self.asm.dmb_ish(),
-            Machine::Gather(_) | Machine::SortHalves | Machine::FromHalves(_) => {
+            Machine::SortHalves | Machine::FromHalves(_) => {
                 unreachable!("NEON has no {op:?}")
             }
             Machine::Read(..)

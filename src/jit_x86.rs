@@ -186,7 +186,6 @@ impl Emitter for X86<'_> {
             Machine::Zip(half) => self.binary([VUNPCKLPS, VUNPCKHPS][half as usize], result, x, y, None),
             Machine::Unzip(half) => self.binary(VSHUFPS, result, x, y, Some(vector::UNZIP[half as usize])),
             Machine::Wide(op) => self.wide_op(op, result, [x, y, step.args[2]]),
-            Machine::Gather(access) => self.gather(access, step),
             Machine::SelectBuffer(entry) => self.select_buffer(entry, x),
             // Every x86 load acquires, and every store releases.
             Machine::ThreadFence => {}

@@ -159,9 +159,7 @@ fn for_each_field(plan: &Plan, step: &Step, mut visit: impl FnMut(HeaderField)) 
             | Machine::ReadRecord(access, addressing)
             | Machine::Write(access, addressing),
         ) => (access, addressing == Addressing::PerLane),
-        Action::Machine(
-            Machine::ReadScalar(access) | Machine::Gather(access) | Machine::Atomic(_, access),
-        ) => (access, false),
+        Action::Machine(Machine::ReadScalar(access) | Machine::Atomic(_, access)) => (access, false),
         _ => return,
     };
     let memory = &plan.signature.memories[access.memory];

@@ -18,7 +18,7 @@ pub(crate) struct AccessCapabilities {
     pub max_packed_words: u32,
     /// Whether a strided or scattered load of three words reads four from each lane, wanted or not.
     pub loads_whole_records: bool,
-    /// Whether it has the forms that take a mask: `Masked`, `Blend`, `Gather` and `Sink`.
+    /// Whether it has the forms that take a mask: `Masked`, `Blend`, `Clipped`, `Gather` and `Sink`.
     pub has_masked_forms: bool,
 }
 
@@ -99,6 +99,8 @@ pub(crate) enum AccessForm {
     Masked,
     /// A masked store of contiguous words that rewrites the inactive lanes' with what they held.
     Blend,
+    /// A load of contiguous words at a scalar index, which yields zero for those out of bounds.
+    Clipped,
     /// A load of words that checks each one, and yields zero for those out of bounds.
     Gather,
     /// A masked store of one field that checks each lane. Those that are inactive or out of bounds store to
@@ -209,7 +211,9 @@ impl Transfer {
         let form = if self.stores_without_a_branch(isa) {
             AccessForm::Sink
         } else if isa.has_masked_forms && self.is_load() && self.width() == Width::Word {
-            AccessForm::Gather
+            let AccessSite { access, addressing, .. } = self.site;
+            let is_contiguous = addressing == Addressing::Strided(1) && access.stride == 4;
+            if is_contiguous && self.word_count() == 1 { AccessForm::Clipped } else { AccessForm::Gather }
         } else {
             return None;
         };

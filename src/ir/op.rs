@@ -185,8 +185,6 @@ pub(crate) enum Machine {
     ReadRecord(Access, Addressing),
     /// `(record)`
     Field(u8),
-    /// `(indices, mask)`: x86's gather, whose mask has only lanes that are in bounds. The others are zero.
-    Gather(Access),
     /// `(index, mask, values…)`: up to four neighbouring words for each lane, in lane order.
     Write(Access, Addressing),
     /// `(indices, mask, value, expected)`, in lane order. A lane that is out of bounds yields zero.
@@ -249,10 +247,7 @@ impl Op {
         match self {
             Op::Logical(Logical::Load(access))
             | Op::Machine(
-                Machine::Read(access, _)
-                | Machine::ReadScalar(access)
-                | Machine::ReadRecord(access, _)
-                | Machine::Gather(access),
+                Machine::Read(access, _) | Machine::ReadScalar(access) | Machine::ReadRecord(access, _),
             ) => access.is_guarded,
             _ => false,
         }
@@ -297,9 +292,7 @@ impl Machine {
             | MaskBits | Permute | Swizzle(_) | SortHalves | FromHalves(_) | Zip(_) | Unzip(_) | Wide(_)
             | Field(_) => Effect::Pure,
             Length(memory) => Effect::Reads(memory),
-            Read(access, _) | ReadScalar(access) | ReadRecord(access, _) | Gather(access) => {
-                Effect::Reads(access.memory)
-            }
+            Read(access, _) | ReadScalar(access) | ReadRecord(access, _) => Effect::Reads(access.memory),
             SelectBuffer(memory) | Write(Access { memory, .. }, _) => Effect::Writes(memory),
             Atomic(..) | Barrier | Fence | ThreadFence | Turn => Effect::Synchronizes,
             SkipLanes(_) | Trap => Effect::Ordered,
@@ -313,7 +306,7 @@ impl Machine {
                 Some(Class::Scalar)
             }
             LaneImm(..) | Iota(_) | Splat | Permute | Swizzle(_) | SortHalves | FromHalves(_) | Zip(_)
-            | Unzip(_) | Wide(_) | Read(..) | Field(_) | Gather(_) | Atomic(..) => Some(Class::Vector),
+            | Unzip(_) | Wide(_) | Read(..) | Field(_) | Atomic(..) => Some(Class::Vector),
             ReadRecord(..) | Write(..) | SelectBuffer(_) | Barrier | Fence | ThreadFence | Turn
             | SkipLanes(_) | Trap => None,
         }

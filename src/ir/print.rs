@@ -171,7 +171,6 @@ impl Printed {
                 return self.access(&format!("record_{}", read(addressing)), access, Some(addressing));
             }
             Machine::ReadScalar(access) => return self.access("scalar_load", access, None),
-            Machine::Gather(access) => return self.access("masked_gather", access, None),
             Machine::Write(access, addressing) => {
                 return self.access(write(addressing), access, Some(addressing));
             }

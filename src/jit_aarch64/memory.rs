@@ -77,7 +77,11 @@ impl AccessEmitter for Neon<'_> {
                     LaneWalk::Indexed { indices: pair(site.index), stride, interleave: site.interleave };
                 self.each_lane(transfer, walk);
             }
-            AccessForm::Masked | AccessForm::Blend | AccessForm::Gather | AccessForm::Sink => {
+            AccessForm::Masked
+            | AccessForm::Blend
+            | AccessForm::Clipped
+            | AccessForm::Gather
+            | AccessForm::Sink => {
                 unreachable!("NEON has no {form:?}")
             }
         }

@@ -96,20 +96,27 @@ impl X86<'_> {
             (RAX.0, 1)
         });
         let Some((end, outside)) = guard else { return Mem { index, ..self.first_element(access) } };
-        let Ok(displacement) = i32::try_from(end) else {
-            // No memory is that long, so what follows is never reached.
+        let fixed_size = self.plan.signature.memories[memory].fixed_size();
+        if end > fixed_size.unwrap_or(SIGN_BIT - 1) {
+            // The memory can't be that long, so what follows is never reached.
             self.asm.jump(Condition::Always, outside);
             return RAX.at(0);
-        };
+        }
+        if let Some(size) = fixed_size {
+            if let Some((index, scale)) = index {
+                emit!(self, CMP_64_IMM, Gpr(index), (size - end) / u32::from(scale));
+                self.asm.jump(Condition::Above, outside);
+            }
+            return Mem { index, ..self.first_element(access) };
+        }
 
         // `rax` is where the bytes end, which serves both the comparison and the address.
         match index {
             Some((index, 1)) => emit!(self, LEA_64, RAX, Gpr(index).at(end)),
-            Some(_) => emit!(self, LEA_64, RAX, Mem { base: None, index, displacement }),
+            Some(_) => emit!(self, LEA_64, RAX, Mem { base: None, index, displacement: end.cast_signed() }),
             None => self.asm.move_immediate(RAX, end),
         }
-        let length = self.length(memory);
-        emit!(self, if let Operand::Immediate(_) = length { CMP_64_IMM } else { CMP_64 }, RAX, length);
+        emit!(self, CMP_64, RAX, self.length(memory));
         self.asm.jump(Condition::Above, outside);
         self.base(memory).indexed(RAX.0, 1).plus(-(end - offset).cast_signed())
     }
@@ -185,8 +192,6 @@ impl X86<'_> {
     }
 
     /// Given the byte offsets in `T0`, sets the sign in `T1` of each lane for which `offset + end ≤ length`.
-    ///
-    /// A `Machine::Gather` comes with this mask already made, so that the optimizer can hoist and share its parts.
     pub(super) fn lanes_inside(&mut self, memory: MemoryId, end: u32) {
         // `T1` is the least offset that is out of bounds, as an `i32`.
         let constant = bound_constant(self.plan, memory, end);

@@ -263,6 +263,7 @@ forms! {
     MOV_STORE_BYTE "mov" 0, 0x88, [Memory(Byte), Reg(Byte)];
     MOV_64 "mov" W1, 0x8B, [Q, Memory(Qword)];
     MOV_64_STORE "mov" W1, 0x89, [Memory(Qword), Q];
+    MOVSXD "movsxd" W1, 0x63, [Q, DM];
     MOVZX_BYTE "movzx" M0F, 0xB6, [D, Memory(Byte)];
     MOVZX_WORD "movzx" M0F, 0xB7, [D, Memory(Word)];
     LEA "lea" 0, 0x8D, [D, Address];

@@ -24,8 +24,7 @@ pub(super) const PIN_RULES: PinRules<LANES> = PinRules {
 fn for_each_constant(plan: &Plan, step: &Step, mut visit: impl FnMut(Lanes)) {
     match step.action {
         // These two are made without a load.
-        Action::Move(_) | Action::Machine(Machine::Gather(_))
-            if step.args.iter().any(|arg| matches!(arg, Loc::Const(0 | TRUE))) => {}
+        Action::Move(_) if step.args.iter().any(|arg| matches!(arg, Loc::Const(0 | TRUE))) => {}
         Action::Machine(Machine::SortHalves) => visit(sorting_control()),
         Action::Machine(Machine::Wide(WideOp::FromF32)) => visit(narrowing_control(Width::Word)),
         Action::Machine(Machine::LaneImm(LaneOp::Bytes, control)) => visit(bytes_control(control)),

@@ -9,8 +9,8 @@ use super::operands::{Mem, Ymm};
 use super::vector::{UNZIP, register};
 use super::{RAX, T0, T1, X86, scalar};
 use crate::backend::emitter::{Guard, StagingCell};
-use crate::backend::plan::{Loc, Step};
-use crate::backend::transfer::{AccessForm, Transfer};
+use crate::backend::plan::Loc;
+use crate::backend::transfer::{AccessForm, AccessSite, Transfer};
 use crate::ir::{Access, LANES, RECORD_WORDS, Width};
 
 /// The `vshufps` controls that take the low pair of words from each side, and the high pair.
@@ -51,14 +51,8 @@ impl X86<'_> {
                 self.lanes_in_run();
                 emit!(self, VPMASKMOVD, dst, T0, self.first_address(site, guard));
             }
-            Gather => {
-                self.byte_offsets(site);
-                for (word, dst) in fields {
-                    self.lanes_inside(site.access.memory, site.end((4 * word + 4).into()));
-                    let access = Access { stride: 1, offset: site.access.offset + 4 * word, ..site.access };
-                    self.gather_under_t1(access, T0, dst);
-                }
-            }
+            Clipped => self.read_clipped(site, dst),
+            Gather => self.gather(site, &fields),
             Scalar | Packed { .. } | Blend | Sink => unreachable!("{form:?} as a vector load"),
         }
     }
@@ -151,20 +145,25 @@ impl X86<'_> {
         }
     }
 
-    pub(super) fn gather(&mut self, access: Access, step: &Step) {
-        self.load_vector(T1, step.args[1]);
-        self.gather_under_t1(access, register(step.args[0]), register(step.result));
+    /// It checks each lane, which suits a slow path. For an inline one it is no faster than inserting the lanes in
+    /// turn, and on Zen 5 it is several times slower when it misses the cache.
+    fn gather(&mut self, site: AccessSite, fields: &Fields) {
+        self.byte_offsets(site);
+        for &(word, dst) in fields {
+            self.lanes_inside(site.access.memory, site.end((4 * word + 4).into()));
+            self.load_vector(dst, Loc::Const(0));
+            let first = self.first_element(Access { offset: site.access.offset + 4 * word, ..site.access });
+            emit!(self, VPGATHERDD, dst, first.indexed(T0.0, 1), T1);
+        }
     }
 
-    fn gather_under_t1(&mut self, access: Access, indices: Ymm, dst: Ymm) {
-        // `vpgatherdd` clears its mask, and its three registers must differ.
-        let gathered = if dst == indices { T0 } else { dst };
-        self.load_vector(gathered, Loc::Const(0));
-        let base = self.first_element(access);
-        emit!(self, VPGATHERDD, gathered, base.indexed(indices.0, access.stride), T1);
-        if gathered != dst {
-            emit!(self, VMOVUPS, dst, gathered);
-        }
+    fn read_clipped(&mut self, site: AccessSite, dst: Ymm) {
+        self.byte_offsets(site);
+        self.lanes_inside(site.access.memory, site.end(4));
+        // The later lanes' indices may have wrapped to zero, so the first is taken as signed.
+        self.load_scalar(RAX, if site.index == Loc::Absent { Loc::Const(0) } else { site.index });
+        emit!(self, MOVSXD, RAX, RAX);
+        emit!(self, VPMASKMOVD, dst, T1, self.first_element(site.access).indexed(RAX.0, 4));
     }
 }
 

@@ -34,7 +34,7 @@ pub(super) fn memory_operands(action: Action) -> u8 {
         Action::Machine(Machine::Wide(op)) if op.commutes() => 0b11,
         Action::Lane(_, op) if op == BitClear || op.arity() == 1 => 0b01,
         Action::Lane(..) | Action::Machine(Machine::Wide(_) | Machine::Zip(_) | Machine::Unzip(_)) => 0b10,
-        Action::Machine(Machine::Gather(_) | Machine::Read(..) | Machine::ReadRecord(..)) => 0b10,
+        Action::Machine(Machine::Read(..) | Machine::ReadRecord(..)) => 0b10,
         Action::Machine(Machine::Permute) => 0b01,
         _ => 0,
     }

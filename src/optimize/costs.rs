@@ -34,7 +34,7 @@ pub(super) fn cost(op: Op) -> Cost {
 
         // Any access may miss the cache or go lane by lane, so one alone is worth a branch.
         Op::Logical(Logical::Load(_) | Logical::Store(_) | Logical::Atomic(..)) => (1, 1, SKIP_COST),
-        Op::Machine(Machine::Gather(_) | Machine::Read(_, Gather)) => (20, 30, SKIP_COST),
+        Op::Machine(Machine::Read(_, Gather)) => (20, 30, SKIP_COST),
         Op::Machine(Machine::ReadRecord(_, Gather)) => (24, 40, SKIP_COST),
         Op::Machine(Machine::ReadRecord(_, Strided(0) | SpeculatedStride(0))) => (8, 1, SKIP_COST),
         Op::Machine(Machine::ReadRecord(..) | Machine::Write(_, Gather)) => (20, 10, SKIP_COST),

@@ -15,8 +15,6 @@ pub enum Target {
 /// What the passes ask of a target. No pass compares targets by name.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Capabilities {
-    /// It has `Machine::Gather`.
-    pub has_gather: bool,
     /// A `Bytes` is one instruction, and so beats two shifts or a shift and a mask.
     pub has_byte_shuffle: bool,
     /// A binary op can read a constant last operand from memory at no cost, which saves a register.
@@ -39,11 +37,11 @@ pub(super) enum Interleaving {
 
 impl Target {
     pub(super) fn capabilities(self) -> Capabilities {
-        let (has_gather, has_byte_shuffle, has_memory_operands, sorts_halves, interleaving) = match self {
-            Target::X86_64 => (true, true, true, true, Interleaving::ByCopying),
-            Target::Aarch64 => (false, true, false, false, Interleaving::Never),
-            Target::Portable => (false, false, false, false, Interleaving::InBackEnd),
+        let (has_byte_shuffle, has_memory_operands, sorts_halves, interleaving) = match self {
+            Target::X86_64 => (true, true, true, Interleaving::ByCopying),
+            Target::Aarch64 => (true, false, false, Interleaving::Never),
+            Target::Portable => (false, false, false, Interleaving::InBackEnd),
         };
-        Capabilities { has_gather, has_byte_shuffle, has_memory_operands, sorts_halves, interleaving }
+        Capabilities { has_byte_shuffle, has_memory_operands, sorts_halves, interleaving }
     }
 }

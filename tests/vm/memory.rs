@@ -99,6 +99,30 @@ fn outside_a_buffer_a_load_gives_zero_and_a_store_is_dropped() {
 }
 
 #[test]
+fn consecutive_words_that_straddle_an_end_of_their_memory_are_zero_outside_it() {
+    let words: Vec<u32> = (1..=11).collect();
+    let b = Builder::new();
+    let (output, buffer, shared) = (b.varying(8), b.uniforms(0), b.workgroup_memory(44));
+    let index = b.lane_id() + b.param(0);
+    for (position, &word) in (0..).zip(&words) {
+        shared.at(4 * position).store32(b.u32(word));
+    }
+    output.store_words(&[buffer.gather32(index), shared.gather32(index)]);
+    for program in programs(&b) {
+        // The later lanes of the first few wrap to zero. Four times the last two is an offset inside the memory.
+        for first in (-9..13).map(i32::cast_unsigned).chain([(1 << 30) - 3, (1 << 31) - 3]) {
+            let mut got = [[9u32; 2]; 8];
+            program
+                .eval_with_params(8, [first, 0, 0, 0], &[Arg::write(&mut got), Arg::read(&words)])
+                .unwrap();
+            let word = |lane| words.get(first.wrapping_add(lane) as usize).copied().unwrap_or(0);
+            let want: [_; 8] = std::array::from_fn(|lane| [word(lane as u32); 2]);
+            assert_eq!(got, want, "from {first} on {:?}", program.backend());
+        }
+    }
+}
+
+#[test]
 fn a_load_after_a_store_sees_it() {
     let b = Builder::new();
     let io = b.varying(4);

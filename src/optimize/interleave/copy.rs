@@ -342,9 +342,7 @@ impl Copier<'_> {
                 }
                 self.place(access, &mut args[0], position, copy);
             }
-            Op::Machine(
-                Machine::ReadScalar(access) | Machine::Gather(access) | Machine::Atomic(_, access),
-            ) => {
+            Op::Machine(Machine::ReadScalar(access) | Machine::Atomic(_, access)) => {
                 self.place(access, &mut args[0], position, copy);
             }
             Op::Machine(Machine::Length(memory) | Machine::SelectBuffer(memory)) => {

@@ -119,14 +119,9 @@ impl Lowering<'_> {
         }
         let is_one_of_several = matches!(addressing, Addressing::Gather | Addressing::SpeculatedStride(_))
             && self.has_neighbour(position);
-        if addressing == Addressing::Gather {
-            if !is_one_of_several && let Some(gathered) = self.hardware_gather(access, index) {
-                return gathered;
-            }
-            if !access.in_bounds {
-                // Zero the inactive lanes' indices. One that is out of bounds would send the load down its slow path.
-                index = self.binary(BitAnd, index, self.active());
-            }
+        if addressing == Addressing::Gather && !access.in_bounds {
+            // Zero the inactive lanes' indices. One that is out of bounds would send the load down its slow path.
+            index = self.binary(BitAnd, index, self.active());
         }
         let shares_a_check = addressing == Addressing::Strided(0) && index.is_some() && !access.in_bounds;
         let has_neighbours = address.pitch() > 4 || shares_a_check || is_one_of_several;
@@ -178,44 +173,6 @@ impl Lowering<'_> {
             && nearby
                 .filter(|&val| val != load)
                 .any(|val| record(val) == own && self.demand[val] != Demand::Dead)
-    }
-
-    /// Uses x86's gather instruction, which only loads words and checks nothing.
-    fn hardware_gather(&mut self, access: Access, index: Val) -> Option<Val> {
-        let memory = &self.ssa.graph.signature.memories[access.memory];
-        // A byte is gathered as part of a word, whose other bytes no other thread may be writing.
-        let has_a_word = !memory.is_mutable() && u64::from(memory.min_size) >= u64::from(access.offset) + 4;
-        match (self.target.has_gather, access.width, access.stride) {
-            (true, Width::Word, 4) if !self.is_private(access.memory) => {
-                Some(self.gather_words(access, index, index))
-            }
-            (true, Width::Byte, 1) if has_a_word => Some(self.gather_bytes(access, index)),
-            _ => None,
-        }
-    }
-
-    /// Each byte comes from the word that starts with it, or else from the memory's last word.
-    fn gather_bytes(&mut self, access: Access, index: Val) -> Val {
-        let word = if self.is_in_bounds(Access { width: Width::Word, ..access }, Addressing::Gather, index) {
-            self.gather_words(access, index, index)
-        } else {
-            let count = self.element_count(access);
-            let last_word = self.with_constant(SubI32, count, 4);
-            let start = self.binary(MinU32, index, last_word);
-            let word = self.gather_words(access, index, start);
-            let skipped = self.binary(SubI32, index, start);
-            let shift = self.with_constant(ShlI32, skipped, 3);
-            let shift = self.with_constant(BitAnd, shift, 31);
-            self.binary(ShrI32, word, shift)
-        };
-        self.with_constant(BitAnd, word, 0xFF)
-    }
-
-    /// The words at `start`, in the lanes whose element `index` is in bounds.
-    fn gather_words(&mut self, access: Access, index: Val, start: Val) -> Val {
-        let is_inside = self.is_inside(access, index);
-        let mask = if access.in_bounds { is_inside } else { self.binary(BitAnd, self.active(), is_inside) };
-        self.push(Machine::Gather(Access { width: Width::Word, in_bounds: true, ..access }), &[start, mask])
     }
 
     /// The mask of the lanes whose element `index` is in bounds.

@@ -147,7 +147,7 @@ fn immediates(op: Op) -> Vec<Immediate> {
             }
             immediates
         }
-        Op::Machine(ReadScalar(access) | Gather(access) | Atomic(_, access)) => address(access),
+        Op::Machine(ReadScalar(access) | Atomic(_, access)) => address(access),
         Op::Flow(
             Flow::Block(label)
             | Flow::Break(label, _)

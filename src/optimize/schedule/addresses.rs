@@ -68,11 +68,7 @@ pub(super) fn find(code: &Code, signature: &Signature, depths: &Table<Val, u32>)
 fn is_gather(op: Op) -> bool {
     matches!(
         op,
-        Op::Machine(
-            Machine::Gather(_)
-                | Machine::Read(_, Addressing::Gather)
-                | Machine::ReadRecord(_, Addressing::Gather)
-        )
+        Op::Machine(Machine::Read(_, Addressing::Gather) | Machine::ReadRecord(_, Addressing::Gather))
     )
 }
 
