@@ -32,7 +32,8 @@ impl Graph {
             Op::Lane(class, op) => self.lane(class, op, [x, y, z]),
             Op::Logical(op) => self.fold_logical(op, instruction),
             Op::Machine(op) => self.fold_machine(op, x, y).unwrap_or_else(|| self.record(instruction)),
-            Op::Const(..) | Op::Undefined | Op::Flow(_) => self.record(instruction),
+            Op::Const(class, bits) => self.constant(class, bits),
+            Op::Undefined | Op::Flow(_) => self.record(instruction),
         }
     }
 
@@ -48,8 +49,9 @@ impl Graph {
     }
 
     pub fn lane(&mut self, class: Class, op: LaneOp, mut args: [Val; 3]) -> Val {
-        let mut bits = args.map(|arg| self.code.constant_bits(arg));
-        if bits[..op.arity()].iter().all(Option::is_some) {
+        let bits_of = |operand: usize| self.code.constant_bits(args[operand]);
+        let mut bits = [bits_of(0), bits_of(1), bits_of(2)];
+        if bits[0].is_some() && bits[..op.arity()].iter().all(Option::is_some) {
             let eval = || op.eval_one(bits.map(Option::unwrap_or_default));
             return self.constant(class, if op.is_float() { with_ieee_mode(eval) } else { eval() });
         }

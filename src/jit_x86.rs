@@ -73,8 +73,8 @@ pub(crate) const GENERATOR: Generator = Generator {
 };
 
 /// A guess at the bytes of code for each step, and for the rest. One that is low only costs a reallocation.
-const BYTES_PER_STEP: usize = 8;
-const OTHER_BYTES: usize = 256;
+const BYTES_PER_STEP: usize = 12;
+const OTHER_BYTES: usize = 1024;
 
 struct X86<'a> {
     plan: &'a Plan,

@@ -34,6 +34,8 @@ use std::borrow::Cow;
 use crate::builder::{BuildError, Builder, Mistake};
 use crate::ir::{Code, Signature, Val};
 pub(crate) use interleave::MAX_SUBGROUPS_PER_TRIP;
+pub(crate) use lifetimes::deaths;
+pub(crate) use optimized::Scheduled;
 pub use optimized::{Immediate, Opcode, Optimized, OptimizedInstruction};
 pub use pass::Pass;
 use rewrite::{Rewrite, Source};
@@ -48,6 +50,10 @@ impl Builder {
     ///
     /// If a [`Mistake`](crate::Mistake) was made while recording.
     pub fn optimize(&self, target: Target) -> Result<Optimized, BuildError> {
+        Ok(Optimized::new(self.scheduled(target)?, self.instruction_count()))
+    }
+
+    pub(crate) fn scheduled(&self, target: Target) -> Result<Scheduled, BuildError> {
         self.optimize_traced(target, &mut Trace::silent())
     }
 
@@ -100,7 +106,7 @@ impl Builder {
         }
     }
 
-    fn optimize_traced(&self, target: Target, trace: &mut Trace) -> Result<Optimized, BuildError> {
+    fn optimize_traced(&self, target: Target, trace: &mut Trace) -> Result<Scheduled, BuildError> {
         let recorded = self.finished()?;
         run_passes(&recorded.code, &recorded.signature, target.capabilities(), trace)
             .map_err(|mistake| BuildError::new(Val::new(recorded.code.len() - 1), mistake))
@@ -112,7 +118,7 @@ fn run_passes(
     signature: &Signature,
     target: Capabilities,
     trace: &mut Trace,
-) -> Result<Optimized, Mistake> {
+) -> Result<Scheduled, Mistake> {
     let Lowered { mut code, mut signature, can_wait } = linearize(recorded, signature, target, trace)?;
 
     immediates::run(&mut code, target);
@@ -125,8 +131,7 @@ fn run_passes(
         interleave::run(&mut code, &mut loop_start, &mut signature, target, can_wait, &mut trace.remarks);
     trace.after(Pass::Interleave, &code, &signature, Facts::Machine { loop_start: Some(loop_start) });
 
-    let code = lifetimes::annotate(code, &signature, loop_start);
-    Ok(Optimized { code, signature, loop_start, trips, recorded_len: recorded.len() })
+    Ok(Scheduled { code, signature, loop_start, trips })
 }
 
 struct Lowered {

@@ -83,7 +83,7 @@ impl Builder {
     }
 
     pub(crate) fn plan(&self, target: Target, registers: &RegisterFile) -> Result<Plan, CompileError> {
-        allocate::run(self.optimize(target)?, registers)
+        allocate::run(self.scheduled(target)?, registers)
     }
 
     fn plan_with(
@@ -95,9 +95,9 @@ impl Builder {
         if !options.has_fewest_registers {
             return self.plan(target, registers);
         }
-        let optimized = self.optimize(target)?;
-        let registers = allocate::fewest_registers(&optimized, registers);
-        allocate::run(optimized, &registers)
+        let scheduled = self.scheduled(target)?;
+        let registers = allocate::fewest_registers(&scheduled, registers);
+        allocate::run(scheduled, &registers)
     }
 
     fn interpreted(&self, options: &Options, fallback: Option<Fallback>) -> Result<Program, CompileError> {

@@ -7,7 +7,7 @@
 use std::cmp::Reverse;
 
 use super::header::HeaderField;
-use super::plan::{Action, Loc, Plan, Step};
+use super::plan::{Action, Plan, Step};
 use crate::ir::{Addressing, LaneCount, Machine, MemoryKind};
 
 /// How many trips a loop is taken to make. A higher guess favours one use in a loop over many outside it.
@@ -53,12 +53,12 @@ pub(crate) struct PinnedRegisters<const N: usize> {
 impl<const N: usize> PinnedRegisters<N> {
     pub fn choose(plan: &Plan, rules: &PinRules<N>) -> Self {
         let mut pinned = Self::default();
-        for loc in plan.steps.iter().flat_map(|step| step.args.iter().chain([&step.result])) {
-            match *loc {
-                Loc::Vector(index) => pinned.used_vectors |= (rules.vector_bits)(index),
-                Loc::Scalar(index) => pinned.used_scalars |= 1 << rules.scalars[usize::from(index)],
-                _ => {}
-            }
+        let [vectors, scalars] = plan.used_registers();
+        for index in (0..u32::BITS as u8).filter(|index| vectors >> index & 1 != 0) {
+            pinned.used_vectors |= (rules.vector_bits)(index);
+        }
+        for (_, number) in rules.scalars.iter().enumerate().filter(|(index, _)| scalars >> index & 1 != 0) {
+            pinned.used_scalars |= 1 << number;
         }
         for (candidate, _) in pinned.ranked_candidates(plan, rules) {
             pinned.pin(candidate, rules);
@@ -84,18 +84,29 @@ impl<const N: usize> PinnedRegisters<N> {
     /// The lane loop's candidates with their weights, heaviest first.
     fn ranked_candidates(&self, plan: &Plan, rules: &PinRules<N>) -> Vec<(Candidate<N>, u64)> {
         let has_idle_vectors = first_idle(rules.vectors, self.used_vectors).is_some();
-        let mut uses = Vec::new();
-        let mut open_loops = Vec::new();
+        let has_idle_scalars = first_idle(rules.scalars, self.used_scalars).is_some();
+        if !has_idle_vectors && !has_idle_scalars {
+            return Vec::new();
+        }
+        let mut uses = Vec::with_capacity(plan.steps.len() / 2);
+        let (mut open_loops, mut weight) = (Vec::new(), 1);
+        let weight_at = |depth: usize| TRIPS_PER_LOOP.pow(depth.min(MAX_WEIGHED_DEPTH) as u32);
         // Backward, because a loop is known by the `Repeat` at its end.
-        for step in plan.steps.iter().rev().take_while(|step| step.action != Action::LaneLoopStart) {
+        for step in plan.steps.iter().rev() {
             match step.action {
-                Action::Repeat(label) => open_loops.push(label),
-                Action::Label(label) if open_loops.last() == Some(&label) => _ = open_loops.pop(),
+                Action::LaneLoopStart => break,
+                Action::Repeat(label) => {
+                    open_loops.push(label);
+                    weight = weight_at(open_loops.len());
+                }
+                Action::Label(label) if open_loops.last() == Some(&label) => {
+                    open_loops.pop();
+                    weight = weight_at(open_loops.len());
+                }
                 _ => {}
             }
-            let weight = TRIPS_PER_LOOP.pow(open_loops.len().min(MAX_WEIGHED_DEPTH) as u32);
             for_each_field(plan, step, |field| {
-                if rules.pins_words || matches!(field, HeaderField::Pointer(_)) {
+                if has_idle_scalars && (rules.pins_words || matches!(field, HeaderField::Pointer(_))) {
                     uses.push((Candidate::Field(field), weight));
                 }
             });
@@ -177,6 +188,7 @@ fn for_each_field(plan: &Plan, step: &Step, mut visit: impl FnMut(HeaderField)) 
 mod tests {
     use super::*;
     use crate::backend::layout::ScratchLayout;
+    use crate::backend::plan::Loc;
     use crate::ir::{Class, Label, MAX_OPERANDS, Signature};
 
     #[test]

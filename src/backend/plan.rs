@@ -41,6 +41,7 @@ pub(crate) enum Loc {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub(crate) enum Action {
     Lane(Class, LaneOp),
     /// Never a `Field`, a `Fence` or a `Turn`. No register survives a `Barrier`.
@@ -68,11 +69,11 @@ impl Action {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Step<L = Loc> {
+pub(crate) struct Step {
     pub action: Action,
-    pub result: L,
+    pub result: Loc,
     /// A `ReadRecord` has its results where a `Write` has its values, from the third on.
-    pub args: [L; MAX_OPERANDS],
+    pub args: [Loc; MAX_OPERANDS],
 }
 
 impl Step {
@@ -103,14 +104,21 @@ impl Plan {
         self.short_loops.binary_search(&label).is_ok()
     }
 
-    fn register_count(&self) -> usize {
-        let bit = |loc: Loc| match loc {
-            Loc::Vector(index) => 1u64 << index,
-            Loc::Scalar(index) => 1u64 << (32 + index),
-            _ => 0,
+    /// A bit for each vector register that a step writes, and for each scalar one.
+    pub fn used_registers(&self) -> [u32; 2] {
+        let (mut vectors, mut scalars) = (0, 0);
+        let mut note = |loc: &Loc| match loc {
+            Loc::Vector(index) => vectors |= 1 << index,
+            Loc::Scalar(index) => scalars |= 1 << index,
+            _ => {}
         };
-        let locs = self.steps.iter().flat_map(|step| step.args.into_iter().chain([step.result]));
-        locs.fold(0, |used, loc| used | bit(loc)).count_ones() as usize
+        for step in &self.steps {
+            note(&step.result);
+            if let Action::Machine(Machine::ReadRecord(..)) = step.action {
+                step.args.iter().for_each(&mut note);
+            }
+        }
+        [vectors, scalars]
     }
 
     pub fn describe(&self, step: &Step) -> String {
@@ -152,7 +160,8 @@ impl fmt::Display for Plan {
             matches!(step.action, Action::Label(_) | Action::LaneLoopStart | Action::LaneLoopEnd)
         };
         let count = self.steps.iter().filter(|step| !is_heading(step)).count();
-        writeln!(f, "{} registers, {count} instructions:", self.register_count())?;
+        let registers: u32 = self.used_registers().into_iter().map(u32::count_ones).sum();
+        writeln!(f, "{registers} registers, {count} instructions:")?;
         let ends_here = self.steps.last().is_some_and(|step| step.action == Action::LaneLoopEnd);
         let (mut number, mut indent) = (0, "");
         for step in &self.steps[..self.steps.len() - usize::from(ends_here)] {

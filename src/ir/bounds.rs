@@ -17,7 +17,7 @@ use crate::float_mode::with_ieee_mode;
 const UNKNOWN: u32 = u32::MAX;
 
 impl Graph {
-    #[inline]
+    #[inline(always)]
     pub(super) fn bound(&self, instruction: &Instruction) -> u32 {
         let last_lane = SUBGROUP_SIZE - 1;
         let of_width = |width: Width| UNKNOWN >> (32 - width.bits());

@@ -1,22 +1,20 @@
 //! A list of instructions, and the patterns that passes look for in it.
 
-use std::borrow::Borrow;
-
 use super::constants::TRUE;
 use super::instruction::{Instruction, Val};
 use super::lane_op::LaneOp;
 use super::op::{Flow, Label, Machine, Op};
 use super::table::Table;
 
-/// A list of instructions. `I` may carry more about each than its op and operands.
+/// A list of instructions.
 #[derive(Clone, Debug)]
-pub(crate) struct Code<I = Instruction> {
-    pub instructions: Table<Val, I>,
+pub(crate) struct Code {
+    pub instructions: Table<Val, Instruction>,
     pub phi_inputs: Vec<Val>,
     pub label_count: usize,
 }
 
-impl<I: Borrow<Instruction>> Code<I> {
+impl Code {
     pub fn with_capacity(capacity: usize) -> Self {
         Code { instructions: Table::with_capacity(capacity), phi_inputs: Vec::new(), label_count: 0 }
     }
@@ -27,7 +25,7 @@ impl<I: Borrow<Instruction>> Code<I> {
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (Val, &Instruction)> {
-        self.instructions.iter().map(|(val, instruction)| (val, instruction.borrow()))
+        self.instructions.iter()
     }
 
     pub fn new_label(&mut self) -> Label {
@@ -78,29 +76,18 @@ impl<I: Borrow<Instruction>> Code<I> {
     /// Calls `visit(position, value)` for each read, in order. A phi reads each input where that edge leaves from.
     #[inline]
     pub fn for_each_read(&self, mut visit: impl FnMut(Val, Val)) {
-        // Where each label's phis are, and how many of its edges have been seen.
-        let mut joins: Table<Label, (Val, usize)> =
-            self.region_ends().values().map(|&end| (end, 0)).collect();
+        let mut joins = Joins::new(self);
         for (position, instruction) in self.iter() {
-            instruction.operands().for_each(|operand| visit(position, operand));
-            let label = match instruction.op {
-                Op::Flow(Flow::Break(label, _) | Flow::End(label) | Flow::Repeat(label)) => label,
-                Op::Flow(Flow::Loop(label)) => {
-                    joins[label].0 = position;
-                    label
-                }
-                _ => continue,
-            };
-            let (marker, edge) = joins[label];
-            joins[label].1 += 1;
-            let inputs = self.phis(marker).filter_map(|phi| self.inputs(phi).get(edge));
-            inputs.filter(|input| input.is_some()).for_each(|&input| visit(position, input));
+            instruction.for_each_operand(|_, operand| visit(position, operand));
+            if let Op::Flow(flow) = instruction.op {
+                joins.leave(position, flow).for_each(|input| visit(position, input));
+            }
         }
     }
 
     #[inline]
     pub fn constant_bits(&self, val: Val) -> Option<u32> {
-        match self.instructions.get(val)?.borrow().op {
+        match self.instructions.get(val)?.op {
             Op::Const(_, bits) => Some(bits),
             _ => None,
         }
@@ -109,7 +96,7 @@ impl<I: Borrow<Instruction>> Code<I> {
     /// `(x, c)`, if `val` is `op(x, c)` for a constant `c`.
     #[inline]
     pub fn with_constant(&self, val: Val, op: LaneOp) -> Option<(Val, u32)> {
-        let Instruction { op: found, args: [x, y, ..] } = *self.instructions.get(val)?.borrow();
+        let Instruction { op: found, args: [x, y, ..] } = *self.instructions.get(val)?;
         matches!(found, Op::Lane(_, found) if found == op).then(|| Some((x, self.constant_bits(y)?)))?
     }
 
@@ -120,11 +107,49 @@ impl<I: Borrow<Instruction>> Code<I> {
     }
 }
 
-impl<I: Borrow<Instruction>> std::ops::Index<Val> for Code<I> {
+impl std::ops::Index<Val> for Code {
     type Output = Instruction;
 
     #[inline]
     fn index(&self, val: Val) -> &Instruction {
-        self.instructions[val].borrow()
+        &self.instructions[val]
+    }
+}
+
+/// Follows a forward walk, and tells which values the phis read on each edge.
+pub(crate) struct Joins<'a> {
+    code: &'a Code,
+    /// Where each label's phis are, and how many of its edges have been seen. A loop's is its end until it starts.
+    markers: Table<Label, (Val, usize)>,
+}
+
+impl<'a> Joins<'a> {
+    pub fn new(code: &'a Code) -> Self {
+        Joins { code, markers: code.region_ends().values().map(|&end| (end, 0)).collect() }
+    }
+
+    /// Where a loop ends, if the walk has not yet entered it.
+    pub fn end_of(&self, label: Label) -> Val {
+        self.markers[label].0
+    }
+
+    /// The inputs on the edge that leaves from `flow`, if one does.
+    #[inline]
+    pub fn leave(&mut self, position: Val, flow: Flow) -> impl Iterator<Item = Val> + use<'a> {
+        let label = match flow {
+            Flow::Break(label, _) | Flow::End(label) | Flow::Repeat(label) => Some(label),
+            Flow::Loop(label) => {
+                self.markers[label].0 = position;
+                Some(label)
+            }
+            Flow::Block(_) | Flow::Phi { .. } | Flow::Nop => None,
+        };
+        let code = self.code;
+        let join = label.map(|label| {
+            let (marker, edge) = self.markers[label];
+            self.markers[label].1 += 1;
+            code.phis(marker).filter_map(move |phi| code.inputs(phi).get(edge).copied())
+        });
+        join.into_iter().flatten().filter(|input| input.is_some())
     }
 }

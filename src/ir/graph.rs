@@ -94,7 +94,7 @@ impl Graph {
         self.facts[val].visible
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn constant(&mut self, class: Class, bits: u32) -> Val {
         self.intern(Instruction::new(Op::Const(class, bits), &[]))
     }
@@ -127,6 +127,9 @@ impl Graph {
     }
 
     /// The visible value that a pure `instruction` computes, which is recorded if there is none.
+    ///
+    /// It is inlined into the few callers, since most know what kind of op they have.
+    #[inline(always)]
     pub fn intern(&mut self, instruction: Instruction) -> Val {
         let hash = hash(&instruction);
         let mask = self.buckets.len() - 1;
@@ -175,19 +178,21 @@ impl Graph {
         own.max(shared).max(self.mutable_fresh_from)
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_hoistable(&self, instruction: &Instruction) -> bool {
         match instruction.op {
             Op::Const(..) | Op::Undefined => true,
             op => {
-                self.hoists_invariants
-                    && instruction.operands().all(|arg| self.facts[arg].is_hoistable)
-                    && self.signature.is_invariant(op)
+                let mut is_hoistable = self.hoists_invariants;
+                if is_hoistable {
+                    instruction.for_each_operand(|_, arg| is_hoistable &= self.facts[arg].is_hoistable);
+                }
+                is_hoistable && self.signature.is_invariant(op)
             }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn append(&mut self, instruction: Instruction, is_hoistable: bool) -> Val {
         self.facts.push(Facts { max: self.bound(&instruction), visible: true, is_hoistable });
         let val = self.code.instructions.push(instruction);
@@ -214,6 +219,7 @@ impl Graph {
 
 impl Signature {
     /// Whether `op` gives the same result throughout a run, provided that its operands do.
+    #[inline]
     pub fn is_invariant(&self, op: Op) -> bool {
         match op {
             Op::Logical(Logical::LaneId) | Op::Machine(Machine::FirstLane) => false,
@@ -232,10 +238,11 @@ impl Signature {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn hash(instruction: &Instruction) -> u32 {
     let mut hasher = HASHER.build_hasher();
-    let [x, y, z, ..] = instruction.args.map(|arg| u64::from(arg.0));
+    let [x, y, z, ..] = instruction.args;
+    let (x, y, z) = (u64::from(x.0), u64::from(y.0), u64::from(z.0));
     match instruction.op {
         // The common cases take one round of the hash function.
         Op::Const(class, bits) => hasher.write_u64(u64::from(bits) << 8 | class as u64),

@@ -42,4 +42,24 @@ impl Instruction {
         let count = if self.args[2].is_some() { MAX_OPERANDS } else { 2 };
         self.args[..count].iter().copied().filter(|arg| arg.is_some())
     }
+
+    /// Calls `visit(index, operand)` for the same, in straight-line code.
+    #[inline(always)]
+    pub fn for_each_operand(&self, mut visit: impl FnMut(usize, Val)) {
+        for (index, &arg) in self.args.iter().enumerate() {
+            if arg.is_some() {
+                visit(index, arg);
+            } else if index == 2 {
+                return;
+            }
+        }
+    }
+
+    /// The same op on other operands.
+    #[inline(always)]
+    pub fn map_operands(&self, mut map: impl FnMut(Val) -> Val) -> Self {
+        let mut mapped = *self;
+        self.for_each_operand(|index, arg| mapped.args[index] = map(arg));
+        mapped
+    }
 }

@@ -25,7 +25,10 @@ pub(crate) enum Class {
     Scalar,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// Every pass matches on this, so it has a plain tag, which is quicker to read than one packed into a field.
+#[derive(Clone, Copy, Debug, Eq, Hash)]
+#[allow(clippy::derived_hash_with_manual_eq)]
+#[repr(u8)]
 pub(crate) enum Op {
     Const(Class, u32),
     Lane(Class, LaneOp),
@@ -34,6 +37,21 @@ pub(crate) enum Op {
     Flow(Flow),
     Logical(Logical),
     Machine(Machine),
+}
+
+/// What `derive` would give, but inlined, so that most comparisons with a known op end at the tag.
+impl PartialEq for Op {
+    #[inline(always)]
+    fn eq(&self, other: &Op) -> bool {
+        match self {
+            Op::Const(class, bits) => matches!(other, Op::Const(c, b) if (class, bits) == (c, b)),
+            Op::Lane(class, op) => matches!(other, Op::Lane(c, o) if (class, op) == (c, o)),
+            Op::Undefined => matches!(other, Op::Undefined),
+            Op::Flow(op) => matches!(other, Op::Flow(other) if op == other),
+            Op::Logical(op) => matches!(other, Op::Logical(other) if op == other),
+            Op::Machine(op) => matches!(other, Op::Machine(other) if op == other),
+        }
+    }
 }
 
 /// Structured control flow. An `if` is a block that a break skips, and `continue` is a break to a block

@@ -1,10 +1,9 @@
 //! Instructions as text, in the same form at every tier.
 
-use std::borrow::Borrow;
 use std::fmt::{self, Display, Formatter};
 
 use super::code::Code;
-use super::instruction::{Instruction, Val};
+use super::instruction::Val;
 use super::lane_op::LaneOp;
 use super::memory::{Access, Addressing, Edge, MemoryId, MemoryKind, Signature};
 use super::op::{Class, Effect, Flow, Logical, Machine, Op, ReductionKind, Test};
@@ -72,7 +71,7 @@ pub(crate) struct Printed {
 }
 
 impl Printed {
-    pub fn value(code: &Code<impl Borrow<Instruction>>, signature: &Signature, val: Val) -> Self {
+    pub fn value(code: &Code, signature: &Signature, val: Val) -> Self {
         let op = code[val].op;
         let operands = code[val].operands().chain(code.inputs(val).iter().copied());
         Printed::new(val, op, signature.name_in(op), operands)

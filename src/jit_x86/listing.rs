@@ -17,7 +17,7 @@ impl Listing {
     #[inline]
     pub fn heading(&mut self, make: impl FnOnce() -> String) {
         if let Some(text) = &mut self.0 {
-            *text += &(make() + "\n");
+            append(text, make);
         }
     }
 
@@ -41,6 +41,12 @@ impl Listing {
     pub fn into_text(self) -> String {
         self.0.unwrap_or_default()
     }
+}
+
+#[cold]
+#[inline(never)]
+fn append(text: &mut String, make: impl FnOnce() -> String) {
+    *text += &(make() + "\n");
 }
 
 pub(super) fn instruction(form: &Form, operands: &[Operand]) -> String {

@@ -35,6 +35,7 @@ impl Mem {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub(super) enum Operand {
     Register(u8),
     Memory(Mem),

@@ -11,7 +11,7 @@
 //! the conditions that choose a phi's input, and stores to addresses that aren't plainly the same.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use ahash::RandomState;
 
@@ -21,25 +21,24 @@ use crate::ir::{
     WideOp,
 };
 
-const MAY_FUSE: Op = Op::Logical(Logical::MayFuse);
+fn is_marker(op: Op) -> bool {
+    matches!(op, Op::Logical(Logical::MayFuse))
+}
 
 pub(super) fn run(code: &mut Cow<'_, Code>, signature: &Signature, remarks: &mut Remarks) {
-    if !code.iter().any(|(_, instruction)| instruction.op == MAY_FUSE) {
+    if !code.iter().any(|(_, instruction)| is_marker(instruction.op)) {
         return;
     }
     let code = code.to_mut();
     let is_live = live_if_all_fuse(code);
     let numbers = Numbering::of(code, signature, &is_live);
-    let mut rounded = HashSet::with_hasher(HASHER);
-    for (val, instruction) in code.iter() {
-        if is_live[val] && is_product(instruction.op) {
-            rounded.insert(numbers.get(val));
-        }
-    }
+    let products = code.iter().filter(|&(val, instruction)| is_live[val] && is_product(instruction.op));
+    let mut rounded: Vec<u64> = products.map(|(val, _)| numbers.get(val)).collect();
+    rounded.sort_unstable();
 
     for val in code.instructions.ids() {
         let Some(fused) = fused_form(code, val).filter(|_| is_live[val]) else { continue };
-        if rounded.contains(&numbers.of_product(fused.args[0], fused.args[1])) {
+        if rounded.binary_search(&numbers.of_product(fused.args[0], fused.args[1])).is_ok() {
             remarks.add(|| format!("{val} is not fused, since a copy of its product is used rounded"));
         } else {
             code.instructions[val] = fused;
@@ -53,6 +52,7 @@ fn is_product(op: Op) -> bool {
 }
 
 /// What `sum` becomes if it is fused. The first two operands are the factors.
+#[inline]
 fn fused_form(code: &Code, sum: Val) -> Option<Instruction> {
     let single = |op| Op::Lane(Class::Vector, op);
     let (with_left, with_right) = match code[sum].op {
@@ -66,7 +66,7 @@ fn fused_form(code: &Code, sum: Val) -> Option<Instruction> {
     let [left, right, ..] = code[sum].args;
     let fuse = |op: Op, marker: Val, addend| {
         let [_, x, y, ..] = code[marker].args;
-        (code[marker].op == MAY_FUSE).then(|| Instruction::new(op, &[x, y, addend]))
+        (is_marker(code[marker].op)).then(|| Instruction::new(op, &[x, y, addend]))
     };
     fuse(with_right, right, left).or_else(|| fuse(with_left, left, right))
 }
@@ -80,9 +80,10 @@ fn live_if_all_fuse(code: &Code) -> Table<Val, bool> {
     for (val, instruction) in code.iter().rev() {
         if is_live[val] || instruction.op.effect().is_observable() {
             is_live[val] = true;
-            for operand in fused_form(code, val).unwrap_or(*instruction).operands() {
-                is_live[operand] = true;
-            }
+            fused_form(code, val)
+                .as_ref()
+                .unwrap_or(instruction)
+                .for_each_operand(|_, operand| is_live[operand] = true);
         }
     }
     is_live
@@ -90,16 +91,16 @@ fn live_if_all_fuse(code: &Code) -> Table<Val, bool> {
 
 fn remove_markers(code: &mut Code) {
     let unmarked = |code: &Code, val: Val| {
-        if val.is_some() && code[val].op == MAY_FUSE { code[val].args[0] } else { val }
+        if val.is_some() && is_marker(code[val].op) { code[val].args[0] } else { val }
     };
     for val in code.instructions.ids() {
-        code.instructions[val].args = code[val].args.map(|arg| unmarked(code, arg));
+        code.instructions[val] = code[val].map_operands(|arg| unmarked(code, arg));
     }
     for index in 0..code.phi_inputs.len() {
         code.phi_inputs[index] = unmarked(code, code.phi_inputs[index]);
     }
     for val in code.instructions.ids() {
-        if code[val].op == MAY_FUSE {
+        if is_marker(code[val].op) {
             code.instructions[val] = Instruction::new(Op::Undefined, &[]);
         }
     }
@@ -135,7 +136,7 @@ impl Numbering {
         stored: &mut HashMap<u64, u64, RandomState>,
     ) -> u64 {
         let Instruction { op, args } = code[val];
-        let [x, y, z] = [0, 1, 2].map(|i| self.get(args[i]));
+        let (x, y, z) = (self.get(args[0]), self.get(args[1]), self.get(args[2]));
         match op {
             Op::Const(_, bits) => HASHER.hash_one(bits & !SIGN_BIT),
             Op::Lane(_, LaneOp::BitXor) if code.constant_bits(args[1]) == Some(SIGN_BIT) => x,
@@ -144,7 +145,7 @@ impl Numbering {
                 x
             }
             _ if is_product(op) => self.of_product(args[0], args[1]),
-            MAY_FUSE => self.of_product(args[1], args[2]),
+            Op::Logical(Logical::MayFuse) => self.of_product(args[1], args[2]),
             Op::Lane(_, LaneOp::AddF32 | LaneOp::SubF32)
             | Op::Logical(Logical::Wide(WideOp::Add | WideOp::Sub)) => {
                 let [x, y] = [0, 1].map(|i| self.through_marker(code, args[i]));
@@ -172,7 +173,7 @@ impl Numbering {
     /// A sum reads its marker's factors, so the marker itself may not be live, and have no number.
     fn through_marker(&self, code: &Code, val: Val) -> u64 {
         let Instruction { op, args } = code[val];
-        if op == MAY_FUSE { self.of_product(args[1], args[2]) } else { self.get(val) }
+        if is_marker(op) { self.of_product(args[1], args[2]) } else { self.get(val) }
     }
 
     fn of_product(&self, x: Val, y: Val) -> u64 {

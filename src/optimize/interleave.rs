@@ -31,6 +31,7 @@ mod differences;
 mod offsets;
 mod regions;
 
+use self::cost::{Choice, Estimate};
 use self::differences::{Differences, Uses};
 use self::regions::Regions;
 use super::remarks::Remarks;
@@ -83,7 +84,7 @@ pub(super) fn run(
     can_wait: bool,
     remarks: &mut Remarks,
 ) -> Trips {
-    let is_barrier = |val: &Val| code[*val].op == Op::Machine(Machine::Barrier);
+    let is_barrier = |val: &Val| matches!(code[*val].op, Op::Machine(Machine::Barrier));
     let barriers: Vec<Val> = code.instructions.ids().filter(is_barrier).collect();
     let mut trips = Trips { subgroups: 1, copies: 1, share_barriers: false };
     let verdict = check_program(signature, target, can_wait);
@@ -159,9 +160,10 @@ fn plan<'a>(
     }
 
     let has_barriers = !barriers.is_empty();
-    let estimate = cost::Estimate::new(body, &differences, barriers);
-    let copies = estimate.best_copies(|copies| tail(body, &differences, copies, has_barriers))?;
-    for region in estimate.better_serial(copies) {
+    let estimate = Estimate::new(body, &differences, barriers);
+    let Choice { copies, better_serial, blocks, .. } =
+        estimate.best_copies(|copies| tail(body, &differences, copies, has_barriers))?;
+    for region in better_serial {
         differences.serialize(region, "it needs the registers, or its subgroups leave at different times");
     }
     differences.check_barriers(barriers)?;
@@ -171,7 +173,7 @@ fn plan<'a>(
     for (region, reason) in differences.serial_regions() {
         remarks.add(|| format!("subgroups take turns from {} to {}: {reason}", region.first, region.last));
     }
-    Ok(Some(Plan { copies, tail, blocks: estimate.block_widths(copies), differences }))
+    Ok(Some(Plan { copies, tail, blocks, differences }))
 }
 
 fn tail(body: Body<'_>, differences: &Differences<'_>, copies: usize, has_barriers: bool) -> Option<Tail> {

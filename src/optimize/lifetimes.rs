@@ -3,39 +3,32 @@
 //! Requires: scheduled code. Since control flow is structured, no dataflow iteration is needed: a value that a
 //! loop reads from outside is live to that loop's end.
 
-use super::optimized::OptimizedInstruction;
-use crate::ir::{Code, Flow, Instruction, Op, Signature, Table, Val};
+use crate::ir::{Code, Flow, Joins, Op, Table, Val};
 
-pub(super) fn annotate(code: Code, signature: &Signature, loop_start: Val) -> Code<OptimizedInstruction> {
-    let unused = |(val, &instruction): (Val, &Instruction)| OptimizedInstruction {
-        instruction,
-        position: val,
-        memory: signature.name_in(instruction.op),
-        death: val,
-        can_hoist: val < loop_start,
-        used_in_loop: false,
-    };
-    let mut instructions: Table<Val, _> = code.iter().map(unused).collect();
-
-    let ends = code.region_ends();
-    let extent = |(start, instruction): (Val, &Instruction)| match instruction.op {
-        Op::Flow(Flow::Loop(label)) => Some((start, ends[label])),
-        _ => None,
-    };
-    let mut ahead = code.iter().filter_map(extent).peekable();
-    let mut open: Vec<(Val, Val)> = Vec::new();
-    code.for_each_read(|position, val| {
-        while open.pop_if(|&mut (_, end)| end < position).is_some() {}
-        while let Some((start, end)) = ahead.next_if(|&(start, _)| start < position) {
-            if end >= position {
-                open.push((start, end));
-            }
+/// The last position that needs each value, or its own if none does.
+pub(crate) fn deaths(code: &Code) -> Table<Val, Val> {
+    let mut deaths: Table<Val, Val> = code.instructions.ids().collect();
+    let mut joins = Joins::new(code);
+    // Where each open loop starts and ends, and where the innermost starts.
+    let (mut loops, mut innermost) = (Vec::<(Val, Val)>::new(), Val(0));
+    for (position, instruction) in code.iter() {
+        let mut read =
+            |val: Val| deaths[val] = if val < innermost { outlived(&loops, val) } else { position };
+        instruction.for_each_operand(|_, operand| read(operand));
+        let Op::Flow(flow) = instruction.op else { continue };
+        let entered = if let Flow::Loop(label) = flow { Some((position, joins.end_of(label))) } else { None };
+        joins.leave(position, flow).for_each(read);
+        loops.extend(entered);
+        if let Flow::Repeat(_) = flow {
+            loops.pop();
         }
-        // The outermost open loop that starts after the definition reads the value again on every trip.
-        let outermost_without = open.partition_point(|&(start, _)| start < val);
-        instructions[val].death = open.get(outermost_without).map_or(position, |&(_, end)| end);
-        instructions[val].used_in_loop |= position >= loop_start;
-    });
-    drop(ahead);
-    Code { instructions, phi_inputs: code.phi_inputs, label_count: code.label_count }
+        innermost = loops.last().map_or(Val(0), |&(start, _)| start);
+    }
+    deaths
+}
+
+/// The end of the outermost open loop that starts after `val`, and so reads it again on every trip.
+#[inline(never)]
+fn outlived(loops: &[(Val, Val)], val: Val) -> Val {
+    loops[loops.partition_point(|&(start, _)| start < val)].1
 }

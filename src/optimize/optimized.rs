@@ -6,7 +6,17 @@ use std::fmt;
 
 pub use self::instruction::{Immediate, Opcode, OptimizedInstruction};
 use super::interleave::Trips;
-use crate::ir::{Code, Printed, Signature, Val};
+use super::lifetimes::deaths;
+use crate::ir::{Code, Instruction, Printed, Signature, Val};
+
+/// What the passes leave, and the register allocator takes.
+#[derive(Clone, Debug)]
+pub(crate) struct Scheduled {
+    pub code: Code,
+    pub signature: Signature,
+    pub loop_start: Val,
+    pub trips: Trips,
+}
 
 /// A program after optimization. It prints as a listing.
 ///
@@ -27,17 +37,29 @@ use crate::ir::{Code, Printed, Signature, Val};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Optimized {
-    pub(crate) code: Code<OptimizedInstruction>,
-    pub(crate) signature: Signature,
-    pub(crate) loop_start: Val,
-    pub(crate) trips: Trips,
-    pub(super) recorded_len: usize,
+    code: Code,
+    signature: Signature,
+    instructions: Vec<OptimizedInstruction>,
+    recorded_len: usize,
 }
 
 impl Optimized {
+    pub(super) fn new(Scheduled { code, signature, loop_start, .. }: Scheduled, recorded_len: usize) -> Self {
+        let deaths = deaths(&code);
+        let annotate = |(val, &instruction): (Val, &Instruction)| OptimizedInstruction {
+            instruction,
+            position: val,
+            memory: signature.name_in(instruction.op),
+            death: deaths[val],
+            can_hoist: val < loop_start,
+            used_in_loop: deaths[val] > val && deaths[val] >= loop_start,
+        };
+        Optimized { instructions: code.iter().map(annotate).collect(), code, signature, recorded_len }
+    }
+
     /// The instructions, in the order that they run.
     pub fn instructions(&self) -> &[OptimizedInstruction] {
-        self.code.instructions.as_slice()
+        &self.instructions
     }
 
     /// The value that the phi at `position` takes on each edge, or `None` where no active lane reads it. Other
@@ -54,13 +76,13 @@ impl Optimized {
 impl fmt::Display for Optimized {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{} values (originally {}):", self.code.len(), self.recorded_len)?;
-        self.code.instructions.iter().try_for_each(|(val, instruction)| {
+        self.instructions.iter().try_for_each(|instruction| {
             let mark = match (instruction.can_hoist, instruction.used_in_loop) {
                 (true, true) => '↑',
                 (true, false) => '↟',
                 (false, _) => ' ',
             };
-            writeln!(f, "{mark} {}", Printed::value(&self.code, &self.signature, val))
+            writeln!(f, "{mark} {}", Printed::value(&self.code, &self.signature, instruction.position))
         })
     }
 }

@@ -27,15 +27,11 @@ pub(super) fn analyze(code: &Code, signature: &Signature, shapes: &Shapes) -> Ta
         if instruction.op.effect().is_observable() {
             demand[position] = demand[position].max(Demand::Vector);
         }
-        if demand[position] != Demand::Dead {
-            revisit.push(position);
-        }
-        while let Some(user) = revisit.pop() {
+        let mut next = (demand[position] != Demand::Dead).then_some(position);
+        while let Some(user) = next {
             let is_scalar = demand[user] == Demand::Scalar;
             let scalar_first = is_scalar || wants_scalar_first(code, signature, shapes, user);
-            for (index, operand) in code[user].operands().chain(code.inputs(user).iter().copied()).enumerate()
-            {
-                let wants_scalar = if index == 0 { scalar_first } else { is_scalar };
+            let mut want = |operand: Val, wants_scalar: bool| {
                 let wanted = if is_scalar_form_better(code, shapes, operand, wants_scalar) {
                     Demand::Scalar
                 } else {
@@ -47,7 +43,12 @@ pub(super) fn analyze(code: &Code, signature: &Signature, shapes: &Shapes) -> Ta
                         revisit.push(operand);
                     }
                 }
-            }
+            };
+            code[user].for_each_operand(|index, operand| {
+                want(operand, if index == 0 { scalar_first } else { is_scalar })
+            });
+            code.inputs(user).iter().for_each(|&input| want(input, is_scalar));
+            next = revisit.pop();
         }
     }
     demand

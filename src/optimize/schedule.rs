@@ -39,7 +39,7 @@ pub(super) fn run(source: Code, signature: &Signature, remarks: &mut Remarks) ->
         early: addresses::find(source, signature, &placement.depths),
         code: Code { label_count: source.label_count, ..Code::with_capacity(source.len()) },
         renamed: Table::filled(source.len(), Val::NONE),
-        waiting: Vec::new(),
+        waiting: Vec::with_capacity(source.len()),
         waiting_loads: Vec::new(),
         stack: Vec::new(),
     };
@@ -61,18 +61,17 @@ fn find_live(code: &Code) -> Table<Val, bool> {
     for (position, instruction) in code.iter().rev() {
         live[position] |=
             instruction.op.effect().is_observable() && !matches!(instruction.op, Op::Flow(Flow::Block(_)));
-        if live[position] {
-            revisit.push(position);
-        }
-        while let Some(user) = revisit.pop() {
-            let inputs = code.inputs(user).iter().copied().filter(|&input| code[input].op != Op::Undefined);
-            for operand in code[user].operands().chain(inputs) {
+        let mut next = live[position].then_some(position);
+        while let Some(user) = next {
+            let mut keep = |operand: Val| {
                 // The sweep will reach earlier values itself. A phi's input on a back edge is one it has passed.
-                if !live[operand] && operand > position {
+                if !std::mem::replace(&mut live[operand], true) && operand > position {
                     revisit.push(operand);
                 }
-                live[operand] = true;
-            }
+            };
+            code[user].for_each_operand(|_, operand| keep(operand));
+            code.inputs(user).iter().copied().filter(|&input| code[input].op != Op::Undefined).for_each(keep);
+            next = revisit.pop();
         }
     }
     live
@@ -94,7 +93,7 @@ impl Placement {
         let writes = LoopWrites::find(code, signature);
         let mut placement = Placement {
             depths: Table::filled(code.len(), 0),
-            invariant: Vec::new(),
+            invariant: Vec::with_capacity(code.len()),
             hoisted: Table::filled(code.label_count, Vec::new()),
             in_place: Vec::with_capacity(code.len()),
             fields: Vec::new(),
@@ -102,7 +101,8 @@ impl Placement {
         let mut loops: Vec<Label> = Vec::new();
         for (val, instruction) in code.iter().filter(|&(val, _)| live[val]) {
             let here = loops.len() as LoopDepth + 1;
-            let lowest = match instruction.op.effect() {
+            let effect = instruction.op.effect();
+            let lowest = match effect {
                 _ if signature.is_invariant(instruction.op) => 0,
                 Effect::Pure => 1,
                 Effect::Reads(memory) if !instruction.op.is_guarded() => {
@@ -112,10 +112,11 @@ impl Placement {
                 }
                 _ => here,
             };
-            let operand_depth =
-                instruction.operands().map(|operand| placement.depths[operand]).max().unwrap_or(0);
+            let mut operand_depth = 0;
+            instruction
+                .for_each_operand(|_, operand| operand_depth = placement.depths[operand].max(operand_depth));
             let depth = lowest.max(operand_depth);
-            if let Effect::Reads(memory) = instruction.op.effect()
+            if let Effect::Reads(memory) = effect
                 && depth > operand_depth.max(1)
                 && !instruction.op.is_guarded()
             {
@@ -172,7 +173,7 @@ impl<'a> LoopWrites<'a> {
         let shared = shared.fold(0, |bits, (id, _)| bits | writes.bit(id));
         let mut written = 0;
         let mut outer = Vec::new();
-        for (_, instruction) in code.iter() {
+        for (_, instruction) in code.iter().take(if code.label_count > 0 { code.len() } else { 0 }) {
             match (instruction.op, instruction.op.effect()) {
                 (Op::Flow(Flow::Loop(_)), _) => outer.push(std::mem::take(&mut written)),
                 (Op::Flow(Flow::Repeat(label)), _) => {
@@ -207,6 +208,7 @@ struct Scheduler<'a> {
     waiting: Vec<Val>,
     /// Those that must also be issued before the next effect.
     waiting_loads: Vec<Val>,
+    /// The instructions that are being issued, each of which reads the next.
     stack: Vec<Val>,
 }
 
@@ -218,8 +220,11 @@ impl Scheduler<'_> {
             next += 1;
         }
         let instruction = &self.source[val];
-        let local_operands =
-            || instruction.operands().filter(|&arg| self.placement.depths[arg] == depth).count();
+        let local_operands = || {
+            let mut count = 0;
+            instruction.for_each_operand(|_, arg| count += usize::from(self.placement.depths[arg] == depth));
+            count
+        };
         match (instruction.op, instruction.op.effect()) {
             (Op::Flow(Flow::Phi { .. }), _) => {}
             (Op::Flow(flow), _) => {
@@ -239,7 +244,8 @@ impl Scheduler<'_> {
             (_, Effect::Pure | Effect::Reads(_)) => {}
             _ => {
                 instruction.operands().for_each(|operand| self.issue(operand));
-                std::mem::take(&mut self.waiting_loads).into_iter().for_each(|load| self.issue(load));
+                (0..self.waiting_loads.len()).for_each(|i| self.issue(self.waiting_loads[i]));
+                self.waiting_loads.clear();
             }
         }
         self.issue(val);
@@ -254,24 +260,33 @@ impl Scheduler<'_> {
     }
 
     /// Issues `val` if it hasn't been, after whatever it is waiting on.
+    #[inline]
     fn issue(&mut self, val: Val) {
-        self.stack.push(val);
-        while let Some(&val) = self.stack.last() {
-            if self.renamed[val].is_some() {
-                self.stack.pop();
-            } else if let Some(missing) =
-                self.source[val].operands().find(|&arg| !self.renamed[arg].is_some())
-            {
-                self.stack.push(missing);
-            } else {
-                self.append(val);
-                self.stack.pop();
-            }
+        if !self.renamed[val].is_some() {
+            self.issue_tree(val);
         }
     }
 
-    fn append(&mut self, val: Val) {
-        let Instruction { mut op, args } = self.source[val];
+    fn issue_tree(&mut self, root: Val) {
+        let mut next = Some(root);
+        while let Some(val) = next {
+            let mut missing = None;
+            let instruction = self.source[val].map_operands(|arg| {
+                if !self.renamed[arg].is_some() {
+                    missing.get_or_insert(arg);
+                }
+                self.renamed[arg]
+            });
+            match missing {
+                Some(_) => self.stack.push(val),
+                None => self.append(val, instruction),
+            }
+            next = missing.or_else(|| self.stack.pop());
+        }
+    }
+
+    #[inline]
+    fn append(&mut self, val: Val, Instruction { mut op, args }: Instruction) {
         match &mut op {
             Op::Undefined => op = Op::Const(Class::Vector, 0),
             Op::Flow(Flow::Phi { first_input, .. }) => {
@@ -280,7 +295,6 @@ impl Scheduler<'_> {
             }
             _ => {}
         }
-        let args = args.map(|arg| self.renamed.get(arg).copied().unwrap_or(Val::NONE));
         let new = self.code.instructions.push(Instruction { op, args });
         self.renamed[val] = new;
 

@@ -152,7 +152,7 @@ impl<'a> Simplifier<'a> {
             return val;
         }
         if !self.values[val].is_some() {
-            self.values[val] = self.ssa.graph.intern(self.source[val]);
+            self.values[val] = self.ssa.graph.push_instruction(self.source[val]);
         }
         self.values[val]
     }
@@ -216,7 +216,7 @@ impl<'a> Simplifier<'a> {
 
     fn compute(&mut self, position: Val, instruction: &Instruction) -> Val {
         let [x, y, z, ..] = instruction.args;
-        let args = [x, y, z].map(|arg| self.value(arg));
+        let args = [self.value(x), self.value(y), self.value(z)];
         match instruction.op {
             _ if countdown::asks_if_run_out(self.source, &self.countdowns, instruction) => {
                 self.ssa.graph.constant(Class::Vector, 0)

@@ -101,10 +101,10 @@ impl Ssa {
     pub fn new(graph: Graph) -> Self {
         Ssa {
             graph,
-            variables: Table::default(),
-            blocks: Vec::new(),
+            variables: Table::with_capacity(32),
+            blocks: Vec::with_capacity(8),
             loops: Vec::new(),
-            log: Vec::new(),
+            log: Vec::with_capacity(32),
             flow: Reach::Reachable,
             noted_count: 0,
         }

@@ -28,11 +28,12 @@ impl Users {
         let mut users =
             Users { first: Table::filled(code.len(), u32::MAX), links: Vec::with_capacity(2 * code.len()) };
         for (user, instruction) in code.iter().rev() {
-            let inputs = code.inputs(user).iter().copied().filter(|input| input.is_some());
-            for operand in instruction.operands().chain(inputs) {
+            let mut link = |operand: Val| {
                 let next = std::mem::replace(&mut users.first[operand], users.links.len() as u32);
                 users.links.push((user, next));
-            }
+            };
+            instruction.for_each_operand(|_, operand| link(operand));
+            code.inputs(user).iter().copied().filter(|input| input.is_some()).for_each(link);
         }
         users
     }

@@ -36,15 +36,13 @@ mod parallel_moves;
 mod short_loops;
 mod spill_slots;
 
-use smallvec::SmallVec;
-
 use super::options::CompileError;
-use crate::backend::plan::{Action, Plan, RegisterFile, Step};
+use crate::backend::plan::{Action, Loc, Plan, RegisterFile, Step};
 use crate::ir::{Class, Code, Flow, Instruction, Label, MAX_OPERANDS, Machine, Op, Table, Val};
-use crate::optimize::{Optimized, OptimizedInstruction};
+use crate::optimize::Scheduled;
 use edges::{Edge, OpenLoop};
 use liveness::Liveness;
-use location::{Reg, Registers, VirtualLoc};
+use location::{Reg, Registers};
 use parallel_moves::ParallelMoves;
 use spill_slots::Allocation;
 
@@ -52,9 +50,9 @@ use spill_slots::Allocation;
 /// and the phis of a loop can form a cycle.
 const PHI_HINT_DEPTH: usize = 3;
 
-pub(super) fn run(optimized: Optimized, file: &RegisterFile) -> Result<Plan, CompileError> {
-    let checked = cfg!(debug_assertions).then(|| (optimized.code.clone(), optimized.loop_start));
-    let plan = allocate(optimized, file)?;
+pub(super) fn run(scheduled: Scheduled, file: &RegisterFile) -> Result<Plan, CompileError> {
+    let checked = cfg!(debug_assertions).then(|| (scheduled.code.clone(), scheduled.loop_start));
+    let plan = allocate(scheduled, file)?;
     if let Some((code, loop_start)) = checked
         && let Err(fault) = check::check(&code, loop_start, &plan, file)
     {
@@ -64,8 +62,8 @@ pub(super) fn run(optimized: Optimized, file: &RegisterFile) -> Result<Plan, Com
 }
 
 /// `file`, cut down to the fewest registers that the program's ops can work with. Tests use it to force spills.
-pub(super) fn fewest_registers(optimized: &Optimized, file: &RegisterFile) -> RegisterFile {
-    let code = &optimized.code;
+pub(super) fn fewest_registers(scheduled: &Scheduled, file: &RegisterFile) -> RegisterFile {
+    let code = &scheduled.code;
     let vectors_needed = |(position, instruction): (Val, &Instruction)| {
         let operands = instruction.operands().filter(|&val| code[val].op.class() == Some(Class::Vector));
         operands.count().max(code.fields(position).count())
@@ -75,8 +73,8 @@ pub(super) fn fewest_registers(optimized: &Optimized, file: &RegisterFile) -> Re
     RegisterFile { vectors: vectors as u8, scalars: 1, ..*file }
 }
 
-fn allocate(optimized: Optimized, file: &RegisterFile) -> Result<Plan, CompileError> {
-    let (code, loop_start) = (&optimized.code, optimized.loop_start);
+fn allocate(scheduled: Scheduled, file: &RegisterFile) -> Result<Plan, CompileError> {
+    let (code, loop_start) = (&scheduled.code, scheduled.loop_start);
     let all = |count: u8, first: Reg| ((1u64 << count) - 1) << first.0;
     let mut allocator = Allocator {
         code,
@@ -89,20 +87,20 @@ fn allocate(optimized: Optimized, file: &RegisterFile) -> Result<Plan, CompileEr
         edges: Table::filled(code.label_count, Vec::new()),
         loops: Vec::new(),
         is_reachable: true,
-        parallel_moves: ParallelMoves::new(code.len()),
+        parallel_moves: ParallelMoves::new(code.len(), file),
         allocation: Allocation::new(code),
     };
     allocator.walk(loop_start);
-    let Allocator { allocation, liveness, .. } = allocator;
-    spill_slots::finish(allocation, &liveness.last_use, optimized, file)
+    let (allocation, last_use) = (allocator.allocation, allocator.liveness.last_use);
+    spill_slots::finish(allocation, &last_use, scheduled)
 }
 
 struct Allocator<'a> {
-    code: &'a Code<OptimizedInstruction>,
+    code: &'a Code,
     file: &'a RegisterFile,
     /// The registers of each class.
     usable: [u64; 2],
-    liveness: Liveness,
+    liveness: Liveness<'a>,
     registers: Registers,
     register_of: Table<Val, Option<Reg>>,
     /// For a phi, the register that would save its inputs a move.
@@ -121,37 +119,41 @@ impl Allocator<'_> {
         }
         let end = self.code.instructions.next_id();
         self.begin_loop(None, loop_start, end, self.liveness.lane_loop);
-        self.allocation.push(Action::LaneLoopStart, VirtualLoc::Absent, &[]);
+        self.allocation.push(Action::LaneLoopStart, Loc::Absent, &[]);
         for (position, instruction) in self.code.iter().skip(loop_start.index()) {
             self.instruction(position, instruction);
         }
         self.end_loop();
-        self.allocation.push(Action::LaneLoopEnd, VirtualLoc::Absent, &[]);
+        self.allocation.push(Action::LaneLoopEnd, Loc::Absent, &[]);
     }
 
+    #[inline]
     fn instruction(&mut self, position: Val, instruction: &Instruction) {
         match instruction.op {
             Op::Lane(class, op) => self.step(position, Action::Lane(class, op), instruction),
             Op::Machine(Machine::Barrier) => {
                 self.replace_registers(Registers::EMPTY);
-                self.allocation.push(Action::Machine(Machine::Barrier), VirtualLoc::Absent, &[]);
+                self.allocation.push(Action::Machine(Machine::Barrier), Loc::Absent, &[]);
             }
             // A constant is loaded where it is used, a field is defined by its record, and a phi by its join.
             Op::Const(..)
             | Op::Machine(Machine::Field(_) | Machine::Fence | Machine::Turn)
             | Op::Flow(Flow::Phi { .. }) => {}
+            Op::Machine(op @ Machine::ReadRecord(..)) => {
+                self.read_record(position, Action::Machine(op), instruction)
+            }
             Op::Machine(op) => self.step(position, Action::Machine(op), instruction),
             Op::Flow(Flow::Break(label, test)) => self.break_to(position, label, test, instruction),
             Op::Flow(Flow::End(label)) => self.end_block(position, label),
             Op::Flow(Flow::Loop(label)) => {
                 let summary = self.liveness.loops[label];
                 self.begin_loop(Some(position), position, summary.end, summary);
-                self.allocation.push(Action::Label(label), VirtualLoc::Absent, &[]);
+                self.allocation.push(Action::Label(label), Loc::Absent, &[]);
                 self.define_phis(position);
             }
             Op::Flow(Flow::Repeat(label)) => {
                 self.end_loop();
-                self.allocation.push(Action::Repeat(label), VirtualLoc::Absent, &[]);
+                self.allocation.push(Action::Repeat(label), Loc::Absent, &[]);
                 self.is_reachable = false;
             }
             op @ (Op::Undefined | Op::Logical(_) | Op::Flow(Flow::Block(_) | Flow::Nop)) => {
@@ -161,69 +163,83 @@ impl Allocator<'_> {
     }
 
     fn step(&mut self, position: Val, action: Action, instruction: &Instruction) {
+        let args = self.operands(position, action, instruction);
+        instruction.for_each_operand(|_, val| self.release_if_dead(val, position));
+        let is_read = self.liveness.last_use[position] > position;
+        let class = instruction.op.class().filter(|_| is_read || !instruction.op.effect().is_observable());
+        let Some(class) = class else {
+            return self.allocation.steps.push(Step { action, result: Loc::Absent, args });
+        };
+        let reg = self.define(position, position, class, self.cheapest_results(action, &args), 0);
+        self.allocation.steps.push(Step { action, result: reg.loc(), args });
+        self.allocation.note_definition(position, Some(reg));
+        if !is_read {
+            self.release(reg);
+        }
+    }
+
+    /// A record has a result for each field. No field may evict another.
+    fn read_record(&mut self, position: Val, action: Action, instruction: &Instruction) {
         let mut args = self.operands(position, action, instruction);
         instruction.operands().for_each(|val| self.release_if_dead(val, position));
-        let mut results: SmallVec<[Val; 4]> = SmallVec::new();
-        let mut result = VirtualLoc::Absent;
-        let is_read = self.liveness.last_use[position] > position;
-        if instruction.op.class().is_some() && (is_read || !instruction.op.effect().is_observable()) {
-            result = VirtualLoc::Register(self.define(
-                position,
-                position,
-                self.cheapest_results(action, &args),
-                0,
-            ));
-            results.push(position);
-        }
-        // A record has a result for each field. No field may evict another.
         let mut taken = 0;
         for (field, index) in self.code.fields(position) {
-            let reg = self.define(position, field, 0, taken);
-            args[2 + usize::from(index)] = VirtualLoc::Register(reg);
+            let reg = self.define(position, field, Class::Vector, 0, taken);
+            args[2 + usize::from(index)] = reg.loc();
             taken |= reg.bit();
-            results.push(field);
         }
-        self.allocation.steps.push(Step { action, result, args });
-        for val in results {
-            self.allocation.note_definition(val, self.register_of[val]);
-            self.release_if_dead(val, val);
+        self.allocation.steps.push(Step { action, result: Loc::Absent, args });
+        for (field, _) in self.code.fields(position) {
+            self.allocation.note_definition(field, self.register_of[field]);
+            self.release_if_dead(field, field);
         }
     }
 
     /// Reloads each operand that the step can't read from memory, and returns where they all are.
-    fn operands(
-        &mut self,
-        position: Val,
-        action: Action,
-        instruction: &Instruction,
-    ) -> [VirtualLoc; MAX_OPERANDS] {
-        let mut args = [VirtualLoc::Absent; MAX_OPERANDS];
-        let mut reserved = instruction
-            .operands()
-            .filter_map(|val| self.register_of[val])
-            .fold(0, |set, reg| set | reg.bit());
+    #[inline(always)]
+    fn operands(&mut self, position: Val, action: Action, instruction: &Instruction) -> [Loc; MAX_OPERANDS] {
+        let mut args = [Loc::Absent; MAX_OPERANDS];
+        // The operands' registers, and a bit for each operand that has none.
+        let (mut reserved, mut missing) = (0, 0u8);
+        instruction.for_each_operand(|index, val| match self.register_of[val] {
+            Some(reg) => {
+                args[index] = reg.loc();
+                reserved |= reg.bit();
+            }
+            None => missing |= 1 << index,
+        });
         let mut has_one_in_memory = false;
-        for (index, &val) in instruction.args.iter().enumerate().rev().filter(|(_, val)| val.is_some()) {
-            if self.register_of[val].is_none() && self.class(val) == Class::Vector {
-                let is_free = self.is_left_to_back_end(val);
-                if (is_free || !has_one_in_memory) && (self.file.memory_operands)(action) & 1 << index != 0 {
-                    has_one_in_memory |= !is_free;
-                } else {
-                    let from = self.location(val);
-                    let reg = self.take_register(position, Class::Vector, 0, reserved);
-                    self.allocation.push(Action::Move(Class::Vector), VirtualLoc::Register(reg), &[from]);
-                    self.assign(reg, val);
-                    reserved |= reg.bit();
+        while let Some(index) = missing.checked_ilog2() {
+            missing ^= 1 << index;
+            let val = instruction.args[index as usize];
+            let reload = match (self.register_of[val], self.class(val)) {
+                (Some(_), _) => None,
+                (None, Class::Scalar) => self.spare_register_for_scalar(position, val),
+                (None, Class::Vector) => {
+                    let is_free = self.is_left_to_back_end(val);
+                    if (is_free || !has_one_in_memory)
+                        && (self.file.memory_operands)(action) & 1 << index != 0
+                    {
+                        has_one_in_memory |= !is_free;
+                        None
+                    } else {
+                        Some(self.take_register(position, Class::Vector, 0, reserved))
+                    }
                 }
+            };
+            if let Some(reg) = reload {
+                self.reload(reg, val);
+                reserved |= reg.bit();
             }
-            if let Some(reg) = self.spare_register_for_scalar(position, val) {
-                let from = self.location(val);
-                self.allocation.push(Action::Move(Class::Scalar), VirtualLoc::Register(reg), &[from]);
-                self.assign(reg, val);
-            }
-            args[index] = self.location(val);
+            args[index as usize] = self.location(val);
         }
         args
+    }
+
+    fn reload(&mut self, reg: Reg, val: Val) {
+        let from = self.location_in(None, val);
+        self.allocation.push(Action::Move(self.class(val)), reg.loc(), &[from]);
+        self.assign(reg, val);
     }
 
     /// Whether the value is a constant that the back end loads or pins for itself.
@@ -234,12 +250,13 @@ impl Allocator<'_> {
     /// Hints for the result of an op with three operands, such as a fused multiply-add, whose instruction
     /// overwrites one of them. The best register is that of such an operand that has just died. Otherwise the back
     /// end first copies an operand to the result, which then should share a register with none of them.
-    fn cheapest_results(&self, action: Action, args: &[VirtualLoc; MAX_OPERANDS]) -> u64 {
-        if args[2] == VirtualLoc::Absent {
+    fn cheapest_results(&self, action: Action, args: &[Loc; MAX_OPERANDS]) -> u64 {
+        if matches!(args[2], Loc::Absent) {
             return 0;
         }
         let registers = |operands: u8| {
-            (0..3).filter(|i| operands >> i & 1 != 0).fold(0, |set, i| set | args[i].register_bit())
+            let bit = |i: usize| Reg::at(args[i]).filter(|_| operands >> i & 1 != 0).map_or(0, Reg::bit);
+            bit(0) | bit(1) | bit(2)
         };
         let dead = registers((self.file.overwritten_operands)(action)) & !self.registers.occupied;
         if dead != 0 { dead } else { !registers(u8::MAX) }
@@ -247,21 +264,20 @@ impl Allocator<'_> {
 
     /// A free register to reload a spilled scalar into, if it will be read again. It can also be read from its slot.
     fn spare_register_for_scalar(&self, position: Val, val: Val) -> Option<Reg> {
-        let is_in_slot = self.register_of[val].is_none() && self.code.constant_bits(val).is_none();
-        let is_wanted =
-            is_in_slot && self.class(val) == Class::Scalar && self.liveness.last_use[val] > position;
+        let is_wanted = self.code.constant_bits(val).is_none() && self.liveness.last_use[val] > position;
         if is_wanted { self.free_register(&self.registers, Class::Scalar, 0) } else { None }
     }
 
     /// Gives a result a register: one of `hints` if that is free, and never by evicting from `reserved`.
-    fn define(&mut self, position: Val, val: Val, hints: u64, reserved: u64) -> Reg {
+    #[inline(always)]
+    fn define(&mut self, position: Val, val: Val, class: Class, hints: u64, reserved: u64) -> Reg {
         // Coalescing: a phi's input needs no move if it is computed in the phi's register.
         let phi = self.liveness.phi_user[val];
         let phi_hint = std::iter::successors(phi, |&phi| self.liveness.phi_user[phi])
             .take(PHI_HINT_DEPTH)
             .find_map(|phi| self.preferred[phi]);
         let hints = phi_hint.filter(|&reg| self.registers.is_free(reg)).map_or(hints, Reg::bit);
-        let reg = self.take_register(position, self.class(val), hints, reserved);
+        let reg = self.take_register(position, class, hints, reserved);
         self.assign(reg, val);
         if let Some(phi) = phi {
             self.preferred[phi].get_or_insert(reg);
@@ -273,24 +289,33 @@ impl Allocator<'_> {
         let free = self.usable[class as usize] & !registers.occupied;
         // Avoid the registers of the innermost loop's header, which the back edge would have to restore.
         let unclaimed = !self.loops.last().map_or(0, |open| open.header.occupied);
-        [hints & unclaimed, hints, unclaimed, free]
-            .into_iter()
-            .find_map(|choice| Reg::each(free & choice).next())
+        let narrowed = |set: u64, wanted: u64| if set & wanted != 0 { set & wanted } else { set };
+        Reg::each(narrowed(narrowed(free, hints), unclaimed)).next()
     }
 
     /// A free register, or else the one that is cheapest to lose.
+    #[inline]
     fn take_register(&mut self, position: Val, class: Class, hints: u64, reserved: u64) -> Reg {
-        self.free_register(&self.registers, class, hints).unwrap_or_else(|| {
-            let candidates = Reg::each(self.usable[class as usize] & !reserved);
-            let victim = candidates.max_by_key(|&reg| self.eviction_rank(reg, position));
-            let victim = victim.expect("a back end has more registers than an op has operands");
-            self.release(victim);
-            victim
-        })
+        self.free_register(&self.registers, class, hints)
+            .unwrap_or_else(|| self.evict(position, class, reserved))
+    }
+
+    #[inline(never)]
+    fn evict(&mut self, position: Val, class: Class, reserved: u64) -> Reg {
+        let (mut victim, mut highest) = (None, 0);
+        for reg in Reg::each(self.usable[class as usize] & !reserved) {
+            let rank = self.eviction_rank(reg, position);
+            if rank >= highest {
+                (victim, highest) = (Some(reg), rank);
+            }
+        }
+        let victim = victim.expect("a back end has more registers than an op has operands");
+        self.release(victim);
+        victim
     }
 
     /// The value of the highest rank is evicted: the one that is needed last, counting round the innermost loop.
-    fn eviction_rank(&mut self, reg: Reg, position: Val) -> (bool, u32) {
+    fn eviction_rank(&mut self, reg: Reg, position: Val) -> u64 {
         let val = self.registers.get(reg);
         let mut distance = self.liveness.next_use(val, position).0.saturating_sub(position.0);
         let mut costs_nothing_in_loop = false;
@@ -301,7 +326,7 @@ impl Allocator<'_> {
         }
         // One that is a constant or in its slot already needs no store.
         let is_clean = self.allocation.is_spilled(val) || self.code.constant_bits(val).is_some();
-        (costs_nothing_in_loop, if is_clean { distance.saturating_mul(2) } else { distance })
+        u64::from(costs_nothing_in_loop) << 63 | u64::from(distance) << u32::from(is_clean)
     }
 
     fn assign(&mut self, reg: Reg, val: Val) {
@@ -329,16 +354,16 @@ impl Allocator<'_> {
         self.code[val].op.class().unwrap_or(Class::Vector)
     }
 
-    fn location(&mut self, val: Val) -> VirtualLoc {
+    fn location(&mut self, val: Val) -> Loc {
         self.location_in(self.register_of[val], val)
     }
 
     /// Where to read a value. One that is neither in a register nor constant is hereby marked as spilled.
-    fn location_in(&mut self, register: Option<Reg>, val: Val) -> VirtualLoc {
-        match (register, self.code.constant_bits(val)) {
-            (Some(reg), _) => VirtualLoc::Register(reg),
-            (None, Some(bits)) => VirtualLoc::Const(bits),
-            (None, None) => self.allocation.slot(val),
+    #[inline]
+    fn location_in(&mut self, register: Option<Reg>, val: Val) -> Loc {
+        match register {
+            Some(reg) => reg.loc(),
+            None => self.code.constant_bits(val).map_or_else(|| self.allocation.slot(val), Loc::Const),
         }
     }
 }

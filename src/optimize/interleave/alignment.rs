@@ -12,6 +12,7 @@ use crate::ir::{Class, Flow, Instruction, Machine, Op, SUBGROUP_SIZE, Test, Val}
 const MAX_DEPTH: u32 = 6;
 
 /// Whether all the subgroups of a trip take the break at `position` alike, though its operands differ.
+#[inline]
 pub(super) fn is_taken_alike(body: Body<'_>, position: Val) -> bool {
     let Instruction { op: Op::Flow(Flow::Break(_, Test::Compare(op, _))), args: [x, y, ..] } =
         body.code[position]

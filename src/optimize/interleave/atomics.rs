@@ -96,7 +96,7 @@ fn ordered_atomics(code: &Code, signature: &Signature, uses: &Uses) -> Vec<Val> 
     }
     let keeps_order = |&val: &Val| match code[val].op {
         Op::Machine(Machine::Atomic(_, access)) => is_ordered[signature.memories[access.memory].alias_class],
-        op => op == Op::Machine(Machine::Turn),
+        op => matches!(op, Op::Machine(Machine::Turn)),
     };
     code.instructions.ids().filter(keeps_order).collect()
 }

@@ -8,8 +8,8 @@ use super::regions::Span;
 use super::{Body, MAX_SUBGROUPS_PER_TRIP, Plan, Tail};
 use crate::ir::LaneOp::{AddI32, BitAnd, BitOr, LeU32, MaxU32, MinU32, SubI32};
 use crate::ir::{
-    Access, Addressing, Class, Code, Effect, Flow, Instruction, Label, LaneOp, MAX_OPERANDS, Machine,
-    MemoryId, MemoryKind, Op, SIGN_BIT, SUBGROUP_SIZE, Signature, Table, Test, Val,
+    Access, Addressing, Class, Code, Effect, Flow, Instruction, Label, LaneOp, Machine, MemoryId, MemoryKind,
+    Op, SIGN_BIT, SUBGROUP_SIZE, Signature, Table, Test, Val,
 };
 
 /// Some of a trip's subgroups.
@@ -19,7 +19,7 @@ type Copies = Range<usize>;
 pub(super) fn run(body: Body<'_>, plan: &Plan<'_>) -> (Code, Val, Signature) {
     let source = body.code;
     let mut signature = body.signature.clone();
-    let capacity = (plan.copies + 1) * source.len();
+    let capacity = (plan.copies + usize::from(plan.tail == Tail::Remainder)) * source.len() + 16;
     let mut copier = Copier {
         body,
         plan,
@@ -225,7 +225,8 @@ impl Copier<'_> {
         let label = *self.labels[old].get_or_insert_with(|| self.code.new_label());
         match flow {
             Flow::Break(_, test) => {
-                let mut args = self.operands(position, copies.start).map(|sum| self.value(sum));
+                let mut args =
+                    source[position].map_operands(|arg| self.value(self.get(arg, copies.start))).args;
                 if self.plan.differences.differs[position] {
                     // Code is skipped only if no subgroup has an active lane.
                     for copy in copies.skip(1) {
@@ -264,17 +265,25 @@ impl Copier<'_> {
 
     /// Copies an instruction that differs, unless an earlier subgroup's value serves, alone or with an offset.
     fn copy_unless_known(&mut self, position: Val, copy: usize) {
-        let Instruction { op, args } = self.body.code[position];
+        let instruction = &self.body.code[position];
+        let op = instruction.op;
         let can_share = match op.effect() {
             Effect::Pure => true,
             Effect::Reads(memory) => !is_per_subgroup(self.body.signature, memory),
             _ => false,
         };
-        if self.mode == Mode::Jammed && can_share {
-            let has_same_operands =
-                |&earlier: &usize| args.iter().all(|&arg| self.get(arg, earlier) == self.get(arg, copy));
-            if let Some(earlier) = (0..copy).find(has_same_operands) {
-                return self.share(position, earlier, copy);
+        if self.mode == Mode::Jammed && copy > 0 && can_share {
+            // A bit for each earlier subgroup that has the same operands.
+            let mut alike = (1u32 << copy) - 1;
+            instruction.for_each_operand(|_, arg| {
+                if alike != 0 {
+                    let sums = &self.values[arg];
+                    alike &=
+                        (0..).zip(sums).fold(0, |set, (i, &sum)| set | u32::from(sum == sums[copy]) << i);
+                }
+            });
+            if alike != 0 {
+                return self.share(position, alike.trailing_zeros() as usize, copy);
             }
             if let Op::Lane(Class::Scalar, op) = op
                 && let Some(sum) = self.offset_from_earlier(op, position, copy)
@@ -319,8 +328,9 @@ impl Copier<'_> {
 
     fn copy(&mut self, position: Val, copy: usize) {
         let source = self.body.code;
-        let (mut op, mut args) = (source[position].op, self.operands(position, copy));
-        match &mut op {
+        let mut instruction = source[position];
+        let mut first = self.get(instruction.args[0], copy);
+        match &mut instruction.op {
             Op::Flow(Flow::Phi { first_input, .. }) => {
                 *first_input = self.code.phi_inputs.len() as u32;
                 for &input in source.inputs(position) {
@@ -333,28 +343,35 @@ impl Copier<'_> {
                 | Machine::Write(access, addressing),
             ) => {
                 if *addressing == Addressing::PerLane && self.mode != Mode::Alone {
-                    (*addressing, args[0]) = (Addressing::Strided(1), self.first_lanes[copy]);
+                    (*addressing, first) = (Addressing::Strided(1), self.first_lanes[copy]);
                     access.in_bounds |= self.plan.tail == Tail::Remainder;
                 }
                 // Lanes that count down from the base could pass zero, where those of the whole index don't.
                 if matches!(addressing, Addressing::Strided(..0)) {
-                    args[0] = self.value(args[0]).into();
+                    first = self.value(first).into();
                 }
-                self.place(access, &mut args[0], position, copy);
+                self.place(access, &mut first, position, copy);
             }
             Op::Machine(Machine::ReadScalar(access) | Machine::Atomic(_, access)) => {
-                self.place(access, &mut args[0], position, copy);
+                self.place(access, &mut first, position, copy);
             }
             Op::Machine(Machine::Length(memory) | Machine::SelectBuffer(memory)) => {
                 *memory = self.memories[*memory][copy];
             }
             _ => {}
         }
-        let args = args.map(|sum| self.value(sum));
-        let new = self.push(op, &args);
+        instruction.args[0] = self.value(first);
+        source[position].for_each_operand(|index, arg| {
+            if index > 0 {
+                instruction.args[index] = self.value(self.values[arg][copy]);
+            }
+        });
+        let new = self.append(instruction);
         self.values[position][copy] = new.into();
-        for (field, word) in source.fields(position) {
-            self.values[field][copy] = self.push(Machine::Field(word), &[new]).into();
+        if let Op::Machine(Machine::ReadRecord(..)) = instruction.op {
+            for (field, word) in source.fields(position) {
+                self.values[field][copy] = self.push(Machine::Field(word), &[new]).into();
+            }
         }
     }
 
@@ -378,11 +395,6 @@ impl Copier<'_> {
         self.values.get(val).map_or(Val::NONE.into(), |copies| copies[copy])
     }
 
-    #[inline]
-    fn operands(&self, position: Val, copy: usize) -> [Sum; MAX_OPERANDS] {
-        self.body.code[position].args.map(|arg| self.get(arg, copy))
-    }
-
     /// Each use adds the offset for itself, so that only the base takes a register.
     #[inline]
     fn value(&mut self, Sum { base, offset }: Sum) -> Val {
@@ -391,11 +403,16 @@ impl Copier<'_> {
 
     #[inline]
     fn push(&mut self, op: impl Into<Op>, args: &[Val]) -> Val {
-        let instruction = Instruction::new(op, args);
+        self.append(Instruction::new(op, args))
+    }
+
+    #[inline(always)]
+    fn append(&mut self, instruction: Instruction) -> Val {
+        let [x, y, ..] = instruction.args;
         let alignment = match instruction.op {
             Op::Const(_, bits) => bits.trailing_zeros().min(31),
             Op::Lane(Class::Scalar, op) if op.arity() == 2 => {
-                offsets::alignment(op, self.facts(args[0].into()), self.facts(args[1].into()))
+                offsets::alignment(op, self.facts(x.into()), self.facts(y.into()))
             }
             _ => 0,
         };
@@ -403,6 +420,7 @@ impl Copier<'_> {
         self.code.instructions.push(instruction)
     }
 
+    #[inline(never)]
     fn with_constant(&mut self, op: LaneOp, x: Val, bits: u32) -> Val {
         let y = self.push(Op::Const(Class::Scalar, bits), &[]);
         self.push(Op::Lane(Class::Scalar, op), &[x, y])

@@ -57,6 +57,8 @@ struct Block {
     carried: u64,
     /// The slots of the straight code between barriers that it is part of, or zero if it is in a loop.
     stretch: u64,
+    /// Its time without copies, in code that is cached.
+    alone: u64,
 }
 
 impl Block {
@@ -77,6 +79,9 @@ impl Block {
 
     /// The best width, and its time.
     fn best(&self, copies: u64, is_cached: bool) -> (u64, u64) {
+        if copies == 1 && is_cached || self.own + self.shared == 0 {
+            return (copies, self.alone);
+        }
         let widths = [4, 2, 1].into_iter().filter(|&width| width <= copies);
         let times = widths.map(|width| (width, self.time(copies, width, is_cached)));
         times.min_by_key(|&(_, time)| time).expect("a width of one is always possible")
@@ -87,6 +92,17 @@ pub(super) struct Estimate {
     blocks: Vec<Block>,
     regions: Table<RegionId, RegionFacts>,
     len: usize,
+}
+
+/// The best that can be done with some number of copies.
+pub(super) struct Choice {
+    pub copies: usize,
+    /// For each subgroup.
+    time: u64,
+    /// The regions that may be jammed, but are quicker serial.
+    pub better_serial: Vec<RegionId>,
+    /// Where each block ends, and how many copies should take turns at each of its instructions.
+    pub blocks: Vec<(Val, usize)>,
 }
 
 #[derive(Clone, Copy)]
@@ -111,11 +127,12 @@ impl Estimate {
     }
 
     /// Two or four, of those that have a `tail`, or why one is best.
-    pub fn best_copies(&self, tail: impl Fn(usize) -> Option<Tail>) -> Result<usize, Declined> {
+    pub fn best_copies(&self, tail: impl Fn(usize) -> Option<Tail>) -> Result<Choice, Declined> {
         let mut best = Err("one already keeps the core busy");
-        let (mut best_time, mut best_size) = (self.times(1).0, 1);
+        let (mut best_time, mut best_size) = (self.choose(1).time, 1);
         for copies in [2, 4] {
-            let time = self.times(copies).0;
+            let choice = self.choose(copies);
+            let time = choice.time;
             let pays =
                 |size: u64| time * 100 < best_time * (100 - GAIN_PERCENT_PER_COPY * (1 + size - best_size));
             if !pays(copies as u64) {
@@ -133,7 +150,7 @@ impl Estimate {
                 }
             };
             if pays(size) {
-                (best, best_time, best_size) = (Ok(copies), time, size);
+                (best, best_time, best_size) = (Ok(choice), time, size);
             }
         }
         best
@@ -144,29 +161,16 @@ impl Estimate {
         self.blocks.iter().all(|block| (1..2 * WINDOW).contains(&block.stretch))
     }
 
-    /// The regions that may be jammed, but are quicker serial.
-    pub fn better_serial(&self, copies: usize) -> Vec<RegionId> {
-        self.times(copies).1
-    }
-
-    /// Where each block ends, and how many of `copies` should take turns at each of its instructions.
-    pub fn block_widths(&self, copies: usize) -> Vec<(Val, usize)> {
-        let width = |block: &Block| block.best(copies as u64, self.is_cached(copies)).0 as usize;
-        self.blocks.iter().map(|block| (block.last, width(block))).collect()
-    }
-
-    fn is_cached(&self, copies: usize) -> bool {
-        self.len * copies <= CACHED_LEN
-    }
-
-    /// The time for each subgroup of `copies`, and the regions that it chooses to make serial.
-    fn times(&self, copies: usize) -> (u64, Vec<RegionId>) {
-        let (is_cached, copies) = (self.is_cached(copies), copies as u64);
+    fn choose(&self, count: usize) -> Choice {
+        let (is_cached, copies) = (self.len * count <= CACHED_LEN, count as u64);
         let mut jammed = Table::<RegionId, u64>::filled(self.regions.len(), 0);
         let mut serial = jammed.clone();
+        let mut blocks = Vec::with_capacity(self.blocks.len());
         for block in &self.blocks {
-            jammed[block.region] += block.best(copies, is_cached).1;
-            serial[block.region] += block.time(1, 1, is_cached);
+            let (width, time) = block.best(copies, is_cached);
+            blocks.push((block.last, width as usize));
+            jammed[block.region] += time;
+            serial[block.region] += if is_cached { block.alone } else { block.time(1, 1, false) };
         }
         let mut chosen = Vec::new();
         for (id, region) in self.regions.iter().rev().filter(|&(id, _)| id != Regions::ROOT) {
@@ -184,7 +188,7 @@ impl Estimate {
             jammed[region.parent] += time.min(copies * serial[id]);
             serial[region.parent] += serial[id];
         }
-        (jammed[Regions::ROOT], chosen)
+        Choice { copies: count, time: jammed[Regions::ROOT], better_serial: chosen, blocks }
     }
 }
 
@@ -200,7 +204,8 @@ fn measure_blocks(body: Body<'_>, differs: &Table<Val, bool>, barriers: &[Val]) 
     let Body { code, regions, uses, .. } = body;
     let ends = code.region_ends();
     let is_own_vector = |val: Val| differs[val] && code[val].op.class() == Some(Class::Vector);
-    let (mut blocks, mut block) = (Vec::new(), Block::default());
+    let (mut blocks, mut block) =
+        (Vec::with_capacity(3 * code.label_count + barriers.len() + 1), Block::default());
     let mut loops: Vec<OpenLoop> = Vec::new();
     let mut ready_at = Table::filled(code.len(), 0);
     let mut dying = Table::filled(code.len(), 0u32);
@@ -210,14 +215,16 @@ fn measure_blocks(body: Body<'_>, differs: &Table<Val, bool>, barriers: &[Val]) 
         let Cost { slots, latency, .. } = cost(instruction.op);
         let is_jump = matches!(instruction.op, Op::Flow(Flow::Break(..) | Flow::Repeat(_)));
         let slots = slots + u64::from(is_jump);
-        ready_at[val] = instruction.operands().map(|operand| ready_at[operand]).fold(start_time, u64::max);
+        let mut ready = start_time;
+        instruction.for_each_operand(|_, operand| ready = ready_at[operand].max(ready));
         if differs[val] {
-            ready_at[val] += SLOTS_PER_CYCLE * latency;
+            ready += SLOTS_PER_CYCLE * latency;
             block.own += slots;
         } else {
             block.shared += slots;
         }
-        block.critical_path = block.critical_path.max(ready_at[val] - start_time);
+        ready_at[val] = ready;
+        block.critical_path = block.critical_path.max(ready - start_time);
         live -= u64::from(dying[val]);
         fewest = live.min(fewest);
         if is_own_vector(val) && uses.last[val] > val {
@@ -229,7 +236,7 @@ fn measure_blocks(body: Body<'_>, differs: &Table<Val, bool>, barriers: &[Val]) 
         let is_last = regions.owner.get(Val(val.0 + 1)) != Some(&regions.owner[val]);
         let ends_block = match instruction.op {
             Op::Flow(flow) => !matches!(flow, Flow::Phi { .. }),
-            op => op == Op::Machine(Machine::Barrier),
+            op => matches!(op, Op::Machine(Machine::Barrier)),
         };
         if is_last || ends_block {
             let tight_loop = loops.last().filter(|open| !open.has_barrier);
@@ -259,5 +266,6 @@ fn measure_blocks(body: Body<'_>, differs: &Table<Val, bool>, barriers: &[Val]) 
         let total: u64 = stretch.iter().map(slots).sum();
         stretch.iter_mut().for_each(|block| block.stretch *= total.max(1));
     }
+    blocks.iter_mut().for_each(|block| block.alone = block.time(1, 1, true));
     blocks
 }

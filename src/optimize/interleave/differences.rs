@@ -86,7 +86,7 @@ impl<'a> Differences<'a> {
             among,
             differs: Table::filled(body.code.len(), false),
             regions: Table::filled(body.regions.all.len(), RegionState::default()),
-            worklist: Vec::new(),
+            worklist: Vec::with_capacity(body.code.len() / 2),
         };
         for (val, instruction) in body.code.iter().skip(body.start.index()) {
             let is_source = match (instruction.op, instruction.op.effect()) {
@@ -180,7 +180,8 @@ impl<'a> Differences<'a> {
                     let (body, among) = (self.body, self.among);
                     let agrees = |user: Val| {
                         among == Among::Trip
-                            && (code[user].op == Machine::Greatest.into() || is_taken_alike(body, user))
+                            && (matches!(code[user].op, Op::Machine(Machine::Greatest))
+                                || is_taken_alike(body, user))
                     };
                     uses.users.of(val).filter(|&user| !agrees(user)).for_each(|user| self.mark(user));
                 }

@@ -97,6 +97,7 @@ impl State {
     pub fn new(source: &Code, demand: &Table<Val, Demand>) -> Self {
         let mut totals = Table::default();
         if source.label_count > 0 {
+            totals = Table::with_capacity(source.len());
             let mut total = Totals::default();
             for (val, instruction) in source.iter() {
                 if demand[val] != Demand::Dead {

@@ -1,6 +1,5 @@
 //! The public view of an optimized instruction.
 
-use std::borrow::Borrow;
 use std::fmt;
 
 use crate::ir::{Access, Addressing, Class, Edge, Flow, Instruction, Machine, MemoryName, Op, Printed, Val};
@@ -25,12 +24,12 @@ use crate::ir::{Access, Addressing, Class, Edge, Flow, Instruction, Machine, Mem
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct OptimizedInstruction {
-    pub(in crate::optimize) instruction: Instruction,
-    pub(in crate::optimize) position: Val,
-    pub(in crate::optimize) memory: Option<MemoryName>,
-    pub(in crate::optimize) death: Val,
-    pub(in crate::optimize) can_hoist: bool,
-    pub(in crate::optimize) used_in_loop: bool,
+    pub(super) instruction: Instruction,
+    pub(super) position: Val,
+    pub(super) memory: Option<MemoryName>,
+    pub(super) death: Val,
+    pub(super) can_hoist: bool,
+    pub(super) used_in_loop: bool,
 }
 
 /// What an [`OptimizedInstruction`] does.
@@ -175,11 +174,5 @@ impl fmt::Display for Opcode {
 impl fmt::Display for OptimizedInstruction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&self.printed().to_string())
-    }
-}
-
-impl Borrow<Instruction> for OptimizedInstruction {
-    fn borrow(&self) -> &Instruction {
-        &self.instruction
     }
 }

@@ -98,10 +98,11 @@ impl<'a> Unroller<'a> {
                 Op::Flow(Flow::Block(_) | Flow::End(_)) | Op::Logical(Logical::MayFuse) => {}
                 _ => totals.work += 1,
             }
-            Some(*totals)
+            *totals
         };
+        let mut total = Totals::default();
         let totals =
-            source.iter().map(|(_, instruction)| instruction.op).scan(Totals::default(), count).collect();
+            source.instructions.values().map(|instruction| count(&mut total, instruction.op)).collect();
         let allowance = MAX_GROWTH * (source.len() as u64 + u64::from(ARRAY_BUDGET));
         let inner_growth = inner_growth(source, &totals, counters);
         Unroller { source, ends, totals, inner_growth, open: Vec::new(), allowance, remarks }

@@ -12,18 +12,12 @@ mod tests;
 
 use crate::backend::plan::{Action, Loc, Plan, RegisterFile, Step};
 use crate::ir::{Class, Code, Flow, Instruction, Label, Machine, Op, Printed, Table, Test, Val};
-use crate::optimize::OptimizedInstruction;
 use dataflow::{BlockId, Claim, Dataflow, Point, Written};
 
 /// An error says what is wrong with a step.
 type Check<T = ()> = Result<T, String>;
 
-pub(super) fn check(
-    code: &Code<OptimizedInstruction>,
-    loop_start: Val,
-    plan: &Plan,
-    file: &RegisterFile,
-) -> Check {
+pub(super) fn check(code: &Code, loop_start: Val, plan: &Plan, file: &RegisterFile) -> Check {
     let mut label_positions = Table::filled(plan.label_count, plan.steps.len());
     for (index, step) in plan.steps.iter().enumerate() {
         if let Action::Label(label) = step.action {
@@ -60,7 +54,7 @@ pub(super) fn check(
 }
 
 struct Checker<'a> {
-    code: &'a Code<OptimizedInstruction>,
+    code: &'a Code,
     plan: &'a Plan,
     file: &'a RegisterFile,
     label_positions: Table<Label, usize>,

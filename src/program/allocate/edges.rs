@@ -10,9 +10,9 @@ use smallvec::SmallVec;
 
 use super::Allocator;
 use super::liveness::LoopSummary;
-use super::location::{Reg, Registers, VirtualLoc};
+use super::location::{Reg, Registers};
 use super::parallel_moves::Move;
-use crate::backend::plan::Action;
+use crate::backend::plan::{Action, Loc};
 use crate::ir::{Instruction, Label, Op, Test, Val};
 
 /// How many of a loop's first instructions are searched for live-in values to keep in registers. A higher limit
@@ -43,7 +43,7 @@ impl Allocator<'_> {
         let args = self.operands(position, action, instruction);
         let registers = self.registers;
         self.edges[label].push(Edge { registers, jump: self.allocation.steps.len(), position });
-        self.allocation.push(action, VirtualLoc::Absent, &args);
+        self.allocation.push(action, Loc::Absent, &args);
         for (_, val) in registers.iter() {
             self.release_if_dead(val, position);
         }
@@ -78,7 +78,7 @@ impl Allocator<'_> {
         );
         self.cross_edge(joined, Some(position), edges.len());
         self.is_reachable = true;
-        self.allocation.push(Action::Label(label), VirtualLoc::Absent, &[]);
+        self.allocation.push(Action::Label(label), Loc::Absent, &[]);
         self.define_phis(position);
     }
 
@@ -128,7 +128,7 @@ impl Allocator<'_> {
             if !from.holds(reg, val) {
                 moves.push(Move {
                     class: self.class(val),
-                    to: VirtualLoc::Register(reg),
+                    to: reg.loc(),
                     from: self.location_in(from.find(val), val),
                 });
             }
@@ -140,7 +140,9 @@ impl Allocator<'_> {
                     let to = self.location_in(to.find(phi), phi);
                     let is_in_place = self.allocation.spilled_to(input) == Some(to);
                     let from = if is_in_place { to } else { self.location_in(from.find(input), input) };
-                    moves.push(Move { class: self.class(phi), to, from });
+                    if to != from {
+                        moves.push(Move { class: self.class(phi), to, from });
+                    }
                 }
             }
         }
@@ -165,20 +167,28 @@ impl Allocator<'_> {
         }
 
         // Values that the loop reads have the first claim, then those that are only live across it.
-        let body = (start.0..end.0).map(Val);
-        let read_inside = body
-            .take(if room == [0, 0] { 0 } else { LOOP_SCAN_LIMIT })
-            .flat_map(|position| self.code[position].operands());
-        let passing_through =
-            self.registers.iter().map(|(_, val)| val).filter(|&val| self.liveness.last_use[val] >= end);
         let mut live_in: SmallVec<[Val; 32]> = SmallVec::new();
-        for val in read_inside.filter(|&val| val < start).chain(passing_through) {
+        let scanned = if room == [0, 0] { 0 } else { LOOP_SCAN_LIMIT };
+        let mut claim = |val: Val| {
             let room = &mut room[self.class(val) as usize];
             if *room > 0 && !self.is_left_to_back_end(val) && !live_in.contains(&val) {
                 live_in.push(val);
                 *room -= 1;
             }
+        };
+        for instruction in self.code.instructions.as_slice()[start.index()..end.index()].iter().take(scanned)
+        {
+            instruction.for_each_operand(|_, val| {
+                if val < start {
+                    claim(val)
+                }
+            });
         }
+        self.registers
+            .iter()
+            .map(|(_, val)| val)
+            .filter(|&val| self.liveness.last_use[val] >= end)
+            .for_each(claim);
 
         // Those that are in a register already are placed first, so that they can stay in it.
         let mut header = Registers::EMPTY;
@@ -205,7 +215,8 @@ impl Allocator<'_> {
 
     /// A loop's phis, less those that are better left in their slots, because its body has no room for them.
     fn phis_for_registers(&mut self, marker: Val, summary: LoopSummary) -> SmallVec<[Val; 8]> {
-        let mut phis: SmallVec<[Val; 8]> = self.code.phis(marker).collect();
+        let code = self.code;
+        let mut phis: SmallVec<[Val; 8]> = code.phis(marker).collect();
         let mut excess = summary.own_pressure;
         for (excess, count) in excess.iter_mut().zip([self.file.vectors, self.file.scalars]) {
             *excess = excess.saturating_sub(count.into());
@@ -215,8 +226,7 @@ impl Allocator<'_> {
         }
         // Those with the fewest readers go first, and of those the ones that are needed last.
         phis.sort_by_cached_key(|&phi| {
-            let readers =
-                self.liveness.reads_left(phi).filter(|&read| !matches!(self.code[read].op, Op::Flow(_)));
+            let readers = self.liveness.reads_left(phi).filter(|&read| !matches!(code[read].op, Op::Flow(_)));
             (readers.count(), Reverse(self.liveness.next_use(phi, marker)))
         });
         phis.retain(|&mut phi| {

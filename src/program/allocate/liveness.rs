@@ -1,7 +1,7 @@
 //! Liveness, as the allocator needs it: each value's last use and next use, and each loop's register pressure.
 
 use crate::ir::{Class, Code, Flow, Label, Machine, Op, Table, Val};
-use crate::optimize::OptimizedInstruction;
+use crate::optimize::deaths;
 
 const NO_READ: u32 = u32::MAX;
 
@@ -13,47 +13,59 @@ pub(super) struct LoopSummary {
     pub first_barrier: Option<Val>,
 }
 
-pub(super) struct Liveness {
+pub(super) struct Liveness<'a> {
+    code: &'a Code,
     /// The end of each value's live range. A hoisted value that the lane loop reads lives to the end of the code.
     pub last_use: Table<Val, Val>,
     /// A phi that each value is an input of.
     pub phi_user: Table<Val, Option<Val>>,
     pub lane_loop: LoopSummary,
     pub loops: Table<Label, LoopSummary>,
-    /// For each value, the index in `reads` of its first read that the walk hasn't passed.
-    first_read: Table<Val, u32>,
-    /// The position of each read, and the index of the same value's next one.
-    reads: Vec<(Val, u32)>,
+    /// Found when first needed, since many programs never run out of registers.
+    reads: Option<Reads>,
 }
 
-impl Liveness {
-    pub fn new(code: &Code<OptimizedInstruction>, loop_start: Val) -> Self {
-        let death = |instruction: &OptimizedInstruction| {
-            let outlives_the_loop = instruction.can_hoist() && instruction.used_in_loop();
-            Val::new(if outlives_the_loop { code.len() } else { instruction.death() })
-        };
+/// A linked list for each value, of the reads that the walk hasn't passed.
+struct Reads {
+    first: Table<Val, u32>,
+    /// The position of each read, and the index of the same value's next one.
+    links: Vec<(Val, u32)>,
+}
+
+impl Reads {
+    #[inline(never)]
+    fn find(code: &Code) -> Self {
+        let (mut first, mut links) = (Table::filled(code.len(), NO_READ), Vec::with_capacity(2 * code.len()));
+        // Each link first holds the value that is read. The backward pass replaces it.
+        code.for_each_read(|position, val| links.push((position, val.0)));
+        for (index, (_, link)) in links.iter_mut().enumerate().rev() {
+            *link = std::mem::replace(&mut first[Val(*link)], index as u32);
+        }
+        Reads { first, links }
+    }
+}
+
+impl<'a> Liveness<'a> {
+    pub fn new(code: &'a Code, loop_start: Val) -> Self {
+        let mut last_use = deaths(code);
+        for hoisted in (0..loop_start.0).map(Val) {
+            if last_use[hoisted] >= loop_start {
+                last_use[hoisted] = Val::new(code.len());
+            }
+        }
         let mut liveness = Liveness {
-            last_use: code.instructions.values().map(death).collect(),
+            code,
+            last_use,
             phi_user: Table::filled(code.len(), None),
             lane_loop: LoopSummary::default(),
             loops: Table::filled(code.label_count, LoopSummary::default()),
-            first_read: Table::filled(code.len(), NO_READ),
-            reads: Vec::with_capacity(2 * code.len()),
+            reads: None,
         };
-        liveness.link_reads(code);
         liveness.summarize_loops(code, loop_start);
         liveness
     }
 
-    fn link_reads(&mut self, code: &Code<OptimizedInstruction>) {
-        // Each link first holds the value that is read. The backward pass replaces it.
-        code.for_each_read(|position, val| self.reads.push((position, val.0)));
-        for (index, (_, link)) in self.reads.iter_mut().enumerate().rev() {
-            *link = std::mem::replace(&mut self.first_read[Val(*link)], index as u32);
-        }
-    }
-
-    fn summarize_loops(&mut self, code: &Code<OptimizedInstruction>, loop_start: Val) {
+    fn summarize_loops(&mut self, code: &Code, loop_start: Val) {
         /// An open loop: how many values were live at its start, and the most since.
         #[derive(Default)]
         struct Open {
@@ -105,20 +117,24 @@ impl Liveness {
     }
 
     /// The positions that read `val`, from the first that [`next_use`](Self::next_use) hasn't passed.
-    pub fn reads_left(&self, val: Val) -> impl Iterator<Item = Val> + '_ {
-        let read = |index: u32| self.reads.get(index as usize);
-        std::iter::successors(read(self.first_read[val]), move |&&(_, next)| read(next))
+    pub fn reads_left(&mut self, val: Val) -> impl Iterator<Item = Val> + '_ {
+        let reads = &*self.reads.get_or_insert_with(|| Reads::find(self.code));
+        let read = |index: u32| reads.links.get(index as usize);
+        std::iter::successors(read(reads.first[val]), move |&&(_, next)| read(next))
             .map(|&(position, _)| position)
     }
 
     /// The first read at or after `position`. If there is none, the value is needed only by a loop's next trip,
     /// and this is the end of that loop. Calls must come in order of `position`.
+    #[inline]
     pub fn next_use(&mut self, val: Val, position: Val) -> Val {
-        while let Some(&(read_at, next)) = self.reads.get(self.first_read[val] as usize) {
+        let reads = self.reads.get_or_insert_with(|| Reads::find(self.code));
+        let first = &mut reads.first[val];
+        while let Some(&(read_at, next)) = reads.links.get(*first as usize) {
             if read_at >= position {
                 return read_at;
             }
-            self.first_read[val] = next;
+            *first = next;
         }
         self.last_use[val]
     }

@@ -1,6 +1,18 @@
 //! Registers, and the other places that the allocator can put a value.
+//!
+//! No offset in scratch memory is known until the walk is over. Until `spill_slots` fills them in, the steps have
+//! [`slot_of`] a value and [`STAGING`] in their place.
 
-use crate::ir::{Class, Val};
+use crate::backend::plan::Loc;
+use crate::ir::Val;
+
+/// The temporary that breaks a cycle of parallel moves, if no register does.
+pub(super) const STAGING: Loc = Loc::Shared(0);
+
+/// The slot that `owner` is spilled to.
+pub(super) fn slot_of(owner: Val) -> Loc {
+    Loc::Frame(owner.0)
+}
 
 /// A register of either class, numbered so that a set of them is one `u64`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,39 +31,24 @@ impl Reg {
         1 << self.index()
     }
 
+    pub fn at(loc: Loc) -> Option<Reg> {
+        match loc {
+            Loc::Vector(index) => Some(Reg(Reg::FIRST_VECTOR.0 + index)),
+            Loc::Scalar(index) => Some(Reg(Reg::FIRST_SCALAR.0 + index)),
+            _ => None,
+        }
+    }
+
+    pub fn loc(self) -> Loc {
+        self.0.checked_sub(Reg::FIRST_SCALAR.0).map_or(Loc::Vector(self.0), Loc::Scalar)
+    }
+
     pub fn each(mut set: u64) -> impl Iterator<Item = Reg> {
         std::iter::from_fn(move || {
             let lowest = (set != 0).then(|| Reg(set.trailing_zeros() as u8));
             set &= set.wrapping_sub(1);
             lowest
         })
-    }
-}
-
-/// Where a value is, before spill slots have their offsets.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum VirtualLoc {
-    Absent,
-    Register(Reg),
-    Const(u32),
-    /// The slot that this value is spilled to.
-    Slot(Val),
-    /// The temporary that breaks a cycle of parallel moves.
-    Spare(Class),
-}
-
-impl VirtualLoc {
-    pub fn register_bit(self) -> u64 {
-        if let VirtualLoc::Register(reg) = self { reg.bit() } else { 0 }
-    }
-
-    /// A dense number, if a move can write here.
-    pub fn index(self) -> Option<usize> {
-        match self {
-            VirtualLoc::Register(reg) => Some(reg.index()),
-            VirtualLoc::Slot(val) => Some(Reg::COUNT + val.index()),
-            VirtualLoc::Absent | VirtualLoc::Const(_) | VirtualLoc::Spare(_) => None,
-        }
     }
 }
 

@@ -2,13 +2,12 @@
 
 use crate::ir::LaneOp::AddI32;
 use crate::ir::{Code, Flow, Instruction, Label, Machine, Op, Test, Val};
-use crate::optimize::OptimizedInstruction;
 
 /// A short loop runs at most this many instructions in all, which take well under a millisecond.
 const MAX_INSTRUCTIONS: i64 = 1 << 16;
 
 /// The innermost loops that have no barrier and that a counter ends soon. They are in order of their labels.
-pub(super) fn find(code: &Code<OptimizedInstruction>) -> Vec<Label> {
+pub(super) fn find(code: &Code) -> Vec<Label> {
     let mut short = Vec::new();
     let mut innermost = None;
     for (position, instruction) in code.iter().take(if code.label_count > 0 { code.len() } else { 0 }) {
@@ -32,7 +31,7 @@ pub(super) fn find(code: &Code<OptimizedInstruction>) -> Vec<Label> {
 }
 
 /// The most trips that the loop makes, if it starts with an exit on a counter that steps from one constant to another.
-fn trip_count(code: &Code<OptimizedInstruction>, start: Val, end: Val) -> Option<i64> {
+fn trip_count(code: &Code, start: Val, end: Val) -> Option<i64> {
     let Instruction { op, args: [x, y, ..] } = code[Val::new(start.index() + 1 + code.phis(start).count())];
     let Op::Flow(Flow::Break(target, Test::Compare(op, wanted))) = op else { return None };
     if (start.0..end.0).map(Val).any(|val| code[val].op == Flow::End(target).into()) {

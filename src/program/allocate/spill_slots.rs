@@ -3,22 +3,21 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::location::{Reg, VirtualLoc};
+use super::location::{Reg, slot_of};
 use super::parallel_moves::Move;
 use super::short_loops;
 use crate::backend::layout::{Barriers, CELL, ScratchLayout};
-use crate::backend::plan::{Action, Loc, Plan, RegisterFile, Step};
-use crate::ir::{Class, Code, Label, MAX_OPERANDS, Machine, SUBGROUP_SIZE, Table, Test, Val};
-use crate::optimize::{Optimized, OptimizedInstruction};
+use crate::backend::plan::{Action, Loc, Plan, Step};
+use crate::ir::{Class, Code, Label, Machine, SUBGROUP_SIZE, Table, Test, Val};
+use crate::optimize::Scheduled;
 use crate::program::options::CompileError;
 
 /// The steps that the walk produces. They have no spills yet, since a value may be evicted long after it is defined.
 pub(super) struct Allocation {
-    pub steps: Vec<Step<VirtualLoc>>,
+    pub steps: Vec<Step>,
     /// The moves that an edge needs, with the index of the `Jump` that takes it.
     pub edge_moves: Vec<(usize, Vec<Move>)>,
     values: Table<Val, Value>,
-    spilled: Vec<Val>,
 }
 
 #[derive(Clone, Copy)]
@@ -34,7 +33,7 @@ struct Value {
 }
 
 impl Allocation {
-    pub fn new(code: &Code<OptimizedInstruction>) -> Self {
+    pub fn new(code: &Code) -> Self {
         let value = |val| Value {
             is_spilled: false,
             slot_owner: val,
@@ -47,28 +46,25 @@ impl Allocation {
             steps: Vec::with_capacity(code.len() + code.len() / 2 + 8),
             edge_moves: Vec::new(),
             values,
-            spilled: Vec::new(),
         }
     }
 
-    pub fn push(&mut self, action: Action, result: VirtualLoc, operands: &[VirtualLoc]) {
-        let args = std::array::from_fn(|i| operands.get(i).copied().unwrap_or(VirtualLoc::Absent));
+    pub fn push(&mut self, action: Action, result: Loc, operands: &[Loc]) {
+        let args = std::array::from_fn(|i| operands.get(i).copied().unwrap_or(Loc::Absent));
         self.steps.push(Step { action, result, args });
     }
 
-    pub fn slot(&mut self, val: Val) -> VirtualLoc {
-        if !std::mem::replace(&mut self.values[val].is_spilled, true) {
-            self.spilled.push(val);
-        }
-        VirtualLoc::Slot(self.values[val].slot_owner)
+    pub fn slot(&mut self, val: Val) -> Loc {
+        self.values[val].is_spilled = true;
+        slot_of(self.values[val].slot_owner)
     }
 
     pub fn is_spilled(&self, val: Val) -> bool {
         self.values[val].is_spilled
     }
 
-    pub fn spilled_to(&self, val: Val) -> Option<VirtualLoc> {
-        self.is_spilled(val).then(|| VirtualLoc::Slot(self.values[val].slot_owner))
+    pub fn spilled_to(&self, val: Val) -> Option<Loc> {
+        self.is_spilled(val).then(|| slot_of(self.values[val].slot_owner))
     }
 
     /// Makes `val`, which isn't defined yet, use the slot of `phi` if it is spilled.
@@ -92,51 +88,39 @@ impl Allocation {
 pub(super) fn finish(
     mut allocation: Allocation,
     last_use: &Table<Val, Val>,
-    optimized: Optimized,
-    file: &RegisterFile,
+    scheduled: Scheduled,
 ) -> Result<Plan, CompileError> {
-    let Optimized { code, signature, loop_start, trips, .. } = optimized;
-    allocation
-        .spilled
-        .sort_unstable_by_key(|&val| (val >= loop_start, allocation.values[val].first_write, val));
-    let (hoisted, local) =
-        allocation.spilled.split_at(allocation.spilled.partition_point(|&val| val < loop_start));
-    let mut slots = Table::filled(if allocation.spilled.is_empty() { 0 } else { code.len() }, 0);
+    let Scheduled { code, signature, loop_start, trips, .. } = scheduled;
+    let mut spilled: Vec<Val> = allocation.values.ids().filter(|&val| allocation.is_spilled(val)).collect();
+    spilled.sort_by_key(|&val| allocation.values[val].first_write);
+    let (hoisted, local) = spilled.split_at(spilled.partition_point(|&val| val < loop_start));
+    let mut slots = Table::filled(if spilled.is_empty() { 0 } else { code.len() }, 0);
     let [shared_count, frame_count] =
         [hoisted, local].map(|spilled| share_slots(spilled, &allocation, last_use, &mut slots));
-    let has_barriers = allocation.steps.iter().any(|step| step.action == Action::Machine(Machine::Barrier));
+    let has_barriers =
+        allocation.steps.iter().any(|step| matches!(step.action, Action::Machine(Machine::Barrier)));
     let barriers =
         Barriers { lanes_per_frame: SUBGROUP_SIZE * trips.copies, are_shared: trips.share_barriers };
     let layout = ScratchLayout::new(&signature, shared_count, frame_count, has_barriers.then_some(barriers))
         .map_err(|bytes| CompileError::TooLarge { bytes, limit: ScratchLayout::LIMIT })?;
 
-    let locate = |location: VirtualLoc| match location {
-        VirtualLoc::Absent => Loc::Absent,
-        VirtualLoc::Register(reg) if reg.0 < Reg::FIRST_SCALAR.0 => Loc::Vector(reg.0),
-        VirtualLoc::Register(reg) => Loc::Scalar(reg.0 - Reg::FIRST_SCALAR.0),
-        VirtualLoc::Const(bits) => Loc::Const(bits),
-        VirtualLoc::Slot(val) if val < loop_start => {
-            Loc::Shared(layout.shared_slots.start + CELL * slots[val])
-        }
-        VirtualLoc::Slot(val) => Loc::Frame(layout.frame_slots.start + CELL * slots[val]),
-        VirtualLoc::Spare(Class::Vector) => {
-            file.spare_vector.map_or(Loc::Shared(layout.staging), Loc::Vector)
-        }
-        VirtualLoc::Spare(Class::Scalar) => Loc::Shared(layout.staging),
-    };
     let mut label_count = code.label_count;
-    let mut insertions = spill_stores(&allocation, &code);
+    let mut insertions = spill_stores(&spilled, &allocation, &code);
     place_edge_moves(&mut allocation, &mut insertions, &mut label_count);
-    insert_moves(&mut allocation.steps, insertions);
-    // `VirtualLoc` and `Loc` have the same size, so collecting reuses the list's memory.
-    let locate_step = |Step { action, result, args }: Step<VirtualLoc>| {
-        let mut located = Step { action, result: locate(result), args: [Loc::Absent; MAX_OPERANDS] };
-        // Only memory accesses have more than three.
-        let count = if matches!(action, Action::Machine(_)) { MAX_OPERANDS } else { 3 };
-        located.args.iter_mut().zip(&args[..count]).for_each(|(loc, &location)| *loc = locate(location));
-        located
+    let mut steps = allocation.steps;
+    insert_moves(&mut steps, insertions);
+    let give_offset = |loc: &mut Loc| match *loc {
+        Loc::Frame(owner) if Val(owner) < loop_start => {
+            *loc = Loc::Shared(layout.shared_slots.start + CELL * slots[Val(owner)])
+        }
+        Loc::Frame(owner) => *loc = Loc::Frame(layout.frame_slots.start + CELL * slots[Val(owner)]),
+        Loc::Shared(_) => *loc = Loc::Shared(layout.staging),
+        _ => {}
     };
-    let steps = allocation.steps.into_iter().map(locate_step).collect();
+    for step in &mut steps {
+        give_offset(&mut step.result);
+        step.args.iter_mut().for_each(give_offset);
+    }
     let short_loops = short_loops::find(&code);
     Ok(Plan { steps, label_count, signature, layout, subgroups_per_trip: trips.subgroups, short_loops })
 }
@@ -164,16 +148,13 @@ fn share_slots(
 type Insertion = (usize, Move);
 
 /// Each spilled value is stored right after the step that makes it.
-fn spill_stores(allocation: &Allocation, code: &Code<OptimizedInstruction>) -> Vec<Insertion> {
+fn spill_stores(spilled: &[Val], allocation: &Allocation, code: &Code) -> Vec<Insertion> {
     let store = |&val: &Val| {
         let (reg, next_step) = allocation.values[val].definition?;
         let class = code[val].op.class().unwrap_or(Class::Vector);
-        Some((
-            next_step as usize,
-            Move { class, to: allocation.spilled_to(val)?, from: VirtualLoc::Register(reg) },
-        ))
+        Some((next_step as usize, Move { class, to: allocation.spilled_to(val)?, from: reg.loc() }))
     };
-    allocation.spilled.iter().filter_map(store).collect()
+    spilled.iter().filter_map(store).collect()
 }
 
 /// An edge's moves go before its jump if that is unconditional. Otherwise it is a critical edge, which is split:
@@ -190,14 +171,14 @@ fn place_edge_moves(allocation: &mut Allocation, insertions: &mut Vec<Insertion>
         let split_edge = Label::new(*label_count);
         *label_count += 1;
         allocation.steps[jump].action = Action::Jump(split_edge, test);
-        allocation.push(Action::Label(split_edge), VirtualLoc::Absent, &[]);
+        allocation.push(Action::Label(split_edge), Loc::Absent, &[]);
         allocation.steps.extend(moves.into_iter().map(Move::step));
-        allocation.push(Action::Jump(label, Test::Always), VirtualLoc::Absent, &[]);
+        allocation.push(Action::Jump(label, Test::Always), Loc::Absent, &[]);
     }
 }
 
 /// Inserts the moves in place, from the back, so that each step is copied once. Those before one step keep their order.
-fn insert_moves(steps: &mut Vec<Step<VirtualLoc>>, mut insertions: Vec<Insertion>) {
+fn insert_moves(steps: &mut Vec<Step>, mut insertions: Vec<Insertion>) {
     insertions.sort_by_key(|&(before, _)| before);
     let mut unmoved = steps.len();
     steps.extend(insertions.iter().map(|(_, step)| step.step()));

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use spirv::{Capability, Decoration, ExecutionModel, MAGIC_NUMBER, Op};
 
@@ -166,7 +166,15 @@ fn to_words(bytes: &[u8]) -> Result<Vec<u32>> {
     Ok(words)
 }
 
+fn op_of(opcode: u32) -> Op {
+    Op::from_u32(opcode).unwrap_or(Op::Nop)
+}
+
 fn split(words: &[u32]) -> Result<Vec<(Op, u32)>> {
+    /// The ops that most of a module is made of. Reading a table is several times as quick as `op_of`.
+    static CORE_OPS: LazyLock<[Op; 256]> =
+        LazyLock::new(|| std::array::from_fn(|opcode| op_of(opcode as u32)));
+    let core_ops = &*CORE_OPS;
     let mut starts = Vec::with_capacity(words.len() / 3);
     let mut offset = HEADER_WORDS;
     while let Some(first) = words.get(offset) {
@@ -176,7 +184,7 @@ fn split(words: &[u32]) -> Result<Vec<(Op, u32)>> {
             return Err(Error::invalid(format_args!("an instruction of {length} words, with {left} left"))
                 .at_word(offset));
         }
-        starts.push((Op::from_u32(opcode).unwrap_or(Op::Nop), offset as u32));
+        starts.push((core_ops.get(opcode as usize).copied().unwrap_or_else(|| op_of(opcode)), offset as u32));
         offset += length;
     }
     Ok(starts)
@@ -200,7 +208,7 @@ impl Parsed {
             self.has_unknown_opcodes |= is_unknown;
         }
         self.decorations = Decorations::collect(self.declarations(), &self.limits)?;
-        let declared = self.declarations().filter(|instruction| instruction.op == Op::EntryPoint);
+        let declared = self.declarations_of([Op::EntryPoint]);
         self.entry_points = declared
             .map(|entry| EntryPoint { name: entry.string(3), model: entry.word(1), function: entry.id(2) })
             .collect();
@@ -236,6 +244,13 @@ impl Parsed {
         (0..self.functions_start).map(|position| self.instruction(position))
     }
 
+    /// Those of them that have one of `ops`.
+    #[inline]
+    pub fn declarations_of<const N: usize>(&self, ops: [Op; N]) -> impl Iterator<Item = Instruction<'_>> {
+        let starts = (0..).zip(&self.starts[..self.functions_start as usize]);
+        starts.filter(move |(_, (op, _))| ops.contains(op)).map(|(position, _)| self.instruction(position))
+    }
+
     #[inline]
     pub fn position_of(&self, id: Id) -> Option<u32> {
         self.definitions.get(id).checked_sub(1)
@@ -259,15 +274,13 @@ impl Parsed {
     }
 
     pub fn declares(&self, capability: Capability) -> bool {
-        self.declarations()
-            .any(|instruction| instruction.op == Op::Capability && instruction.word(1) == capability as u32)
+        self.declarations_of([Op::Capability]).any(|instruction| instruction.word(1) == capability as u32)
     }
 
     pub fn execution_modes(&self, entry_point: &EntryPoint) -> impl Iterator<Item = Instruction<'_>> {
         let function = entry_point.function;
-        let is_mode = |op| matches!(op, Op::ExecutionMode | Op::ExecutionModeId);
-        self.declarations()
-            .filter(move |instruction| is_mode(instruction.op) && instruction.id(1) == function)
+        self.declarations_of([Op::ExecutionMode, Op::ExecutionModeId])
+            .filter(move |mode| mode.id(1) == function)
     }
 
     /// The name of `id`, or of one of its members. It is empty if the module doesn't give one.

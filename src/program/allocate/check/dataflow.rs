@@ -7,7 +7,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::backend::plan::Loc;
 use crate::ir::{Class, Code, Op, Table, Val, dense_id};
-use crate::optimize::OptimizedInstruction;
 
 dense_id! {
     /// A basic block. Blocks are numbered in the order of the code.
@@ -82,7 +81,7 @@ pub(super) struct Claim {
 }
 
 pub(super) struct Dataflow<'a> {
-    code: &'a Code<OptimizedInstruction>,
+    code: &'a Code,
     blocks: Table<BlockId, BasicBlock>,
     /// The writes to each location, with their times, in order.
     writes: BTreeMap<Loc, Vec<(usize, Written)>>,
@@ -96,7 +95,7 @@ pub(super) struct Dataflow<'a> {
 const ENTRY: BlockId = BlockId(0);
 
 impl<'a> Dataflow<'a> {
-    pub fn new(code: &'a Code<OptimizedInstruction>) -> Self {
+    pub fn new(code: &'a Code) -> Self {
         let entry = BasicBlock { start_time: 0, marker: None, edges: Vec::new(), dominator: None };
         let blocks = [entry].into_iter().collect();
         Dataflow {

@@ -38,11 +38,11 @@ fn program() -> Builder {
 
 /// What the checker says of the plan once `change` has been applied to it.
 fn verdict(change: impl FnOnce(&mut Plan)) -> Result<(), String> {
-    let optimized = program().optimize(Target::Aarch64).unwrap();
-    let file = fewest_registers(&optimized, &NO_MEMORY_OPERANDS);
-    let mut plan = allocate(optimized.clone(), &file).unwrap();
+    let scheduled = program().scheduled(Target::Aarch64).unwrap();
+    let file = fewest_registers(&scheduled, &NO_MEMORY_OPERANDS);
+    let mut plan = allocate(scheduled.clone(), &file).unwrap();
     change(&mut plan);
-    check(&optimized.code, optimized.loop_start, &plan, &file).map_err(|fault| format!("{fault}\n{plan}"))
+    check(&scheduled.code, scheduled.loop_start, &plan, &file).map_err(|fault| format!("{fault}\n{plan}"))
 }
 
 fn steps_where(wanted: impl Fn(&Step) -> bool) -> Vec<usize> {
@@ -105,9 +105,9 @@ fn a_register_that_the_back_end_lacks_is_found() {
 
 /// Whether a register that is set on entry is proved to hold the same value after what `record` adds.
 fn survives(record: impl FnOnce(&mut Dataflow<'_>, Loc)) -> bool {
-    let optimized = program().optimize(Target::Aarch64).unwrap();
+    let scheduled = program().scheduled(Target::Aarch64).unwrap();
     let (loc, val) = (Loc::Vector(0), Val(0));
-    let mut dataflow = Dataflow::new(&optimized.code);
+    let mut dataflow = Dataflow::new(&scheduled.code);
     dataflow.write(loc, Written::Result(val));
     record(&mut dataflow, loc);
     dataflow.finish();
