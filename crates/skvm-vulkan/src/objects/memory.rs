@@ -154,11 +154,24 @@ impl<'a> Span<'a> {
     }
 
     /// Repeats `word` over its whole words.
+    ///
+    /// wgpu zeroes every new buffer, and programs ask for far more than they use. So zeros aren't written over zeros,
+    /// which leaves those pages without physical memory.
     pub fn fill(self, word: u32) {
-        let pattern = [word; 1024];
-        for offset in (0..self.len).step_by(size_of_val(&pattern)) {
-            self.write(offset, &pattern[..pattern.len().min((self.len - offset) / 4)]);
+        const WORDS: usize = 1024;
+        let pattern = [word; WORDS];
+        for offset in (0..self.len).step_by(4 * WORDS) {
+            let words = WORDS.min((self.len - offset) / 4);
+            if word != 0 || words < WORDS || !self.part(offset, 4 * WORDS).is_zero() {
+                self.write(offset, &pattern[..words]);
+            }
         }
+    }
+
+    /// Its length must be a multiple of 64.
+    fn is_zero(self) -> bool {
+        let bits = |offset| self.read::<[u64; 8]>(offset).into_iter().fold(0, |bits, word| bits | word);
+        (0..self.len).step_by(64).all(|offset| bits(offset) == 0)
     }
 }
 

@@ -143,6 +143,19 @@ fn a_fill_writes_whole_words() {
 }
 
 #[test]
+fn a_fill_of_zeros_finds_a_lone_byte_that_is_not_zero() {
+    let gpu = Gpu::new();
+    let mut bytes = vec![0u8; 6 * 4096];
+    for position in [3, 4, 2 * 4096 + 3, 3 * 4096 + 2000, 6 * 4096 - 1] {
+        bytes[position] = 1;
+    }
+    let buffer = gpu.buffer(&bytes);
+    gpu.run(|cmd| unsafe { gpu.cmd_fill_buffer(cmd, buffer.handle, 4, vk::WHOLE_SIZE, 0) });
+    bytes[4..].fill(0);
+    assert_eq!(buffer.read::<u8>(), bytes);
+}
+
+#[test]
 fn an_update_takes_its_data_when_it_is_recorded() {
     let gpu = Gpu::new();
     let (buffer, mut data) = (gpu.zeros(16384 + 2), counting(16384));
