@@ -44,6 +44,8 @@ pub(crate) struct Access {
     pub in_bounds: bool,
     /// It is `in_bounds` only because of a branch before it, so it must not be hoisted.
     pub is_guarded: bool,
+    /// A hint that later subgroups will load the bytes that follow, and that the hardware won't foresee it.
+    pub is_prefetched: bool,
 }
 
 impl Access {

@@ -124,6 +124,9 @@ impl Printed {
         if offset != 0 || stride == 0 {
             details.push(format!("{offset:X}"));
         }
+        if access.is_prefetched {
+            details.push("prefetched".into());
+        }
         (format!("{verb}{}", width.bits()), details.join(" "))
     }
 

@@ -266,6 +266,7 @@ forms! {
     MOVSXD "movsxd" W1, 0x63, [Q, DM];
     MOVZX_BYTE "movzx" M0F, 0xB6, [D, Memory(Byte)];
     MOVZX_WORD "movzx" M0F, 0xB7, [D, Memory(Word)];
+    PREFETCHT0 "prefetcht0" M0F | digit(1), 0x18, [Memory(Byte)];
     LEA "lea" 0, 0x8D, [D, Address];
     LEA_64 "lea" W1, 0x8D, [Q, Address];
 

@@ -16,6 +16,9 @@ use crate::ir::{Access, LANES, RECORD_WORDS, Width};
 /// The `vshufps` controls that take the low pair of words from each side, and the high pair.
 pub(super) const PAIRS: [i32; 2] = [0b01_00_01_00, 0b11_10_11_10];
 
+/// How many bytes ahead a stream is prefetched. Further hides more latency, and holds more of the first-level cache.
+const PREFETCH_DISTANCE: i32 = 512;
+
 /// The words to load, and where each goes.
 type Fields = SmallVec<[(u32, Ymm); RECORD_WORDS]>;
 
@@ -34,7 +37,13 @@ impl X86<'_> {
                 let first = self.first_address(site, guard);
                 self.broadcast(first, width, &fields);
             }
-            Contiguous => emit!(self, widening_form(width), dst, self.first_address(site, guard)),
+            Contiguous => {
+                let first = self.first_address(site, guard);
+                if site.access.is_prefetched {
+                    emit!(self, PREFETCHT0, first.plus(PREFETCH_DISTANCE));
+                }
+                emit!(self, widening_form(width), dst, first);
+            }
             Packed { words: 2 } => {
                 let first = self.first_address(site, guard);
                 self.read_pairs(first, &fields);

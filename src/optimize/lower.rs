@@ -9,6 +9,7 @@
 mod atomic;
 mod control;
 mod memory;
+mod streams;
 mod subgroup;
 mod table;
 
@@ -48,7 +49,8 @@ pub(super) fn run(
     };
     lowering.zero_private_memory();
     lowering.walk()?;
-    let Graph { code, signature, .. } = lowering.ssa.graph;
+    let Graph { mut code, signature, .. } = lowering.ssa.graph;
+    streams::mark(&mut code, &signature);
     Ok((code, signature))
 }
 

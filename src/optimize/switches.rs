@@ -220,8 +220,15 @@ fn replace(code: &mut Code, signature: &mut Signature, switch: &Switch, end: Val
             is_written: false,
             atomic_words: 0,
         });
-        let access =
-            Access { memory, stride: 4, offset: 0, width: Width::Word, in_bounds: false, is_guarded: false };
+        let access = Access {
+            memory,
+            stride: 4,
+            offset: 0,
+            width: Width::Word,
+            in_bounds: false,
+            is_guarded: false,
+            is_prefetched: false,
+        };
         code.instructions[phi] = Instruction::new(Logical::Load(access), &[index]);
     }
 }

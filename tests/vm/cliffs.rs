@@ -275,3 +275,17 @@ fn a_uniform_division_is_scalar_though_only_a_vector_reads_it() {
         assert!(listing.contains("scalar_div_u32") && !listing.contains("div_f64"), "{listing}");
     }
 }
+
+#[test]
+fn only_a_program_with_many_streams_prefetches_them() {
+    for (planes, prefetched) in [(4, 0), (16, 16)] {
+        for lines in scheduled(|b| {
+            let (input, i) = (b.uniforms(0), b.lane_id());
+            let taps = (0..planes).flat_map(|plane| [0, 1].map(|tap| i + b.param(0) * plane + tap));
+            b.buffer().scatter32(i, taps.fold(b.u32(0), |sum, index| sum ^ input.gather32(index)));
+        }) {
+            let found = fast_stretch(&lines).iter().filter(|line| line.ends_with("prefetched")).count();
+            assert_eq!(found, prefetched, "{lines:#?}");
+        }
+    }
+}

@@ -35,6 +35,7 @@ fn transfers() -> Vec<Transfer> {
                     width,
                     in_bounds: false,
                     is_guarded: false,
+                    is_prefetched: false,
                 };
                 let site = AccessSite {
                     access,

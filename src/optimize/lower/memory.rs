@@ -257,8 +257,15 @@ impl Lowering<'_> {
 
     fn zero(&mut self, memory: MemoryId, words: u32) {
         let write = |lowering: &mut Self, index: Val, stride: u32, offset: u32| {
-            let access =
-                Access { memory, stride, offset, width: Width::Word, in_bounds: true, is_guarded: false };
+            let access = Access {
+                memory,
+                stride,
+                offset,
+                width: Width::Word,
+                in_bounds: true,
+                is_guarded: false,
+                is_prefetched: false,
+            };
             let zero = lowering.constant(0);
             lowering.push(Machine::Write(access, Addressing::Strided(0)), &[index, Val::NONE, zero]);
         };
