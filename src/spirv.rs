@@ -9,7 +9,7 @@
 //! use skvm::spirv::{Bindings, ComputePipeline, Module, Shader};
 //!
 //! // `y[i] += a * x[i]`, in workgroups of four.
-//! # let bytes = include_bytes!("../tests/spirv/shaders/api/saxpy.spv");
+//! # let bytes = &std::fs::read("tests/spirv/shaders/api/saxpy.spv").unwrap();
 //! let pipeline = ComputePipeline::new(&Shader::new(&Module::parse(bytes)?)?)?;
 //!
 //! let (x, mut y) = ([1.0f32, 2.0, 3.0, 4.0], [0.5f32; 4]);

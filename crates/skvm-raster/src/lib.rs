@@ -10,8 +10,8 @@
 //! use skvm_raster::{Attachment, Attribute, Draw, Pass, Pipeline, Renderer};
 //!
 //! // These take a position at location 0, and draw in the colour at location 1.
-//! # let vertex = include_bytes!("../tests/raster/shaders/plain.vert.spv");
-//! # let fragment = include_bytes!("../tests/raster/shaders/flat.frag.spv");
+//! # let vertex = &std::fs::read("tests/raster/shaders/plain.vert.spv").unwrap();
+//! # let fragment = &std::fs::read("tests/raster/shaders/flat.frag.spv").unwrap();
 //! let pipeline = Pipeline::new(&Shader::new(&Module::parse(vertex)?)?, &Shader::new(&Module::parse(fragment)?)?)?
 //!     .attribute(0, Attribute::new(Format::R32G32_SFLOAT))
 //!     .attribute(1, Attribute::new(Format::R8_UNORM).buffer(1).per_instance());

@@ -19,7 +19,7 @@ use crate::spirv::parse::module::ShaderStage;
 /// ```
 /// use skvm::spirv::{Module, Shader};
 ///
-/// # let bytes = include_bytes!("../../../tests/spirv/shaders/api/saxpy.spv");
+/// # let bytes = &std::fs::read("tests/spirv/shaders/api/saxpy.spv").unwrap();
 /// let shader = Shader::new(&Module::parse(bytes)?)?;
 /// let y = shader.interface().binding("Y").unwrap();
 /// assert_eq!((y.set(), y.binding(), y.is_written()), (0, 1, true));

@@ -28,7 +28,7 @@ use crate::spirv::shader::Shader;
 /// use skvm::{Arg, Builder};
 ///
 /// // `color = vec4(gl_FragCoord.x / 4)`
-/// # let bytes = include_bytes!("../../../tests/spirv/shaders/api/ramp.spv");
+/// # let bytes = &std::fs::read("tests/spirv/shaders/api/ramp.spv").unwrap();
 /// let shader = FragmentShader::new(&Shader::new(&Module::parse(bytes)?)?)?;
 ///
 /// let b = Builder::new();
