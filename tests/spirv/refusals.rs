@@ -113,7 +113,10 @@ fn compile_with_extras<T>(
     let mut module = Assembler::new();
     let other = module.id();
     module.op(Op::Capability, &[Capability::Tessellation as u32]).op(Op::Capability, &[UNKNOWN]);
-    module.op(Op::Extension, &[u32::from_le_bytes(*b"SPV\0")]);
+    // A linker repeats an extension, and the error must not.
+    for _ in 0..2 {
+        module.op(Op::Extension, &[u32::from_le_bytes(*b"SPV\0")]);
+    }
     module.op(Op::EntryPoint, &[UNKNOWN, other, 0]).op(Op::ExecutionMode, &[other, UNKNOWN]);
     let declared = declare(&mut module);
     module.function(other, |module, _| body(module, declared));

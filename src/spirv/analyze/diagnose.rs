@@ -40,8 +40,10 @@ impl Globals {
     }
 
     fn describe_unsupported_features(&self) -> Option<String> {
-        let features =
-            Vec::from_iter(self.module.declarations().filter_map(unsupported_feature).take(MOST_NAMES));
+        // `spirv-link` repeats an extension for each module that declared it.
+        let mut seen = BTreeSet::new();
+        let features = self.module.declarations().filter_map(unsupported_feature);
+        let features = Vec::from_iter(features.filter(|name| seen.insert(name.clone())).take(MOST_NAMES));
         (!features.is_empty()).then(|| format!("the module declares the unsupported {}", features.join(", ")))
     }
 
