@@ -32,7 +32,8 @@ use crate::optimize::Target;
 /// Whether a program that is JITted is also optimized and allocated for the other JITs, so that the verifier and the
 /// allocation checker see every target on any host. The project's `.cargo/config.toml` sets this for its own tests.
 #[cfg(feature = "jit")]
-const CHECKS_EVERY_TARGET: bool = cfg!(debug_assertions) && option_env!("SKVM_CHECK_EVERY_TARGET").is_some();
+const CHECKS_EVERY_TARGET: bool = cfg!(debug_assertions)
+    && matches!(option_env!("SKVM_CHECK_EVERY_TARGET"), Some(value) if !value.is_empty());
 
 /// A compiled program. Clones share it, and any number of threads can run it at once.
 ///

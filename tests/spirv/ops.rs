@@ -161,11 +161,11 @@ fn products_fuse_only_where_it_is_allowed_and_quotients_stay_exact() {
 #[test]
 fn copies_of_a_product_are_all_rounded_or_all_fused() {
     // Ten times each of the shader's factors is just under an integer, and rounds to it.
-    assert!(
-        [0.7f32, 0.9, 1.3, 1.4, 1.8, 1.9, 2.3, 2.6]
-            .iter()
-            .all(|k| k.mul_add(10.0, -(k * 10.0).floor()) < 0.0)
-    );
+    assert!([0.7f32, 0.9, 1.3, 1.4, 1.8, 1.9, 2.3, 2.6].iter().all(|&k| libm::fmaf(
+        k,
+        10.0,
+        -(k * 10.0).floor()
+    ) < 0.0));
     // Only as compiled: spirv-opt writes explicit `Fma`s, which are always fused.
     let shader = Shader::new(&module("ops/equal_products")).unwrap();
     let expect = |_, _, put: &mut Results| {
@@ -173,8 +173,8 @@ fn copies_of_a_product_are_all_rounded_or_all_fused() {
         for _ in 0..8 {
             put.float(0.0);
         }
-        put.float(4.1f32.mul_add(10.0, -41.0)).float(0.3f64.mul_add(-10.0, 3.0) as f32);
-        put.float(f16::from_f32(0.1).to_f32().mul_add(20.0, -2.0));
+        put.float(libm::fmaf(4.1, 10.0, -41.0)).float(libm::fma(0.3, -10.0, 3.0) as f32);
+        put.float(libm::fmaf(f16::from_f32(0.1).to_f32(), 20.0, -2.0));
     };
     for backend in BackendChoice::available() {
         let pipeline = ComputePipeline::with_options(&shader, &Options::new().backend(backend)).unwrap();

@@ -6,7 +6,7 @@ use std::hint::black_box;
 use skvm::{Builder, F32};
 
 use crate::dice::{Dice, EDGE_FLOATS};
-use crate::support::assert_rewrites;
+use crate::support::{assert_rewrites, fused};
 
 /// One link of a chain, on the Builder and in Rust.
 type Link = (for<'b> fn(F32<'b>, F32<'b>) -> F32<'b>, fn(f32, f32) -> f32);
@@ -30,7 +30,7 @@ const LINKS: [Link; 12] = [
     (|x, c| x.clamp(-c, c), |x, c| less(greater(x, -c), c)),
     (|x, c| x * c, |x, c| x * c),
     (|x, c| c - x, |x, c| c - x),
-    (|x, c| x.mul_add(x, c), |x, c| x.mul_add(x, c)),
+    (|x, c| x.mul_add(x, c), |x, c| fused(x, x, c)),
     (|x, c| x + c, |x, c| x + c),
     (|x, _| x.clamp(0.0, 1.0), |x, _| less(greater(x, 0.0), 1.0)),
     (

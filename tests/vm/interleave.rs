@@ -2,7 +2,7 @@
 
 use skvm::{Arg, AtomicOp, Builder, F32, Pass, Target, U32};
 
-use crate::support::{assert_rewrites, programs, repeat};
+use crate::support::{assert_rewrites, fused, programs, repeat};
 
 /// A loop that waits on its own results, which is what interleaving is for.
 fn chain<'b>(b: &'b Builder, x: U32<'b>) -> F32<'b> {
@@ -167,7 +167,7 @@ fn varying_arguments_get_a_remainder() {
     for program in programs(&b) {
         for lanes in [1, 31, 32, 33, 64, 95] {
             let mut data: Vec<f32> = (0..lanes).map(|lane| lane as f32).collect();
-            let expected: Vec<f32> = data.iter().map(|x| x.mul_add(*x, 0.25).sqrt()).collect();
+            let expected: Vec<f32> = data.iter().map(|&x| fused(x, x, 0.25).sqrt()).collect();
             program.eval_with_params(lanes, [1, 0, 0, 0], &[Arg::write(&mut data)]).unwrap();
             assert_eq!(data, expected, "on {:?}", program.backend());
         }

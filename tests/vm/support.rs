@@ -48,3 +48,8 @@ pub fn repeat<'b>(b: &'b Builder, trips: U32<'b>, body: impl FnOnce(U32<'b>)) {
         counter.set(counter.get() + 1);
     });
 }
+
+/// `x × y + z`, rounded once. mingw-w64's `fmaf` rounds twice, and so does libm's on a CPU with no instruction for it.
+pub fn fused(x: f32, y: f32, z: f32) -> f32 {
+    if cfg!(windows) { libm::fmaf(x, y, z) } else { x.mul_add(y, z) }
+}

@@ -3,6 +3,7 @@
 use skvm::{F64, U32};
 
 use super::{Halves, Immediate, Op, Plain};
+use crate::support::fused;
 
 macro_rules! ops {
     ($($name:ident($($x:ident: $type:ty),*) -> $result:ty = $record:expr, $meaning:expr;)*) => {
@@ -32,11 +33,11 @@ ops! {
     sub_f32(x: f32, y: f32) -> f32 = x - y, x - y;
     mul_f32(x: f32, y: f32) -> f32 = x * y, x * y;
     div_f32(x: f32, y: f32) -> f32 = x / y, x / y;
-    mul_add_f32(x: f32, y: f32, z: f32) -> f32 = x.mul_add(y, z), x.mul_add(y, z);
+    mul_add_f32(x: f32, y: f32, z: f32) -> f32 = x.mul_add(y, z), fused(x, y, z);
     min_f32(x: f32, y: f32) -> f32 = x.min(y), if y < x { y } else { x };
     max_f32(x: f32, y: f32) -> f32 = x.max(y), if x < y { y } else { x };
     clamp_f32(x: f32, low: f32, high: f32) -> f32 = x.clamp(low, high), clamp(x, low, high);
-    lerp_f32(x: f32, to: f32, t: f32) -> f32 = x.lerp(to, t), (to - x).mul_add(t, x);
+    lerp_f32(x: f32, to: f32, t: f32) -> f32 = x.lerp(to, t), fused(to - x, t, x);
     neg_f32(x: f32) -> f32 = -x, -x;
     abs_f32(x: f32) -> f32 = x.abs(), x.abs();
     copysign_f32(x: f32, sign: i32) -> f32 = x.copysign(sign.as_f32()), if sign < 0 { -x.abs() } else { x.abs() };
@@ -149,7 +150,7 @@ ops! {
     sub_f64(x: f64, y: f64) -> f64 = x - y, x - y;
     mul_f64(x: f64, y: f64) -> f64 = x * y, x * y;
     div_f64(x: f64, y: f64) -> f64 = x / y, x / y;
-    mul_add_f64(x: f64, y: f64, z: f64) -> f64 = x.mul_add(y, z), x.mul_add(y, z);
+    mul_add_f64(x: f64, y: f64, z: f64) -> f64 = x.mul_add(y, z), libm::fma(x, y, z);
     neg_f64(x: f64) -> f64 = -x, -x;
     abs_f64(x: f64) -> f64 = x.abs(), x.abs();
     sqrt_f64(x: f64) -> f64 = x.sqrt(), x.sqrt();

@@ -9,9 +9,12 @@ pub struct GuardedBytes(Allocation);
 
 impl GuardedBytes {
     pub fn new() -> Self {
-        let pages = region::alloc(3 * SIZE, Protection::NONE).unwrap();
-        // SAFETY: the range is the middle of a new allocation, which nothing refers to.
-        unsafe { region::protect(pages.as_ptr::<u8>().add(SIZE), SIZE, Protection::READ_WRITE) }.unwrap();
+        // On Windows, pages that start with no access are only reserved, and can't be given any later.
+        let pages = region::alloc(3 * SIZE, Protection::READ_WRITE).unwrap();
+        for guard in [0, 2 * SIZE] {
+            // SAFETY: the range is inside a new allocation, which nothing refers to.
+            unsafe { region::protect(pages.as_ptr::<u8>().add(guard), SIZE, Protection::NONE) }.unwrap();
+        }
         GuardedBytes(pages)
     }
 

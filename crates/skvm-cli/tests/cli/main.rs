@@ -12,6 +12,8 @@ mod sources;
 mod tools;
 #[cfg(target_os = "linux")]
 mod vulkan;
+#[cfg(windows)]
+mod vulkan_on_windows;
 mod wgsl;
 
 use std::path::PathBuf;

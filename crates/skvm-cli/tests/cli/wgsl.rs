@@ -110,6 +110,10 @@ fn deep_sources_compile_or_are_refused() {
         Folder::with("s.wgsl", chain(2999)).succeeds("run s.wgsl --set o=1 --print o"),
         "o = [3000]\n"
     );
+    // Windows gives the main thread only 1 MiB of stack.
+    let cases = String::from_iter((1..=1000).map(|n| format!("else if x == {n} {{ o[0] = {}; }}", 2 * n)));
+    let text = format!("{OUTPUT} {MAIN} {{ let x = o[0]; if x == 0 {{}} {cases} }}");
+    assert_eq!(Folder::with("s.wgsl", text).succeeds("run s.wgsl --set o=999 --print o"), "o = [1998]\n");
 
     let glsl = |body: &str| format!("#version 450\n{body}");
     let doublings = String::from_iter((0..20).map(|n| format!("#define A{} A{n} A{n}\n", n + 1)));
