@@ -245,7 +245,7 @@ mod tests {
             width: Width::Word,
             in_bounds: true,
             is_guarded: false,
-            is_prefetched: false,
+            prefetch_lines: 0,
         };
         let site =
             ResolvedSite { access, indices: iota(0, 1), interleave: 0, addresses: Addresses::Scattered };

@@ -44,8 +44,8 @@ pub(crate) struct Access {
     pub in_bounds: bool,
     /// It is `in_bounds` only because of a branch before it, so it must not be hoisted.
     pub is_guarded: bool,
-    /// A hint that later subgroups will load the bytes that follow, and that the hardware won't foresee it.
-    pub is_prefetched: bool,
+    /// A hint that later subgroups will load the bytes this many cache lines further on, unless it is zero.
+    pub prefetch_lines: u8,
 }
 
 impl Access {

@@ -124,7 +124,7 @@ impl Printed {
         if offset != 0 || stride == 0 {
             details.push(format!("{offset:X}"));
         }
-        if access.is_prefetched {
+        if access.prefetch_lines > 0 {
             details.push("prefetched".into());
         }
         (format!("{verb}{}", width.bits()), details.join(" "))

@@ -16,8 +16,7 @@ use crate::ir::{Access, LANES, RECORD_WORDS, Width};
 /// The `vshufps` controls that take the low pair of words from each side, and the high pair.
 pub(super) const PAIRS: [i32; 2] = [0b01_00_01_00, 0b11_10_11_10];
 
-/// How many bytes ahead a stream is prefetched. Further hides more latency, and holds more of the first-level cache.
-const PREFETCH_DISTANCE: i32 = 512;
+const CACHE_LINE: i32 = 64;
 
 /// The words to load, and where each goes.
 type Fields = SmallVec<[(u32, Ymm); RECORD_WORDS]>;
@@ -39,8 +38,8 @@ impl X86<'_> {
             }
             Contiguous => {
                 let first = self.first_address(site, guard);
-                if site.access.is_prefetched {
-                    emit!(self, PREFETCHT0, first.plus(PREFETCH_DISTANCE));
+                if let lines @ 1.. = site.access.prefetch_lines {
+                    emit!(self, PREFETCHT0, first.plus(CACHE_LINE * i32::from(lines)));
                 }
                 emit!(self, widening_form(width), dst, first);
             }

@@ -227,7 +227,7 @@ fn replace(code: &mut Code, signature: &mut Signature, switch: &Switch, end: Val
             width: Width::Word,
             in_bounds: false,
             is_guarded: false,
-            is_prefetched: false,
+            prefetch_lines: 0,
         };
         code.instructions[phi] = Instruction::new(Logical::Load(access), &[index]);
     }

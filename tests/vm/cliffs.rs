@@ -289,3 +289,26 @@ fn only_a_program_with_many_streams_prefetches_them() {
         }
     }
 }
+
+#[test]
+fn a_loop_down_a_column_prefetches_the_next_unless_it_has_a_barrier() {
+    for has_barrier in [false, true] {
+        for lines in scheduled(|b| {
+            let (input, index, sum) = (b.uniforms(0), b.var(b.lane_id()), b.var(b.u32(0)));
+            let trips = b.var(b.param(0));
+            b.loop_(|done| {
+                sum.set(sum.get() + input.gather32(index.get()));
+                if has_barrier {
+                    b.barrier();
+                }
+                index.set(index.get() + b.param(1));
+                trips.set(trips.get() - 1);
+                done.break_if(trips.get().eq(0));
+            });
+            b.buffer().scatter32(b.lane_id(), sum.get());
+        }) {
+            let is_prefetched = first_loop(&lines).iter().any(|line| line.ends_with("prefetched"));
+            assert_eq!(is_prefetched, !has_barrier, "{lines:#?}");
+        }
+    }
+}

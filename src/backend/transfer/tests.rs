@@ -35,7 +35,7 @@ fn transfers() -> Vec<Transfer> {
                     width,
                     in_bounds: false,
                     is_guarded: false,
-                    is_prefetched: false,
+                    prefetch_lines: 0,
                 };
                 let site = AccessSite {
                     access,

@@ -217,7 +217,7 @@ impl<'b> Place<'b> {
             width,
             in_bounds: false,
             is_guarded: false,
-            is_prefetched: false,
+            prefetch_lines: 0,
         }
     }
 }

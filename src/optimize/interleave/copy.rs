@@ -381,6 +381,10 @@ impl Copier<'_> {
     /// that is in bounds, which the first subgroup's is if it has come the same way.
     fn place(&self, access: &mut Access, index: &mut Sum, position: Val, copy: usize) {
         access.memory = self.memories[access.memory][copy];
+        // Two subgroups' words fill one cache line.
+        if copy % 2 == 1 {
+            access.prefetch_lines = 0;
+        }
         let first_index = self.get(self.body.code[position].args[0], 0);
         let is_small = index.base == self.first_lanes[0].base
             || access.in_bounds && self.mode == Mode::Jammed && first_index == index.base.into();

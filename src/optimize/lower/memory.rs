@@ -264,7 +264,7 @@ impl Lowering<'_> {
                 width: Width::Word,
                 in_bounds: true,
                 is_guarded: false,
-                is_prefetched: false,
+                prefetch_lines: 0,
             };
             let zero = lowering.constant(0);
             lowering.push(Machine::Write(access, Addressing::Strided(0)), &[index, Val::NONE, zero]);
