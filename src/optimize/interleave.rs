@@ -21,6 +21,7 @@
 //! | `regions` | Builds the tree of regions |
 //! | `differences` | Finds what differs between subgroups, and so which regions must be serial, with `alignment` |
 //! | `cost` | Chooses the number of copies, and the regions that are better serial |
+//! | `guards` | Finds the general versions that need no copies |
 //! | `copy` | Writes the new code, with `offsets` for its scalars |
 
 mod alignment;
@@ -28,11 +29,13 @@ mod atomics;
 mod copy;
 mod cost;
 mod differences;
+mod guards;
 mod offsets;
 mod regions;
 
 use self::cost::{Choice, Estimate};
 use self::differences::{Differences, Uses};
+use self::guards::GeneralVersion;
 use self::regions::Regions;
 use super::remarks::Remarks;
 use super::target::{Capabilities, Interleaving};
@@ -112,7 +115,7 @@ pub(super) fn run(
         Err(reason) => remarks.add(|| format!("subgroups are not interleaved: {reason}")),
         Ok(None) => trips.subgroups = MAX_SUBGROUPS_PER_TRIP as u32,
         Ok(Some(plan)) => {
-            if plan.tail != Tail::Remainder {
+            if !plan.has_remainder() {
                 (trips.subgroups, trips.copies) = (plan.copies as u32, plan.copies as u32);
             }
             (*code, *loop_start, *signature) = copy::run(body, &plan);
@@ -140,6 +143,15 @@ struct Plan<'a> {
     differences: Differences<'a>,
     /// For each basic block in order, where it ends and how many copies take turns at each of its instructions.
     blocks: Vec<(Val, usize)>,
+    /// Those that only the remainder has.
+    general_versions: Vec<GeneralVersion>,
+}
+
+impl Plan<'_> {
+    /// Whether one more copy of the code runs a subgroup at a time.
+    fn has_remainder(&self) -> bool {
+        self.tail == Tail::Remainder || !self.general_versions.is_empty()
+    }
 }
 
 /// Gives no plan if the back end interleaves for itself.
@@ -167,13 +179,26 @@ fn plan<'a>(
         differences.serialize(region, "it needs the registers, or its subgroups leave at different times");
     }
     differences.check_barriers(barriers)?;
-    let tail = tail(body, &differences, copies, has_barriers).ok_or("the last trip may be short")?;
+    let mut tail = tail(body, &differences, copies, has_barriers).ok_or("the last trip may be short")?;
+    let mut general_versions = if has_barriers { Vec::new() } else { guards::find(body, &differences) };
+    // A remainder is added only if that makes the code no longer.
+    let left_out: usize = general_versions.iter().map(|version| version.span.len()).sum();
+    if tail != Tail::Remainder && copies * left_out < body.code.len() - body.start.index() {
+        general_versions.clear();
+    } else if tail == Tail::Repeat {
+        tail = Tail::Remainder;
+    }
 
     remarks.add(|| format!("{copies} subgroups are interleaved"));
+    for GeneralVersion { span, .. } in &general_versions {
+        remarks.add(|| {
+            format!("only single subgroups run the general version from {} to {}", span.first, span.last)
+        });
+    }
     for (region, reason) in differences.serial_regions() {
         remarks.add(|| format!("subgroups take turns from {} to {}: {reason}", region.first, region.last));
     }
-    Ok(Some(Plan { copies, tail, blocks, differences }))
+    Ok(Some(Plan { copies, tail, blocks, differences, general_versions }))
 }
 
 fn tail(body: Body<'_>, differences: &Differences<'_>, copies: usize, has_barriers: bool) -> Option<Tail> {

@@ -274,3 +274,48 @@ fn an_exit_that_subgroups_take_differently_makes_its_whole_loop_serial() {
     assert_jammed(&b);
     assert_rewrites(&b, &[0; 64], &Vec::from_iter(0..64));
 }
+
+/// Three clamped taps, and a chain of square roots that makes them worth interleaving.
+fn stencil(lanes: Option<u32>, starts_with_an_effect: bool) -> Builder {
+    let b = Builder::new();
+    lanes.into_iter().for_each(|lanes| b.require_lane_count(lanes));
+    let (input, output, x) = (b.uniforms(0), b.buffer(), b.lane_id());
+    if starts_with_an_effect {
+        _ = output.index(x, 4).atomic(AtomicOp::Add, 0);
+    }
+    let [left, middle, right] =
+        [x - 1, x, x + 1].map(|x| input.gather32(x.as_i32().clamp(0, b.param(0).as_i32()).as_u32()).as_f32());
+    output.scatter32(x, (left + middle + right).sqrt().sqrt().sqrt());
+    b
+}
+
+#[test]
+fn a_trip_that_fails_its_guard_starts_over_so_the_general_version_has_one_copy() {
+    for lanes in [None, Some(256)] {
+        let listing = listing(&stencil(lanes, false));
+        let (interleaved, remainder) = listing.split_once("skip_lanes").expect(&listing);
+        let clamps = |code: &str| code.matches(" = min_i32").count();
+        assert_eq!((clamps(interleaved), clamps(remainder)), (0, 3), "{listing}");
+    }
+    let listing = listing(&stencil(Some(256), true));
+    assert!(listing.contains("are interleaved") && !listing.contains("only single subgroups"), "{listing}");
+}
+
+#[test]
+fn subgroups_at_an_edge_and_beside_it_all_run_once() {
+    let input: Vec<f32> = (0..256).map(|x| x as f32).collect();
+    for (lanes, count) in [(None, 251), (None, 20), (Some(256), 256)] {
+        for program in programs(&stencil(lanes, false)) {
+            for last in [0, 40, 63, 64, 200, 255] {
+                let mut output = [0f32; 256];
+                let args = [Arg::read(&input[..]), Arg::write(&mut output)];
+                program.eval_with_params(count, [last, 0, 0, 0], &args).unwrap();
+                let tap = |x: i32| input[x.clamp(0, last as i32) as usize];
+                let root = |x: i32| (tap(x - 1) + tap(x) + tap(x + 1)).sqrt().sqrt().sqrt();
+                let wanted: [f32; 256] =
+                    std::array::from_fn(|x| if x < count { root(x as i32) } else { 0.0 });
+                assert_eq!(output, wanted, "{count} lanes, clamped to {last}");
+            }
+        }
+    }
+}

@@ -162,6 +162,7 @@ fn the_generator_reaches_the_passes_that_reshape_code() {
         count(&streams, &["speculate: loop", "has a fast version"]),
         count(&streams, &["speculate: the code", "has a fast version"]),
         count(&streams, &["speculate: loop", "unrolled"]),
+        count(&streams, &["interleave: only single subgroups run the general version"]),
         count(&branches, &["sink: "]),
         count(&branches, &["switches: "]),
     ];

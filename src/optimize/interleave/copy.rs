@@ -6,7 +6,7 @@ use super::differences::is_per_subgroup;
 use super::offsets::{self, Operand, Sum};
 use super::regions::Span;
 use super::{Body, MAX_SUBGROUPS_PER_TRIP, Plan, Tail};
-use crate::ir::LaneOp::{AddI32, BitAnd, BitOr, LeU32, MaxU32, MinU32, SubI32};
+use crate::ir::LaneOp::{AddI32, BitAnd, BitOr, EqI32, LeU32, MaxU32, MinU32, SubI32};
 use crate::ir::{
     Access, Addressing, Class, Code, Effect, Flow, Instruction, Label, LaneOp, Machine, MemoryId, MemoryKind,
     Op, SIGN_BIT, SUBGROUP_SIZE, Signature, Table, Test, Val,
@@ -19,7 +19,7 @@ type Copies = Range<usize>;
 pub(super) fn run(body: Body<'_>, plan: &Plan<'_>) -> (Code, Val, Signature) {
     let source = body.code;
     let mut signature = body.signature.clone();
-    let capacity = (plan.copies + usize::from(plan.tail == Tail::Remainder)) * source.len() + 16;
+    let capacity = (plan.copies + usize::from(plan.has_remainder())) * source.len() + 16;
     let mut copier = Copier {
         body,
         plan,
@@ -109,16 +109,27 @@ impl Copier<'_> {
                 _ => sum,
             };
         }
-        let (Tail::Remainder, Some(lane_count)) = (self.plan.tail, lane_count) else {
+        if !self.plan.has_remainder() {
             self.jammed();
             return loop_start;
-        };
+        }
 
         let (remainder, done) = (self.code.new_label(), self.code.new_label());
-        let left = self.push(Op::Lane(Class::Scalar, SubI32), &[lane_count, first]);
-        let too_few = self.push(Op::Const(Class::Scalar, lanes_per_trip - 1), &[]);
-        self.push(Flow::Break(remainder, Test::Compare(LeU32, true)), &[left, too_few]);
+        if let Some(lane_count) = lane_count {
+            let left = self.push(Op::Lane(Class::Scalar, SubI32), &[lane_count, first]);
+            let too_few = self.push(Op::Const(Class::Scalar, lanes_per_trip - 1), &[]);
+            self.push(Flow::Break(remainder, Test::Compare(LeU32, true)), &[left, too_few]);
+        }
+        let general_versions = &self.plan.general_versions;
+        if !general_versions.is_empty() {
+            // Once a trip has failed a guard, all its subgroups go one at a time, so that the next is aligned again.
+            let within_trip = self.with_constant(BitAnd, first, lanes_per_trip - 1);
+            let zero = self.push(Op::Const(Class::Scalar, 0), &[]);
+            self.push(Flow::Break(remainder, Test::Compare(EqI32, false)), &[within_trip, zero]);
+        }
+        general_versions.iter().for_each(|version| self.labels[version.label] = Some(remainder));
         self.jammed();
+        general_versions.iter().for_each(|version| self.labels[version.label] = None);
         self.push(Machine::SkipLanes(lanes_per_trip - SUBGROUP_SIZE), &[]);
         self.push(Flow::Break(done, Test::Always), &[]);
         self.push(Flow::End(remainder), &[]);
@@ -132,9 +143,14 @@ impl Copier<'_> {
         let Body { code: source, regions, .. } = self.body;
         let Plan { copies, ref blocks, ref differences, .. } = *self.plan;
         let mut blocks = blocks.iter().peekable();
+        let mut left_out = self.plan.general_versions.iter().map(|version| version.span).peekable();
         let mut first = self.body.start;
         while first.index() < source.len() {
-            let last = if differences.is_serial(first) {
+            let last = if let Some(span) = left_out.next_if(|span| span.first == first) {
+                // Only the fast version's edge is left.
+                source.phis(span.last).for_each(|phi| self.values[phi] = self.values[source.inputs(phi)[0]]);
+                source.phis(span.last).last().unwrap_or(span.last)
+            } else if differences.is_serial(first) {
                 let span = regions.all[regions.owner[first]].span;
                 self.serial(span);
                 span.last

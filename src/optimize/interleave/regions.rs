@@ -20,6 +20,10 @@ pub(super) struct Span {
 }
 
 impl Span {
+    pub fn len(self) -> usize {
+        self.last.index() + 1 - self.first.index()
+    }
+
     pub fn positions(self) -> impl Iterator<Item = Val> {
         (self.first.0..=self.last.0).map(Val)
     }
