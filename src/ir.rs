@@ -15,6 +15,7 @@ mod print;
 mod rounding;
 mod table;
 
+pub(crate) use bounds::upper_bounds;
 pub(crate) use code::{Code, Joins};
 pub(crate) use constants::{INFINITY, LANES, Lanes, RECORD_WORDS, SIGN_BIT, TRUE};
 pub use constants::{PARAM_COUNT, SUBGROUP_SIZE};

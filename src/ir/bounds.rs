@@ -6,19 +6,37 @@
 //! Floats from +0 to infinity are ordered as their bits are, and every other float has greater bits. So the same
 //! bound says that a float is neither negative nor NaN, and how large it can be.
 
+use super::code::Code;
 use super::constants::{INFINITY, SIGN_BIT, SUBGROUP_SIZE};
-use super::graph::Graph;
 use super::instruction::{Instruction, Val};
 use super::lane_op::LaneOp;
-use super::memory::Width;
+use super::memory::{Signature, Width};
 use super::op::{Logical, Machine, Op};
+use super::table::Table;
 use crate::float_mode::with_ieee_mode;
 
 const UNKNOWN: u32 = u32::MAX;
 
-impl Graph {
+/// The bound of each value in `code`.
+pub(crate) fn upper_bounds(code: &Code, signature: &Signature) -> Table<Val, u32> {
+    let mut maxes = Table::with_capacity(code.len());
+    for (_, instruction) in code.iter() {
+        maxes.push(Bounds { code, signature, maxes: &maxes }.of(instruction));
+    }
+    maxes
+}
+
+/// Code, and the bounds of its values so far.
+#[derive(Clone, Copy)]
+pub(super) struct Bounds<'a> {
+    pub code: &'a Code,
+    pub signature: &'a Signature,
+    pub maxes: &'a Table<Val, u32>,
+}
+
+impl Bounds<'_> {
     #[inline(always)]
-    pub(super) fn bound(&self, instruction: &Instruction) -> u32 {
+    pub fn of(&self, instruction: &Instruction) -> u32 {
         let last_lane = SUBGROUP_SIZE - 1;
         let of_width = |width: Width| UNKNOWN >> (32 - width.bits());
         match instruction.op {
@@ -38,7 +56,7 @@ impl Graph {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn lane_bound(&self, op: LaneOp, x: Val, y: Val, z: Val) -> u32 {
         use LaneOp::*;
         if op.is_float() {
@@ -90,13 +108,12 @@ impl Graph {
         }
     }
 
-    /// Every bit that may be set in `val`.
     #[inline]
-    pub fn possible_bits(&self, val: Val) -> u32 {
-        all_bits_up_to(self.max(val))
+    fn max(&self, val: Val) -> u32 {
+        self.maxes[val]
     }
 }
 
-fn all_bits_up_to(max: u32) -> u32 {
+pub(super) fn all_bits_up_to(max: u32) -> u32 {
     UNKNOWN.unbounded_shr(max.leading_zeros())
 }

@@ -8,6 +8,7 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
+use super::bounds::{Bounds, all_bits_up_to};
 use super::code::Code;
 use super::instruction::{Instruction, Val};
 use super::memory::{Addressing, MemoryId, MemoryKind, Signature};
@@ -16,8 +17,6 @@ use super::table::Table;
 
 #[derive(Clone, Copy, Debug)]
 struct Facts {
-    /// No lane's bits, read as unsigned, are higher.
-    max: u32,
     /// Its definition dominates the end of the list.
     visible: bool,
     /// It will be moved to the top of the program, so it stays visible for good.
@@ -43,6 +42,8 @@ pub(crate) struct Graph {
     /// next, to move them to where they dominate their uses.
     pub hoists_invariants: bool,
     facts: Table<Val, Facts>,
+    /// No lane's bits, read as unsigned, are higher.
+    maxes: Table<Val, u32>,
     /// The visible values that aren't hoistable, oldest first.
     in_scope: Vec<Val>,
     /// Open addressing. The length is a power of two, and at least twice `occupied`.
@@ -63,6 +64,7 @@ impl Graph {
             signature,
             hoists_invariants: false,
             facts: Table::with_capacity(expected_len),
+            maxes: Table::with_capacity(expected_len),
             in_scope: Vec::with_capacity(expected_len),
             buckets: vec![EMPTY; (2 * expected_len).next_power_of_two()],
             occupied: 0,
@@ -80,13 +82,19 @@ impl Graph {
     /// An unsigned upper bound, which holds in inactive lanes too.
     #[inline]
     pub fn max(&self, val: Val) -> u32 {
-        self.facts[val].max
+        self.maxes[val]
+    }
+
+    /// Every bit that may be set in `val`.
+    #[inline]
+    pub fn possible_bits(&self, val: Val) -> u32 {
+        all_bits_up_to(self.max(val))
     }
 
     /// Gives a value a bound that holds only in its active lanes. That is enough for folding logical code, where
     /// nothing sees an inactive lane. Lowering finds its bounds afresh.
     pub fn bound_active_lanes(&mut self, val: Val, max: u32) {
-        self.facts[val].max = self.facts[val].max.min(max);
+        self.maxes[val] = self.maxes[val].min(max);
     }
 
     #[inline]
@@ -194,7 +202,10 @@ impl Graph {
 
     #[inline(always)]
     fn append(&mut self, instruction: Instruction, is_hoistable: bool) -> Val {
-        self.facts.push(Facts { max: self.bound(&instruction), visible: true, is_hoistable });
+        self.maxes.push(
+            Bounds { code: &self.code, signature: &self.signature, maxes: &self.maxes }.of(&instruction),
+        );
+        self.facts.push(Facts { visible: true, is_hoistable });
         let val = self.code.instructions.push(instruction);
         if !is_hoistable {
             self.in_scope.push(val);

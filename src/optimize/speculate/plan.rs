@@ -58,6 +58,7 @@ impl Plan {
     pub fn make(source: Source<'_>, survey: &Survey, region: Region) -> Result<Plan, &'static str> {
         let mut planner = Planner {
             source,
+            survey,
             region,
             evolution: Evolution::new(source, survey, region),
             assumed: 0,
@@ -132,6 +133,7 @@ impl fmt::Display for Plan {
 
 struct Planner<'a> {
     source: Source<'a>,
+    survey: &'a Survey,
     region: Region,
     evolution: Evolution<'a>,
     assumed: Assumptions,
@@ -289,7 +291,8 @@ impl Planner<'_> {
                 access.offset / 4 / RECORD_WORDS as u32,
             ));
             let is_in_last_record = access.stride > 4 && record == last_record;
-            self.saving += savings::CHECK * u64::from(!is_in_last_record);
+            let has_check = !is_in_last_record && !self.survey.stays_in_bounds(self.source, position);
+            self.saving += savings::CHECK * u64::from(has_check);
             last_record = record;
             changes.push((position, self.remove_check(access, index)));
         }

@@ -1,9 +1,10 @@
 //! Finds the regions that might gain from a fast version, and what is available at the start of one.
 
+use std::cell::OnceCell;
 use std::fmt;
 use std::ops::Range;
 
-use crate::ir::{Effect, Flow, Label, LaneOp, Logical, Op, RECORD_WORDS, Table, Val};
+use crate::ir::{Effect, Flow, Label, LaneOp, Logical, Op, RECORD_WORDS, Table, Val, upper_bounds};
 use crate::optimize::costs::{cost, loop_weight, savings};
 use crate::optimize::rewrite::Source;
 use crate::optimize::shapes::shape::Shape;
@@ -212,6 +213,8 @@ pub(super) fn find(source: Source<'_>) -> Vec<Region> {
 /// What a region's plan needs to know about the code around it.
 pub(super) struct Survey {
     facts: Table<Val, Facts>,
+    /// Few regions need them.
+    upper_bounds: OnceCell<Table<Val, u32>>,
     /// The stretches so far that have two versions, in order.
     versioned: Vec<Range<Val>>,
 }
@@ -252,7 +255,7 @@ impl Survey {
                 facts[input].use_count = u8::MAX;
             }
         }
-        Survey { facts, versioned: Vec::new() }
+        Survey { facts, upper_bounds: OnceCell::new(), versioned: Vec::new() }
     }
 
     pub fn note_versioned(&mut self, region: Region) {
@@ -276,6 +279,17 @@ impl Survey {
     /// Whether it is the same throughout a run.
     pub fn is_invariant(&self, val: Val) -> bool {
         self.facts[val].is_invariant
+    }
+
+    /// Whether a load or a store can't leave its memory, so that lowering gives it no check in any version.
+    pub fn stays_in_bounds(&self, Source { code, signature, .. }: Source<'_>, position: Val) -> bool {
+        let Op::Logical(Logical::Load(access) | Logical::Store(access)) = code[position].op else {
+            return false;
+        };
+        let size = u64::from(signature.memories[access.memory].min_size);
+        let fits = |index: u32| access.address(index) + u64::from(access.width.bytes()) <= size;
+        fits(0)
+            && fits(self.upper_bounds.get_or_init(|| upper_bounds(code, signature))[code[position].args[0]])
     }
 
     pub fn has_one_use(&self, val: Val) -> bool {
