@@ -198,10 +198,21 @@ impl Builder {
 
     #[track_caller]
     fn lane<const N: usize>(&self, op: LaneOp, operands: [Raw<'_>; N]) -> Raw<'_> {
-        self.record(Op::Lane(Class::Vector, op), &operands)
+        self.record_lane_op(op, &operands)
     }
 
     // Every operator ends here, so inlining it would multiply the size of all code that is written on the Builder.
+    #[inline(never)]
+    #[track_caller]
+    fn record_lane_op(&self, op: LaneOp, operands: &[Raw<'_>]) -> Raw<'_> {
+        let state = &mut *self.state.borrow_mut();
+        let mut args = [Val::NONE; 3];
+        for (arg, &operand) in args.iter_mut().zip(operands) {
+            *arg = state.checked(self, operand);
+        }
+        Raw { builder: self, val: state.graph.lane(Class::Vector, op, args) }
+    }
+
     #[inline(never)]
     #[track_caller]
     fn record(&self, op: Op, operands: &[Raw<'_>]) -> Raw<'_> {

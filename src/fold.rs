@@ -26,6 +26,7 @@ impl Graph {
         self.push_instruction(Instruction::new(op, args))
     }
 
+    #[inline]
     pub fn push_instruction(&mut self, instruction: Instruction) -> Val {
         let [x, y, z, ..] = instruction.args;
         match instruction.op {
@@ -48,17 +49,23 @@ impl Graph {
         self.binary(class, op, x, y)
     }
 
-    pub fn lane(&mut self, class: Class, op: LaneOp, mut args: [Val; 3]) -> Val {
-        let bits_of = |operand: usize| self.code.constant_bits(args[operand]);
-        let mut bits = [bits_of(0), bits_of(1), bits_of(2)];
-        if bits[0].is_some() && bits[..op.arity()].iter().all(Option::is_some) {
+    /// Operands pass to the rules one by one, since an array would go through memory.
+    #[inline(always)]
+    pub fn lane(&mut self, class: Class, op: LaneOp, [x, y, z]: [Val; 3]) -> Val {
+        self.fold_lane(class, op, x, y, z)
+    }
+
+    fn fold_lane(&mut self, class: Class, op: LaneOp, x: Val, y: Val, z: Val) -> Val {
+        let mut args = [x, y, z];
+        let mut bits = [self.code.constant_bits(x), self.code.constant_bits(y), self.code.constant_bits(z)];
+        if bits[0].is_some() && (bits[1].is_some() || op.arity() < 2) && (bits[2].is_some() || op.arity() < 3)
+        {
             let eval = || op.eval_one(bits.map(Option::unwrap_or_default));
             return self.constant(class, if op.is_float() { with_ieee_mode(eval) } else { eval() });
         }
         // A constant goes last; otherwise the older value goes first.
         if op.commutes() && (bits[0].is_some(), args[0]) > (bits[1].is_some(), args[1]) {
-            args.swap(0, 1);
-            bits.swap(0, 1);
+            (args, bits) = ([y, x, z], [bits[1], bits[0], bits[2]]);
         }
         let [x, y, z] = args;
         let folded = match (op, bits[1]) {

@@ -33,7 +33,7 @@ use std::borrow::Cow;
 
 use crate::builder::{BuildError, Builder, Mistake};
 use crate::ir::{Code, Signature, Val};
-pub(crate) use interleave::MAX_SUBGROUPS_PER_TRIP;
+pub(crate) use interleave::{MAX_SUBGROUPS_PER_TRIP, Trips};
 pub(crate) use lifetimes::deaths;
 pub(crate) use optimized::Scheduled;
 pub use optimized::{Immediate, Opcode, Optimized, OptimizedInstruction};

@@ -39,7 +39,7 @@ pub(crate) fn generate<E: Emitter>(mut emitter: E, plan: &Plan, wants_listing: b
         exit: emitter.new_label(),
         barrier_loops: BarrierLoops::of(plan),
         stops: Vec::new(),
-        slow_paths: Vec::new(),
+        slow_paths: Vec::with_capacity(16),
         is_whole_subgroup: false,
         rotation: Rotation::None,
         emitter,

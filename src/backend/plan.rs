@@ -41,7 +41,6 @@ pub(crate) enum Loc {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u8)]
 pub(crate) enum Action {
     Lane(Class, LaneOp),
     /// Never a `Field`, a `Fence` or a `Turn`. No register survives a `Barrier`.

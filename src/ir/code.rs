@@ -16,7 +16,11 @@ pub(crate) struct Code {
 
 impl Code {
     pub fn with_capacity(capacity: usize) -> Self {
-        Code { instructions: Table::with_capacity(capacity), phi_inputs: Vec::new(), label_count: 0 }
+        Code {
+            instructions: Table::with_capacity(capacity),
+            phi_inputs: Vec::with_capacity(capacity / 4),
+            label_count: 0,
+        }
     }
 
     #[inline]

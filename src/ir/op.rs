@@ -25,10 +25,8 @@ pub(crate) enum Class {
     Scalar,
 }
 
-/// Every pass matches on this, so it has a plain tag, which is quicker to read than one packed into a field.
 #[derive(Clone, Copy, Debug, Eq, Hash)]
 #[allow(clippy::derived_hash_with_manual_eq)]
-#[repr(u8)]
 pub(crate) enum Op {
     Const(Class, u32),
     Lane(Class, LaneOp),

@@ -30,19 +30,20 @@ pub(super) fn run(code: &mut Cow<'_, Code>, signature: &Signature, remarks: &mut
         return;
     }
     let code = code.to_mut();
-    let is_live = live_if_all_fuse(code);
-    let numbers = Numbering::of(code, signature, &is_live);
-    let products = code.iter().filter(|&(val, instruction)| is_live[val] && is_product(instruction.op));
-    let mut rounded: Vec<u64> = products.map(|(val, _)| numbers.get(val)).collect();
-    rounded.sort_unstable();
-
-    for val in code.instructions.ids() {
-        let Some(fused) = fused_form(code, val).filter(|_| is_live[val]) else { continue };
-        if rounded.binary_search(&numbers.of_product(fused.args[0], fused.args[1])).is_ok() {
-            remarks.add(|| format!("{val} is not fused, since a copy of its product is used rounded"));
-        } else {
-            code.instructions[val] = fused;
+    let Survey { is_live, products, sums } = Survey::of(code);
+    if !sums.is_empty() && !products.is_empty() {
+        let numbers = Numbering::of(code, signature, &is_live);
+        let mut rounded: Vec<u64> = products.iter().map(|&product| numbers.get(product)).collect();
+        rounded.sort_unstable();
+        for &(sum, fused) in sums.iter().rev() {
+            if rounded.binary_search(&numbers.of_product(fused.args[0], fused.args[1])).is_ok() {
+                remarks.add(|| format!("{sum} is not fused, since a copy of its product is used rounded"));
+            } else {
+                code.instructions[sum] = fused;
+            }
         }
+    } else {
+        sums.into_iter().for_each(|(sum, fused)| code.instructions[sum] = fused);
     }
     remove_markers(code);
 }
@@ -71,39 +72,50 @@ fn fused_form(code: &Code, sum: Val) -> Option<Instruction> {
     fuse(with_right, right, left).or_else(|| fuse(with_left, left, right))
 }
 
-/// The values that are still needed once every marked sum is fused. Every phi counts as needed.
-fn live_if_all_fuse(code: &Code) -> Table<Val, bool> {
-    let mut is_live = Table::filled(code.len(), false);
-    for &input in code.phi_inputs.iter().filter(|input| input.is_some()) {
-        is_live[input] = true;
-    }
-    for (val, instruction) in code.iter().rev() {
-        if is_live[val] || instruction.op.effect().is_observable() {
-            is_live[val] = true;
-            fused_form(code, val)
-                .as_ref()
-                .unwrap_or(instruction)
-                .for_each_operand(|_, operand| is_live[operand] = true);
+/// The code as it would be if every marked sum were fused.
+struct Survey {
+    /// The values that are still needed. Every phi counts as needed.
+    is_live: Table<Val, bool>,
+    /// The products among them, which are used rounded.
+    products: Vec<Val>,
+    /// The marked sums among them, last first, and what each becomes.
+    sums: Vec<(Val, Instruction)>,
+}
+
+impl Survey {
+    fn of(code: &Code) -> Self {
+        let mut is_live = Table::filled(code.len(), false);
+        let (mut products, mut sums) =
+            (Vec::with_capacity(code.len() / 4), Vec::with_capacity(code.len() / 4));
+        for &input in code.phi_inputs.iter().filter(|input| input.is_some()) {
+            is_live[input] = true;
         }
+        for (val, instruction) in code.iter().rev() {
+            if is_live[val] || instruction.op.effect().is_observable() {
+                is_live[val] = true;
+                let fused = fused_form(code, val);
+                fused.as_ref().unwrap_or(instruction).for_each_operand(|_, operand| is_live[operand] = true);
+                sums.extend(fused.map(|fused| (val, fused)));
+                products.extend(is_product(instruction.op).then_some(val));
+            }
+        }
+        Survey { is_live, products, sums }
     }
-    is_live
 }
 
 fn remove_markers(code: &mut Code) {
-    let unmarked = |code: &Code, val: Val| {
-        if val.is_some() && is_marker(code[val].op) { code[val].args[0] } else { val }
-    };
+    let mut unmarked: Table<Val, Val> = code.instructions.ids().collect();
     for val in code.instructions.ids() {
-        code.instructions[val] = code[val].map_operands(|arg| unmarked(code, arg));
-    }
-    for index in 0..code.phi_inputs.len() {
-        code.phi_inputs[index] = unmarked(code, code.phi_inputs[index]);
-    }
-    for val in code.instructions.ids() {
-        if is_marker(code[val].op) {
-            code.instructions[val] = Instruction::new(Op::Undefined, &[]);
+        let instruction = &mut code.instructions[val];
+        if is_marker(instruction.op) {
+            unmarked[val] = unmarked[instruction.args[0]];
+            *instruction = Instruction::new(Op::Undefined, &[]);
+        }
+        for arg in &mut instruction.args {
+            *arg = unmarked.get(*arg).copied().unwrap_or(Val::NONE);
         }
     }
+    code.phi_inputs.iter_mut().filter(|input| input.is_some()).for_each(|input| *input = unmarked[*input]);
 }
 
 /// A 64-bit hash of the expression that computes each live value. Zero is a value that hasn't been numbered.

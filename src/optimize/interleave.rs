@@ -87,8 +87,14 @@ pub(super) fn run(
     can_wait: bool,
     remarks: &mut Remarks,
 ) -> Trips {
-    let is_barrier = |val: &Val| matches!(code[*val].op, Op::Machine(Machine::Barrier));
-    let barriers: Vec<Val> = code.instructions.ids().filter(is_barrier).collect();
+    let (mut barriers, mut atomics) = (Vec::new(), Vec::new());
+    for (position, instruction) in code.iter().skip(loop_start.index()) {
+        match instruction.op {
+            Op::Machine(Machine::Barrier) => barriers.push(position),
+            Op::Machine(Machine::Atomic(..) | Machine::Turn) => atomics.push(position),
+            _ => {}
+        }
+    }
     let mut trips = Trips { subgroups: 1, copies: 1, share_barriers: false };
     let verdict = check_program(signature, target, can_wait);
     if let Err(reason) = verdict {
@@ -99,7 +105,8 @@ pub(super) fn run(
     }
 
     let uses = Uses::new(code);
-    let regions = Regions::new(code, *loop_start, &atomics::ordered_spans(code, signature, &uses, &barriers));
+    let regions =
+        Regions::new(code, *loop_start, &atomics::ordered_spans(code, signature, &uses, atomics, &barriers));
     let body = Body { code, start: *loop_start, signature, regions: &regions, uses: &uses };
     if !barriers.is_empty() {
         trips.share_barriers = differences::all_reach_the_same(body, &barriers);

@@ -31,6 +31,8 @@
 //! A value defined before a block's first break dominates the block's end, and stays visible. If that break is
 //! in a loop, the whole loop is hidden, so a value leaves a loop only through a phi: loop-closed SSA form.
 
+use smallvec::SmallVec;
+
 use super::edge_limit::check_edge_values;
 use crate::builder::Mistake;
 use crate::ir::{Class, Flow, Graph, Label, Op, Table, Test, Val, Variable};
@@ -87,7 +89,7 @@ struct OpenBlock {
     scope_start: Val,
     break_count: u32,
     /// `(break, variable, value)`. A variable that a break doesn't list has the value it came in with.
-    noted: Vec<(u32, Variable, Val)>,
+    noted: SmallVec<[(u32, Variable, Val); 8]>,
 }
 
 struct OpenLoop {
@@ -155,7 +157,7 @@ impl Ssa {
             loops_outside: self.loops.len(),
             scope_start: marker,
             break_count: 0,
-            noted: Vec::new(),
+            noted: SmallVec::new(),
         });
         Depth(self.blocks.len() - 1)
     }
@@ -198,7 +200,8 @@ impl Ssa {
     pub fn end_block(&mut self) {
         let mut block = self.blocks.pop().expect("blocks are ended in order");
         self.fall_through_last_break(&mut block);
-        let changes = self.log.split_off(block.log_start);
+        let changes: SmallVec<[Change; 8]> = SmallVec::from_slice(&self.log[block.log_start..]);
+        self.log.truncate(block.log_start);
         let values = if block.break_count == 0 {
             self.graph.code.instructions[block.marker].op = Flow::Nop.into();
             changes.iter().map(|change| self.get(change.variable)).collect()
@@ -230,9 +233,9 @@ impl Ssa {
     }
 
     /// Records the `End` and its phis, and returns the value of each changed variable after them.
-    fn join(&mut self, block: &OpenBlock, changes: &[Change]) -> Vec<Val> {
+    fn join(&mut self, block: &OpenBlock, changes: &[Change]) -> SmallVec<[Val; 8]> {
         let edge_count = block.break_count as usize + usize::from(self.is_reachable());
-        let mut inputs = Vec::with_capacity(changes.len() * edge_count);
+        let mut inputs = SmallVec::<[Val; 32]>::with_capacity(changes.len() * edge_count);
         for (index, change) in changes.iter().enumerate() {
             let state = &mut self.variables[change.variable];
             state.log_index = index;

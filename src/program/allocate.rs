@@ -37,13 +37,13 @@ mod short_loops;
 mod spill_slots;
 
 use super::options::CompileError;
-use crate::backend::plan::{Action, Loc, Plan, RegisterFile, Step};
-use crate::ir::{Class, Code, Flow, Instruction, Label, MAX_OPERANDS, Machine, Op, Table, Val};
+use crate::backend::plan::{Action, Loc, Plan, RegisterFile};
+use crate::ir::{Class, Code, Flow, Instruction, Label, Machine, Op, Table, Val};
 use crate::optimize::Scheduled;
 use edges::{Edge, OpenLoop};
 use liveness::Liveness;
 use location::{Reg, Registers};
-use parallel_moves::ParallelMoves;
+use parallel_moves::{Move, ParallelMoves};
 use spill_slots::Allocation;
 
 /// How far a result follows a chain of phis to find a register that one of them prefers. Longer chains are rare,
@@ -74,7 +74,7 @@ pub(super) fn fewest_registers(scheduled: &Scheduled, file: &RegisterFile) -> Re
 }
 
 fn allocate(scheduled: Scheduled, file: &RegisterFile) -> Result<Plan, CompileError> {
-    let (code, loop_start) = (&scheduled.code, scheduled.loop_start);
+    let Scheduled { ref code, signature, loop_start, trips } = scheduled;
     let all = |count: u8, first: Reg| ((1u64 << count) - 1) << first.0;
     let mut allocator = Allocator {
         code,
@@ -91,8 +91,8 @@ fn allocate(scheduled: Scheduled, file: &RegisterFile) -> Result<Plan, CompileEr
         allocation: Allocation::new(code),
     };
     allocator.walk(loop_start);
-    let (allocation, last_use) = (allocator.allocation, allocator.liveness.last_use);
-    spill_slots::finish(allocation, &last_use, scheduled)
+    let Allocator { allocation, liveness, .. } = allocator;
+    spill_slots::finish(allocation, &liveness, signature, loop_start, trips)
 }
 
 struct Allocator<'a> {
@@ -163,15 +163,15 @@ impl Allocator<'_> {
     }
 
     fn step(&mut self, position: Val, action: Action, instruction: &Instruction) {
-        let args = self.operands(position, action, instruction);
+        self.begin_step(position, action, instruction);
         instruction.for_each_operand(|_, val| self.release_if_dead(val, position));
         let is_read = self.liveness.last_use[position] > position;
-        let class = instruction.op.class().filter(|_| is_read || !instruction.op.effect().is_observable());
-        let Some(class) = class else {
-            return self.allocation.steps.push(Step { action, result: Loc::Absent, args });
-        };
-        let reg = self.define(position, position, class, self.cheapest_results(action, &args), 0);
-        self.allocation.steps.push(Step { action, result: reg.loc(), args });
+        let class =
+            self.liveness.classes[position].filter(|_| is_read || !instruction.op.effect().is_observable());
+        let Some(class) = class else { return };
+        let hints = if instruction.args[2].is_some() { self.cheapest_results(action) } else { 0 };
+        let reg = self.define(position, position, class, hints, 0);
+        self.allocation.last_step().result = reg.loc();
         self.allocation.note_definition(position, Some(reg));
         if !is_read {
             self.release(reg);
@@ -180,25 +180,22 @@ impl Allocator<'_> {
 
     /// A record has a result for each field. No field may evict another.
     fn read_record(&mut self, position: Val, action: Action, instruction: &Instruction) {
-        let mut args = self.operands(position, action, instruction);
-        instruction.operands().for_each(|val| self.release_if_dead(val, position));
+        self.step(position, action, instruction);
         let mut taken = 0;
         for (field, index) in self.code.fields(position) {
             let reg = self.define(position, field, Class::Vector, 0, taken);
-            args[2 + usize::from(index)] = reg.loc();
+            self.allocation.last_step().args[2 + usize::from(index)] = reg.loc();
+            self.allocation.note_definition(field, Some(reg));
             taken |= reg.bit();
         }
-        self.allocation.steps.push(Step { action, result: Loc::Absent, args });
-        for (field, _) in self.code.fields(position) {
-            self.allocation.note_definition(field, self.register_of[field]);
-            self.release_if_dead(field, field);
-        }
+        self.code.fields(position).for_each(|(field, _)| self.release_if_dead(field, field));
     }
 
-    /// Reloads each operand that the step can't read from memory, and returns where they all are.
+    /// Adds a step with no result yet, after a reload of each operand that it can't read from memory.
     #[inline(always)]
-    fn operands(&mut self, position: Val, action: Action, instruction: &Instruction) -> [Loc; MAX_OPERANDS] {
-        let mut args = [Loc::Absent; MAX_OPERANDS];
+    fn begin_step(&mut self, position: Val, action: Action, instruction: &Instruction) {
+        self.allocation.push(action, Loc::Absent, &[]);
+        let args = &mut self.allocation.last_step().args;
         // The operands' registers, and a bit for each operand that has none.
         let (mut reserved, mut missing) = (0, 0u8);
         instruction.for_each_operand(|index, val| match self.register_of[val] {
@@ -231,14 +228,14 @@ impl Allocator<'_> {
                 self.reload(reg, val);
                 reserved |= reg.bit();
             }
-            args[index as usize] = self.location(val);
+            self.allocation.last_step().args[index as usize] = self.location(val);
         }
-        args
     }
 
+    /// Loads an operand, before the last step.
     fn reload(&mut self, reg: Reg, val: Val) {
-        let from = self.location_in(None, val);
-        self.allocation.push(Action::Move(self.class(val)), reg.loc(), &[from]);
+        let load = Move { class: self.class(val), to: reg.loc(), from: self.location_in(None, val) };
+        self.allocation.steps.insert(self.allocation.steps.len() - 1, load.step());
         self.assign(reg, val);
     }
 
@@ -250,10 +247,8 @@ impl Allocator<'_> {
     /// Hints for the result of an op with three operands, such as a fused multiply-add, whose instruction
     /// overwrites one of them. The best register is that of such an operand that has just died. Otherwise the back
     /// end first copies an operand to the result, which then should share a register with none of them.
-    fn cheapest_results(&self, action: Action, args: &[Loc; MAX_OPERANDS]) -> u64 {
-        if matches!(args[2], Loc::Absent) {
-            return 0;
-        }
+    fn cheapest_results(&mut self, action: Action) -> u64 {
+        let args = &self.allocation.last_step().args;
         let registers = |operands: u8| {
             let bit = |i: usize| Reg::at(args[i]).filter(|_| operands >> i & 1 != 0).map_or(0, Reg::bit);
             bit(0) | bit(1) | bit(2)
@@ -351,7 +346,7 @@ impl Allocator<'_> {
     }
 
     fn class(&self, val: Val) -> Class {
-        self.code[val].op.class().unwrap_or(Class::Vector)
+        self.liveness.classes[val].unwrap_or(Class::Vector)
     }
 
     fn location(&mut self, val: Val) -> Loc {

@@ -8,9 +8,17 @@ use super::differences::Uses;
 use super::regions::{Span, has_any};
 use crate::ir::{AtomicOp, Code, Flow, Label, Machine, MemoryId, Op, Signature, Table, Test, Val, Width};
 
-/// The spans, sorted. They may overlap.
-pub(super) fn ordered_spans(code: &Code, signature: &Signature, uses: &Uses, barriers: &[Val]) -> Vec<Span> {
-    let atomics = ordered_atomics(code, signature, uses);
+/// The spans, sorted. They may overlap. `atomics` has every atomic and `Turn`.
+pub(super) fn ordered_spans(
+    code: &Code,
+    signature: &Signature,
+    uses: &Uses,
+    mut atomics: Vec<Val>,
+    barriers: &[Val],
+) -> Vec<Span> {
+    if !atomics.is_empty() {
+        keep_ordered(code, signature, uses, &mut atomics);
+    }
     if atomics.is_empty() {
         return Vec::new();
     }
@@ -83,20 +91,19 @@ fn sweep(
     (spans, loops)
 }
 
-/// Every `Turn` and atomic, except where all those on a memory commute and nothing reads their results, as in a histogram.
-fn ordered_atomics(code: &Code, signature: &Signature, uses: &Uses) -> Vec<Val> {
+/// Keeps every `Turn` and atomic, except where all those on a memory commute and nothing reads their results, as in a histogram.
+fn keep_ordered(code: &Code, signature: &Signature, uses: &Uses, atomics: &mut Vec<Val>) {
     let mut first_op = Table::<MemoryId, Option<AtomicOp>>::filled(signature.memories.len(), None);
     let mut is_ordered = Table::<MemoryId, bool>::filled(signature.memories.len(), false);
-    for (val, instruction) in code.iter() {
-        let Op::Machine(Machine::Atomic(op, access)) = instruction.op else { continue };
+    for &val in &*atomics {
+        let Op::Machine(Machine::Atomic(op, access)) = code[val].op else { continue };
         let class = signature.memories[access.memory].alias_class;
         // 64-bit integers in workgroup memory may overlap, and then their carries don't commute.
         let commutes = op.arithmetic().is_some() && access.width == Width::Word;
         is_ordered[class] |= !commutes || *first_op[class].get_or_insert(op) != op || uses.last[val] > val;
     }
-    let keeps_order = |&val: &Val| match code[val].op {
+    atomics.retain(|&val| match code[val].op {
         Op::Machine(Machine::Atomic(_, access)) => is_ordered[signature.memories[access.memory].alias_class],
-        op => matches!(op, Op::Machine(Machine::Turn)),
-    };
-    code.instructions.ids().filter(keeps_order).collect()
+        _ => true,
+    });
 }

@@ -344,8 +344,8 @@ impl Copier<'_> {
 
     fn copy(&mut self, position: Val, copy: usize) {
         let source = self.body.code;
+        let mut first = self.get(source[position].args[0], copy);
         let mut instruction = source[position];
-        let mut first = self.get(instruction.args[0], copy);
         match &mut instruction.op {
             Op::Flow(Flow::Phi { first_input, .. }) => {
                 *first_input = self.code.phi_inputs.len() as u32;

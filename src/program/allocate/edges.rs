@@ -39,11 +39,9 @@ pub(super) struct OpenLoop {
 
 impl Allocator<'_> {
     pub(super) fn break_to(&mut self, position: Val, label: Label, test: Test, instruction: &Instruction) {
-        let action = Action::Jump(label, test);
-        let args = self.operands(position, action, instruction);
+        self.begin_step(position, Action::Jump(label, test), instruction);
         let registers = self.registers;
-        self.edges[label].push(Edge { registers, jump: self.allocation.steps.len(), position });
-        self.allocation.push(action, Loc::Absent, &args);
+        self.edges[label].push(Edge { registers, jump: self.allocation.steps.len() - 1, position });
         for (_, val) in registers.iter() {
             self.release_if_dead(val, position);
         }
@@ -168,7 +166,7 @@ impl Allocator<'_> {
 
         // Values that the loop reads have the first claim, then those that are only live across it.
         let mut live_in: SmallVec<[Val; 32]> = SmallVec::new();
-        let scanned = if room == [0, 0] { 0 } else { LOOP_SCAN_LIMIT };
+        let scanned = if room == [0, 0] || start == Val(0) { 0 } else { LOOP_SCAN_LIMIT };
         let mut claim = |val: Val| {
             let room = &mut room[self.class(val) as usize];
             if *room > 0 && !self.is_left_to_back_end(val) && !live_in.contains(&val) {

@@ -7,19 +7,23 @@ const NO_READ: u32 = u32::MAX;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct LoopSummary {
+    pub start: Val,
     pub end: Val,
+    pub has_inner_loop: bool,
     /// The most values of each class, of those defined inside it, that are live at once.
     pub own_pressure: [u32; 2],
     pub first_barrier: Option<Val>,
 }
 
 pub(super) struct Liveness<'a> {
-    code: &'a Code,
+    pub code: &'a Code,
+    pub classes: Table<Val, Option<Class>>,
     /// The end of each value's live range. A hoisted value that the lane loop reads lives to the end of the code.
     pub last_use: Table<Val, Val>,
     /// A phi that each value is an input of.
     pub phi_user: Table<Val, Option<Val>>,
     pub lane_loop: LoopSummary,
+    /// A label that is no loop's has the default.
     pub loops: Table<Label, LoopSummary>,
     /// Found when first needed, since many programs never run out of registers.
     reads: Option<Reads>,
@@ -55,6 +59,7 @@ impl<'a> Liveness<'a> {
         }
         let mut liveness = Liveness {
             code,
+            classes: Table::with_capacity(code.len()),
             last_use,
             phi_user: Table::filled(code.len(), None),
             lane_loop: LoopSummary::default(),
@@ -69,12 +74,16 @@ impl<'a> Liveness<'a> {
         /// An open loop: how many values were live at its start, and the most since.
         #[derive(Default)]
         struct Open {
+            start: Val,
+            has_inner_loop: bool,
             outside: [u32; 2],
             peak: [u32; 2],
             first_barrier: Option<Val>,
         }
         let summary = |open: &Open, end: Val| LoopSummary {
+            start: open.start,
             end,
+            has_inner_loop: open.has_inner_loop,
             own_pressure: [0, 1].map(|class| open.peak[class].saturating_sub(open.outside[class])),
             first_barrier: open.first_barrier,
         };
@@ -85,10 +94,11 @@ impl<'a> Liveness<'a> {
         let mut outer = Vec::new();
         for (position, instruction) in code.iter() {
             if position == loop_start {
-                innermost = Open { outside: live, ..Open::default() };
+                innermost = Open { start: position, outside: live, ..Open::default() };
             }
             live = [0, 1].map(|class| live[class] - dying[position][class]);
-            if let Some(class) = instruction.op.class().filter(|_| self.last_use[position] > position) {
+            self.classes.push(instruction.op.class());
+            if let Some(class) = self.classes[position].filter(|_| self.last_use[position] > position) {
                 let class = usize::from(class == Class::Scalar);
                 live[class] += 1;
                 dying[self.last_use[position]][class] += 1;
@@ -102,7 +112,11 @@ impl<'a> Liveness<'a> {
                     }
                 }
                 Op::Flow(Flow::Loop(_)) => {
-                    outer.push(std::mem::replace(&mut innermost, Open { outside: live, ..Open::default() }));
+                    innermost.has_inner_loop = true;
+                    outer.push(std::mem::replace(
+                        &mut innermost,
+                        Open { start: position, outside: live, ..Open::default() },
+                    ));
                 }
                 Op::Flow(Flow::Repeat(label)) => {
                     self.loops[label] = summary(&innermost, position);

@@ -1,33 +1,22 @@
 //! Finds the short counted loops, which need not poll the cancel flag.
 
+use super::liveness::{Liveness, LoopSummary};
 use crate::ir::LaneOp::AddI32;
-use crate::ir::{Code, Flow, Instruction, Label, Machine, Op, Test, Val};
+use crate::ir::{Code, Flow, Instruction, Label, Op, Test, Val};
 
 /// A short loop runs at most this many instructions in all, which take well under a millisecond.
 const MAX_INSTRUCTIONS: i64 = 1 << 16;
 
 /// The innermost loops that have no barrier and that a counter ends soon. They are in order of their labels.
-pub(super) fn find(code: &Code) -> Vec<Label> {
-    let mut short = Vec::new();
-    let mut innermost = None;
-    for (position, instruction) in code.iter().take(if code.label_count > 0 { code.len() } else { 0 }) {
-        match instruction.op {
-            Op::Flow(Flow::Loop(_)) => innermost = Some(position),
-            Op::Machine(Machine::Barrier) => innermost = None,
-            Op::Flow(Flow::Repeat(label)) => {
-                let Some(start) = innermost.take() else { continue };
-                let len = i64::from(position.0 - start.0);
-                short.extend(
-                    trip_count(code, start, position)
-                        .filter(|trips| trips.saturating_mul(len) <= MAX_INSTRUCTIONS)
-                        .map(|_| label),
-                );
-            }
-            _ => {}
-        }
-    }
-    short.sort_unstable();
-    short
+pub(super) fn find(Liveness { code, loops, .. }: &Liveness<'_>) -> Vec<Label> {
+    let is_short = |&LoopSummary { start, end, has_inner_loop, first_barrier, .. }: &LoopSummary| {
+        let fits = |trips: i64| trips.saturating_mul((end.0 - start.0).into()) <= MAX_INSTRUCTIONS;
+        start < end
+            && !has_inner_loop
+            && first_barrier.is_none()
+            && trip_count(code, start, end).is_some_and(fits)
+    };
+    loops.iter().filter(|(_, summary)| is_short(summary)).map(|(label, _)| label).collect()
 }
 
 /// The most trips that the loop makes, if it starts with an exit on a counter that steps from one constant to another.

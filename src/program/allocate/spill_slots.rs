@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use super::liveness::Liveness;
 use super::location::{Reg, slot_of};
 use super::parallel_moves::Move;
 use super::short_loops;
 use crate::backend::layout::{Barriers, CELL, ScratchLayout};
 use crate::backend::plan::{Action, Loc, Plan, Step};
-use crate::ir::{Class, Code, Label, Machine, SUBGROUP_SIZE, Table, Test, Val};
-use crate::optimize::Scheduled;
+use crate::ir::{Class, Code, Label, SUBGROUP_SIZE, Signature, Table, Test, Val};
+use crate::optimize::Trips;
 use crate::program::options::CompileError;
 
 /// The steps that the walk produces. They have no spills yet, since a value may be evicted long after it is defined.
@@ -49,9 +50,15 @@ impl Allocation {
         }
     }
 
+    #[inline]
     pub fn push(&mut self, action: Action, result: Loc, operands: &[Loc]) {
         let args = std::array::from_fn(|i| operands.get(i).copied().unwrap_or(Loc::Absent));
         self.steps.push(Step { action, result, args });
+    }
+
+    #[inline]
+    pub fn last_step(&mut self) -> &mut Step {
+        self.steps.last_mut().expect("a step has been begun")
     }
 
     pub fn slot(&mut self, val: Val) -> Loc {
@@ -87,25 +94,26 @@ impl Allocation {
 
 pub(super) fn finish(
     mut allocation: Allocation,
-    last_use: &Table<Val, Val>,
-    scheduled: Scheduled,
+    liveness: &Liveness<'_>,
+    signature: Signature,
+    loop_start: Val,
+    trips: Trips,
 ) -> Result<Plan, CompileError> {
-    let Scheduled { code, signature, loop_start, trips, .. } = scheduled;
+    let Liveness { code, last_use, .. } = liveness;
     let mut spilled: Vec<Val> = allocation.values.ids().filter(|&val| allocation.is_spilled(val)).collect();
     spilled.sort_by_key(|&val| allocation.values[val].first_write);
     let (hoisted, local) = spilled.split_at(spilled.partition_point(|&val| val < loop_start));
     let mut slots = Table::filled(if spilled.is_empty() { 0 } else { code.len() }, 0);
     let [shared_count, frame_count] =
         [hoisted, local].map(|spilled| share_slots(spilled, &allocation, last_use, &mut slots));
-    let has_barriers =
-        allocation.steps.iter().any(|step| matches!(step.action, Action::Machine(Machine::Barrier)));
+    let has_barriers = liveness.lane_loop.first_barrier.is_some();
     let barriers =
         Barriers { lanes_per_frame: SUBGROUP_SIZE * trips.copies, are_shared: trips.share_barriers };
     let layout = ScratchLayout::new(&signature, shared_count, frame_count, has_barriers.then_some(barriers))
         .map_err(|bytes| CompileError::TooLarge { bytes, limit: ScratchLayout::LIMIT })?;
 
     let mut label_count = code.label_count;
-    let mut insertions = spill_stores(&spilled, &allocation, &code);
+    let mut insertions = spill_stores(&spilled, &allocation, code);
     place_edge_moves(&mut allocation, &mut insertions, &mut label_count);
     let mut steps = allocation.steps;
     insert_moves(&mut steps, insertions);
@@ -117,11 +125,15 @@ pub(super) fn finish(
         Loc::Shared(_) => *loc = Loc::Shared(layout.staging),
         _ => {}
     };
-    for step in &mut steps {
+    let is_in_memory = |loc: &Loc| matches!(loc, Loc::Frame(_) | Loc::Shared(_));
+    let uses_memory = |step: &&mut Step| {
+        step.args.iter().fold(is_in_memory(&step.result), |any, loc| any | is_in_memory(loc))
+    };
+    for step in steps.iter_mut().filter(uses_memory) {
         give_offset(&mut step.result);
         step.args.iter_mut().for_each(give_offset);
     }
-    let short_loops = short_loops::find(&code);
+    let short_loops = short_loops::find(liveness);
     Ok(Plan { steps, label_count, signature, layout, subgroups_per_trip: trips.subgroups, short_loops })
 }
 

@@ -68,7 +68,7 @@ impl Globals {
     pub fn new(module: &Arc<Parsed>, specialization: &Specialization, fold: Fold<'_>) -> Result<Self> {
         let mut globals = Globals {
             module: Arc::clone(module),
-            types: Types::default(),
+            types: Types::new(),
             variables: Vec::new(),
             has_addresses: false,
             specialization: specialization.clone(),

@@ -106,7 +106,7 @@ pub(crate) struct Member {
     pub is_row_major: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Types {
     types: Vec<Type>,
     pub(super) members: Vec<Member>,
@@ -122,6 +122,11 @@ impl Index<TypeId> for Types {
 }
 
 impl Types {
+    /// No types, with room for those of a small shader.
+    pub(super) fn new() -> Self {
+        Types { types: Vec::with_capacity(32), members: Vec::with_capacity(16) }
+    }
+
     /// A struct's members. Other types have none.
     pub fn members(&self, ty: TypeId) -> &[Member] {
         match &self[ty].kind {

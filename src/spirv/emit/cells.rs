@@ -2,6 +2,8 @@
 //!
 //! Cells have no addresses, so an index that is computed at run time becomes a select for each place it may name.
 
+use smallvec::smallvec;
+
 use super::access::Cases;
 use super::pointer::Pointer;
 use super::values::FlatValue;
@@ -59,15 +61,13 @@ impl<'b> ShaderEmitter<'_, 'b> {
     }
 
     /// Each place in `count` cells where `pointer` may point.
+    #[inline]
     fn cell_cases(&mut self, pointer: &Pointer<'b>, count: u32) -> Result<Cases<'b, usize>> {
         let words = self.types[pointer.layout.ty].words;
         let fits = |cell: &u32| cell.saturating_add(words) <= count;
         let Some(index) = pointer.index else {
-            return Ok(Some(pointer.offset / 4)
-                .filter(fits)
-                .map(|cell| (pointer.is_valid, cell as usize))
-                .into_iter()
-                .collect());
+            let cell = pointer.offset / 4;
+            return Ok(if fits(&cell) { smallvec![(pointer.is_valid, cell as usize)] } else { Cases::new() });
         };
         self.spend(u64::from(index.count) * u64::from(words))?;
         let cells =

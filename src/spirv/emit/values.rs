@@ -151,6 +151,7 @@ impl<'b> ShaderEmitter<'_, 'b> {
         Ok(self.masks(id)?[0])
     }
 
+    #[inline]
     pub(super) fn pointer(&mut self, id: Id) -> Result<Pointer<'b>> {
         match self.values.slots.get(id) {
             IdState::Pointer { index, .. } => Ok(self.values.pointers[index as usize]),

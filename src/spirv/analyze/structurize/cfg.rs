@@ -201,7 +201,8 @@ impl SourceOrder {
         let mut order = Vec::with_capacity(2 * self.blocks.len() + 1);
         order.push(Successor::Exit);
         let mut is_visited = vec![false; self.blocks.len()];
-        let mut stack = vec![(Successor::Block(0), false)];
+        let mut stack = Vec::with_capacity(2 * self.blocks.len());
+        stack.push((Successor::Block(0), false));
         while let Some((target, is_finished)) = stack.pop() {
             match target {
                 _ if is_finished => order.push(target),
@@ -260,7 +261,7 @@ impl SourceOrder {
 
 /// A function's blocks, of which there is at least one, without their edges.
 fn split_blocks(module: &Parsed, function: u32) -> Result<Vec<BasicBlock>> {
-    let mut blocks = Vec::new();
+    let mut blocks = Vec::with_capacity(16);
     let (mut label, mut merge) = (None, None);
     for position in function + 1..module.positions().end {
         let op = module.op(position);
