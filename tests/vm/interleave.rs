@@ -319,3 +319,20 @@ fn subgroups_at_an_edge_and_beside_it_all_run_once() {
         }
     }
 }
+
+#[test]
+fn long_code_is_interleaved_only_for_a_large_gain() {
+    // The more chains run side by side, the less a copy gains.
+    let is_interleaved = |chains: u32, len: u32| {
+        let b = workgroup(64, |b| {
+            let (io, id) = (b.buffer(), b.lane_id());
+            let mut xs = Vec::from_iter((0..chains).map(|chain| io.gather32(id + 64 * chain).as_f32()));
+            (0..len / chains).for_each(|_| xs.iter_mut().for_each(|x| *x = *x * *x));
+            (0..).zip(xs).for_each(|(chain, x): (u32, _)| io.scatter32(id + 64 * chain, x));
+        });
+        b.dump_remarks(Target::X86_64).unwrap().contains("subgroups are interleaved")
+    };
+    let most_chains = |len| (1..=8).rfind(|&chains| is_interleaved(chains, len));
+    let (short, long) = (most_chains(4_000), most_chains(10_000));
+    assert!(long.is_some() && long < short, "{long:?} and {short:?}");
+}

@@ -34,6 +34,10 @@ const CACHED_LEN: usize = 5000;
 /// Each copy adds to the back end's work. So `n` more must save `n + 1` times this many hundredths of the time.
 const GAIN_PERCENT_PER_COPY: u64 = 5;
 
+/// Copies of long code take many milliseconds to compile, and often gain less than the estimate says. So they must save
+/// that much again for each [`CACHED_LEN`] of the code, up to this many times in all.
+const MAX_GAIN_FACTOR: usize = 3;
+
 /// How many hundredths longer code would take if all its values were in memory.
 const SPILL_PERCENT: u64 = 50;
 
@@ -130,11 +134,11 @@ impl Estimate {
     pub fn best_copies(&self, tail: impl Fn(usize) -> Option<Tail>) -> Result<Choice, Declined> {
         let mut best = Err("one already keeps the core busy");
         let (mut best_time, mut best_size) = (self.choose(1).time, 1);
+        let gain_per_copy = GAIN_PERCENT_PER_COPY * (1 + self.len / CACHED_LEN).min(MAX_GAIN_FACTOR) as u64;
         for copies in [2, 4] {
             let choice = self.choose(copies);
             let time = choice.time;
-            let pays =
-                |size: u64| time * 100 < best_time * (100 - GAIN_PERCENT_PER_COPY * (1 + size - best_size));
+            let pays = |size: u64| time * 100 < best_time * (100 - gain_per_copy * (1 + size - best_size));
             if !pays(copies as u64) {
                 continue;
             }
