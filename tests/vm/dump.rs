@@ -69,6 +69,7 @@ fn remarks_say_why_a_loop_is_not_unrolled() {
     assert_remark("L1 is not unrolled: it has 100 trips, and the limit is 32", fill(Some(100), 1));
     assert_remark("L1 is not unrolled: no counter was found", fill(None, 1));
     assert_remark("exceed the budget of 384", fill(Some(30), 20));
+    assert_remark("L1 is unrolled", fill(Some(1), 500));
     assert_remark("L1 is not unrolled: its atomics cost more", |b| {
         let buffer = b.buffer();
         repeat(b, b.u32(4), |i| _ = buffer.at(0).atomic(AtomicOp::Add, i));

@@ -132,7 +132,9 @@ impl<'a> Unroller<'a> {
         let guesser = Guesser { source: self.source, ends: self.ends, start, end, carried, ssa, values };
         // The inner loops have the first claim on the budget, since they run most often.
         let unrolled_work = work.saturating_add(self.inner_growth[label]);
-        let unrolling = guesser.counter_and_trips(MAX_TRIPS.min(budget / unrolled_work));
+        // One trip is no longer than its loop.
+        let most_trips = (budget / unrolled_work).clamp(u32::from(self.allowance > 0), MAX_TRIPS);
+        let unrolling = guesser.counter_and_trips(most_trips);
         if unrolling.is_none() {
             self.remarks.add(|| {
                 let reason = match guesser.counter_and_trips(MAX_REPORTED_TRIPS) {
