@@ -16,6 +16,9 @@ use skvm::spirv::AddressTable;
 
 use crate::error::{Error, Result};
 
+/// The usual size of a transparent huge page.
+const HUGE_PAGE: usize = 2 << 20;
+
 /// The bytes of memory that the host has.
 pub fn physical_size() -> u64 {
     #[cfg(unix)]
@@ -40,10 +43,13 @@ pub struct Region {
 impl Region {
     /// New memory. It is zeroed, aligned to a page, and takes no physical memory until it is touched.
     pub fn allocate(len: usize) -> Result<Self> {
-        let mapping = MmapMut::map_anon(len).map_err(|_| vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?;
+        // Linux aligns a mapping to huge pages only if it is a whole number of them.
+        let mapped =
+            if len < HUGE_PAGE { len } else { len.checked_next_multiple_of(HUGE_PAGE).unwrap_or(len) };
+        let mapping = MmapMut::map_anon(mapped).map_err(|_| vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?;
         // Huge pages take far fewer faults, and a walk down an image's column far fewer TLB misses. It is only advice.
         #[cfg(target_os = "linux")]
-        let _ = mapping.advise(memmap2::Advice::HugePage);
+        let _ = mapping.advise_range(memmap2::Advice::HugePage, 0, len);
         Ok(Region { allocation: Arc::new(mapping.into()), offset: 0, len })
     }
 
