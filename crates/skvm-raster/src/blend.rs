@@ -111,6 +111,17 @@ impl Blend {
         Blend { alpha: Equation { source, op, destination }, ..self }
     }
 
+    /// Whether a source with an alpha of one leaves nothing of a finite destination.
+    pub(crate) fn hides_under_opaque(self) -> bool {
+        use BlendFactor::*;
+        [self.color, self.alpha].iter().all(|equation| {
+            matches!(
+                (equation.source, equation.op, equation.destination),
+                (Zero | One | SrcAlpha, BlendOp::Add, Zero | OneMinusSrcAlpha)
+            )
+        })
+    }
+
     pub(crate) fn apply<'b>(self, operands: &Operands<'b>) -> Color<'b> {
         let equations = [self.color, self.color, self.color, self.alpha];
         Color::from_array(std::array::from_fn(|channel| equations[channel].apply(operands, channel)))

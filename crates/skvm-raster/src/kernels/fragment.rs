@@ -5,7 +5,7 @@
 
 use std::mem::offset_of;
 
-use skvm::pixel::{Color, Component, Format, Packed, Texel};
+use skvm::pixel::{Color, Component, Format, Numeric, Packed, Texel};
 use skvm::spirv::{
     self, FragmentDebugger, FragmentProbes, FragmentShader, Outputs, Port, Resources, SamplePoint,
 };
@@ -230,7 +230,10 @@ impl<'b> Fragments<'_, 'b> {
         let mut new = match *source {
             Source::Encoded(packed) => packed,
             Source::ToBlend(blend, [source, second_source, constant]) => {
-                let destination = Color::from_texel(old.decode());
+                let destination = match format.numeric() == Numeric::Srgb && blend.hides_under_opaque() {
+                    true => decode_where(kept & source.a.lt(1.0), old),
+                    false => Color::from_texel(old.decode()),
+                };
                 format.encode(
                     blend
                         .apply(&Operands { format, source, second_source, destination, constant })
@@ -266,4 +269,12 @@ impl<'b> Fragments<'_, 'b> {
         let component = |i: usize| components[i].unwrap_or(self.uniforms.builder().u32(defaults[i]));
         Some(std::array::from_fn(component))
     }
+}
+
+/// The texel's colour in the lanes where it `shows`, and zeros in the others. Decoding sRGB is worth a branch.
+fn decode_where<'b>(shows: Mask<'b>, texel: Packed<'b>) -> Color<'b> {
+    let b = shows.builder();
+    let color = [(); 4].map(|()| b.var(b.u32(0)));
+    b.if_(shows, || color.iter().zip(texel.decode()).for_each(|(var, value)| var.set(value)));
+    Color::from_texel(color.map(|var| var.get()))
 }

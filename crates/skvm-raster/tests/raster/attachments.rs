@@ -85,6 +85,20 @@ fn fixed_point_blending_clamps_first_and_srgb_blends_in_linear_light() {
 }
 
 #[test]
+fn srgb_shows_through_an_opaque_source_only_if_the_blend_says_so() {
+    use BlendFactor::*;
+    let over_green = |blend, alpha| {
+        let (pipeline, vertices) = (flat().blend(0, blend), everywhere(0.5, [1.0, 0.0, 0.0, alpha]));
+        render_pixel(Format::R8G8B8A8_SRGB, [0, 255, 0, 51], &draw(&pipeline, &vertices))
+    };
+    assert_eq!(over_green(Blend::ALPHA, 1.0), [255, 0, 0, 255]);
+    assert_eq!(over_green(Blend::PREMULTIPLIED, 0.999), [255, 3, 0, 255]);
+    assert_eq!(over_green(Blend::ADD, 1.0), [255, 255, 0, 255]);
+    assert_eq!(over_green(Blend::ALPHA.alpha(Zero, BlendOp::Add, One), 1.0), [255, 0, 0, 51]);
+    assert_eq!(over_green(Blend::new(DstAlpha, BlendOp::Add, OneMinusSrcAlpha), 1.0), [124, 0, 0, 51]);
+}
+
+#[test]
 fn snorm_blend_factors_are_clamped() {
     use BlendFactor::*;
     let vertices = everywhere(0.5, [-3.0; 4]);
