@@ -23,7 +23,7 @@ pub(crate) use graph::Graph;
 pub(crate) use instruction::{Instruction, MAX_OPERANDS, Val};
 pub(crate) use lane_op::{LaneOp, WideOp};
 pub(crate) use memory::{
-    Access, Addressing, LaneCount, MemoryDecl, MemoryId, MemoryKind, Neighbours, Signature, Width,
+    Access, Addressing, LaneCount, MemoryDecl, MemoryId, MemoryKind, Neighbours, Signature, Sweep, Width,
 };
 pub use memory::{AtomicOp, Edge};
 pub(crate) use op::{Class, Effect, Flow, Half, Label, Logical, Machine, Op, ReductionKind, Test, Variable};

@@ -19,6 +19,7 @@ mod listing;
 mod memory;
 mod operands;
 mod pinned;
+mod prefetch;
 mod read;
 mod scalar;
 mod subgroups;
@@ -34,7 +35,7 @@ use crate::backend::header::{HeaderField, offsets};
 use crate::backend::pinned::PinnedRegisters;
 use crate::backend::plan::{Loc, Plan, RegisterFile, Step};
 use crate::backend::{Backend, codegen};
-use crate::ir::{Class, LANES, LaneOp, Machine, Test};
+use crate::ir::{Class, LANES, LaneOp, Machine, MemoryId, Table, Test};
 use crate::optimize::Target;
 use assembler::Assembler;
 use forms::*;
@@ -80,6 +81,8 @@ struct X86<'a> {
     plan: &'a Plan,
     asm: Assembler,
     pinned: PinnedRegisters<LANES>,
+    /// How many loads from each memory have prefetched.
+    prefetching_loads: Table<MemoryId, u8>,
 }
 
 impl<'a> X86<'a> {
@@ -88,6 +91,7 @@ impl<'a> X86<'a> {
             plan,
             asm: Assembler::new(BYTES_PER_STEP * plan.steps.len() + OTHER_BYTES, wants_listing),
             pinned: PinnedRegisters::choose(plan, &pinned::PIN_RULES),
+            prefetching_loads: Table::filled(plan.signature.memories.len(), 0),
         }
     }
 

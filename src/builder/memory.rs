@@ -10,7 +10,7 @@ pub use table::BufferTable;
 use super::error::Mistake;
 use super::values::U32;
 use super::{Builder, Raw, State};
-use crate::ir::{Logical, MemoryDecl, MemoryId, MemoryKind, Val};
+use crate::ir::{Logical, MemoryDecl, MemoryId, MemoryKind, Sweep, Val};
 
 /// The most private memory that a lane can have, in bytes.
 const PRIVATE_LIMIT: u32 = 1 << 20;
@@ -132,6 +132,7 @@ impl State {
             min_size,
             alias_class,
             is_written: false,
+            sweep: None,
             atomic_words: 0,
         };
         signature.memories.push(decl)
@@ -155,6 +156,11 @@ impl State {
 }
 
 impl<'b> Memory<'b> {
+    /// Lets a back end prefetch for scattered loads.
+    pub(crate) fn expect_sweep(self, sweep: Sweep) {
+        self.builder.state.borrow_mut().graph.signature.memories[self.id].sweep = Some(sweep);
+    }
+
     #[track_caller]
     fn check_still_selected(self) {
         if let Some(selection) = self.selection {

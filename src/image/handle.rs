@@ -3,6 +3,7 @@
 use super::descriptor::{self, Descriptor};
 use super::layout::{ImageKind, Swizzle, unit};
 use crate::builder::{Builder, Memory, Place, U32};
+use crate::ir::Sweep;
 use crate::pixel::{Component, Packed, Texel};
 
 /// An image that a program reads or writes.
@@ -48,6 +49,17 @@ impl<'b> Image<'b> {
     /// How many samples each texel has.
     pub fn sample_count(&self) -> U32<'b> {
         if self.kind.has_samples { self.descriptor.samples() } else { self.builder().u32(1) }
+    }
+
+    /// Hints that a rasterizer samples it, quad by quad.
+    #[cfg_attr(not(feature = "spirv"), expect(dead_code))]
+    pub(crate) fn expect_quads(&self) {
+        match (self.kind.dim.axes(), self.kind.has_levels) {
+            // With one level it is most often upright on the screen, and with more it may lie at any angle.
+            (2, false) => self.texels.expect_sweep(Sweep::AlongRows),
+            (2, true) => self.texels.expect_sweep(Sweep::BelowQuads),
+            _ => {}
+        }
     }
 
     pub(super) fn builder(&self) -> &'b Builder {

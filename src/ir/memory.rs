@@ -158,6 +158,16 @@ pub(crate) struct Neighbours {
     pub leftmost: i32,
 }
 
+/// Where later subgroups are likely to read a memory, given one's scattered indices. It is a hint for prefetching, and
+/// changes no result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Sweep {
+    /// A little after each lane's bytes.
+    AlongRows,
+    /// Each four lanes are a 2×2 quad, and indices go on as they do from its upper row to its lower.
+    BelowQuads,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct MemoryDecl {
     pub kind: MemoryKind,
@@ -171,6 +181,7 @@ pub(crate) struct MemoryDecl {
     /// Memories that may overlap name the same one.
     pub alias_class: MemoryId,
     pub is_written: bool,
+    pub sweep: Option<Sweep>,
     /// The words in its widest atomic, or zero if it has none. An argument must be aligned to that size.
     pub atomic_words: u8,
 }

@@ -2,7 +2,7 @@
 
 use super::forms::*;
 use super::operands::{Condition, Gpr, Mem, Operand, Ymm};
-use super::vector::iota;
+use super::vector::{iota, register};
 use super::{FIRST_LANE, FRAME, RAX, RDX, SCRATCH, T0, T1, X86};
 use crate::backend::emitter::{Guard, LaneEmitter, LaneLimit, StagingCell, SubgroupEmitter};
 use crate::backend::header::{HeaderField, offsets};
@@ -20,8 +20,8 @@ pub(super) const MAX_DISPLACEMENT: u32 = 1 << 28;
 pub(super) enum LaneAddresses {
     /// Lane 0's address, and the bytes from each lane to the next.
     Evenly(Mem, i32),
-    /// Each lane's offset from this address is in the staged indices, in units of this many bytes.
-    Staged(Mem, u32),
+    /// Each lane's offset from `base` is a word of `indices`, in units of `scale` bytes.
+    Staged { base: Mem, indices: Mem, scale: u32 },
 }
 
 impl X86<'_> {
@@ -132,21 +132,24 @@ impl X86<'_> {
             return LaneAddresses::Evenly(self.first_address(site, guard), pitch as i32);
         }
         let count = guard.and_then(|(check, _)| site.count_for(check));
-        let scale = if is_scaled_by_address(site) && (guard.is_none() || count.is_some()) {
-            self.stage_indices(site);
-            site.access.stride
-        } else {
+        let staged = self.staged(StagingCell::INDICES);
+        let (indices, scale) = if !is_scaled_by_address(site) || guard.is_some() && count.is_none() {
             self.byte_offsets(site);
-            emit!(self, VMOVUPS_STORE, self.staged(StagingCell::INDICES), T0);
-            1
+            emit!(self, VMOVUPS_STORE, staged, T0);
+            (staged, 1)
+        } else if let Some(slot) = self.spilled_indices(site) {
+            (slot, site.access.stride)
+        } else {
+            self.stage_indices(site);
+            (staged, site.access.stride)
         };
         match (guard, count) {
             (None, _) => {}
             (Some((_, outside)), Some(count)) => {
-                // An index is at least the count if it is the greater of the two.
-                let indices = self.indices(site);
-                emit!(self, VPMAXUD, T1, indices, self.vector(count));
-                emit!(self, VPCMPEQD, T1, T1, indices);
+                // An index is at least the count if that is the lesser of the two.
+                let (count, indices) = (register(count), self.vector(site.index));
+                emit!(self, VPMINUD, T1, count, indices);
+                emit!(self, VPCMPEQD, T1, T1, count);
                 self.jump_on_lanes(Loc::Vector(T1.0), true, outside);
             }
             (Some((BoundsCheck::EveryLane { end }, outside)), None) => {
@@ -155,7 +158,17 @@ impl X86<'_> {
             }
             (Some((check, _)), None) => unreachable!("{check:?} for scattered lanes"),
         }
-        LaneAddresses::Staged(self.first_element(site.access), scale)
+        LaneAddresses::Staged { base: self.first_element(site.access), indices, scale }
+    }
+
+    /// The slot that has a vector of indices, if no register does. Lanes can be read from there without waiting for a
+    /// store.
+    fn spilled_indices(&self, site: AccessSite) -> Option<Mem> {
+        match (site.addressing, site.index) {
+            (Addressing::Gather, Loc::Shared(offset)) => Some(SCRATCH.at(offset)),
+            (Addressing::Gather, Loc::Frame(offset)) => Some(self.in_frame(offset)),
+            _ => None,
+        }
     }
 
     /// The addresses for one store to scratch memory, where a lane that is inactive or out of bounds gets the sink's.
@@ -170,7 +183,7 @@ impl X86<'_> {
         emit!(self, VPAND, T0, T0, T1);
         emit!(self, VPADDD, T0, T0, self.constant([sink; LANES]));
         emit!(self, VMOVUPS_STORE, self.staged(StagingCell::INDICES), T0);
-        LaneAddresses::Staged(base.at(0), 1)
+        LaneAddresses::Staged { base: base.at(0), indices: self.staged(StagingCell::INDICES), scale: 1 }
     }
 
     /// Puts each lane's `index × stride` in `T0`, or at least 2³¹ where the product is that large.
@@ -210,8 +223,8 @@ impl X86<'_> {
     pub(super) fn lane_address(&mut self, addresses: LaneAddresses, lane: usize) -> Mem {
         match addresses {
             LaneAddresses::Evenly(first, pitch) => first.plus(lane as i32 * pitch),
-            LaneAddresses::Staged(base, scale) => {
-                emit!(self, MOV, RAX, self.staged(StagingCell::INDICES).plus(4 * lane as i32));
+            LaneAddresses::Staged { base, indices, scale } => {
+                emit!(self, MOV, RAX, indices.plus(4 * lane as i32));
                 base.indexed(RAX.0, scale)
             }
         }
@@ -220,7 +233,7 @@ impl X86<'_> {
     /// A register with each lane's index, which may be `T0`.
     pub(super) fn indices(&mut self, site: AccessSite) -> Ymm {
         match (site.addressing, site.index) {
-            (_, Loc::Vector(indices)) => return Ymm(indices),
+            (_, Loc::Vector(_)) | (Addressing::Gather, _) => return self.vector_register(site.index, T0),
             (Addressing::PerLane, _) => {
                 emit!(self, VMOVD, T0, FIRST_LANE);
                 emit!(self, VPBROADCASTD, T0, T0);

@@ -49,6 +49,7 @@ impl X86<'_> {
             }
             Strided { .. } | Scattered => {
                 let addresses = self.lane_addresses(site, form, guard);
+                self.prefetch(site.access.memory, addresses);
                 match transfer.word_count() {
                     1 => self.read_inserted(addresses, width, dst),
                     2 => self.read_scattered_pairs(addresses, [dst, fields[1].1]),

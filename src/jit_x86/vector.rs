@@ -4,7 +4,7 @@ use super::forms::*;
 use super::operands::{Operand, Ymm};
 use super::{RAX, T0, T1, X86};
 use crate::backend::plan::{Action, Loc};
-use crate::ir::{Class, Half, LaneOp, Lanes, Machine, TRUE, WideOp, Width};
+use crate::ir::{Addressing, Class, Half, LaneOp, Lanes, Machine, TRUE, WideOp, Width};
 
 /// The `vshufps` controls that take the even words, and the odd.
 pub(super) const UNZIP: [i32; 2] = [0b10_00_10_00, 0b11_01_11_01];
@@ -34,7 +34,9 @@ pub(super) fn memory_operands(action: Action) -> u8 {
         Action::Machine(Machine::Wide(op)) if op.commutes() => 0b11,
         Action::Lane(_, op) if op == BitClear || op.arity() == 1 => 0b01,
         Action::Lane(..) | Action::Machine(Machine::Wide(_) | Machine::Zip(_) | Machine::Unzip(_)) => 0b10,
-        Action::Machine(Machine::Read(..) | Machine::ReadRecord(..)) => 0b10,
+        Action::Machine(
+            Machine::Read(_, Addressing::Gather) | Machine::ReadRecord(_, Addressing::Gather),
+        ) => 0b01,
         Action::Machine(Machine::Permute) => 0b01,
         _ => 0,
     }

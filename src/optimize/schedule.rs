@@ -12,7 +12,7 @@
 //! An instruction with at most one operand from its own loop is then sunk to its first use in the basic block.
 //! At worst that keeps the operand live instead of the result, so register pressure never rises. The others
 //! keep their order. Sinking them too would finish one channel of a sum before starting the next, and keep the
-//! channels' common inputs live meanwhile. The exception is the slow part of a gather's address, which `addresses` moves up.
+//! channels' common inputs live meanwhile. The exception is a gather's index, which `addresses` moves up.
 
 mod addresses;
 

@@ -218,6 +218,7 @@ fn replace(code: &mut Code, signature: &mut Signature, switch: &Switch, end: Val
             min_size: table.len() as u32,
             alias_class: signature.memories.next_id(),
             is_written: false,
+            sweep: None,
             atomic_words: 0,
         });
         let access = Access {

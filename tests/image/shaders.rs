@@ -433,3 +433,12 @@ fn gathers_take_a_bias_or_a_level() {
     let want = [1.0, 3.0].map(|explicit| [2.0, 1.0, explicit, 4.0, 19.0, 18.0, 16.0, 17.0]);
     check_on_a_pyramid([shader!("gather_levels"), shader!("gather_levels.opt")], want);
 }
+
+#[test]
+#[cfg(feature = "jit")]
+fn only_the_first_loads_of_a_fragment_shaders_image_prefetch() {
+    let program = FragmentShader::new(&shader!("quads.frag")).unwrap().record().unwrap();
+    let listing = program.dump(skvm::Tier::Assembly, skvm::Target::X86_64).unwrap();
+    // Four loads of the sampled image have two each. Its other lookups, and the input attachment, have none.
+    assert_eq!(listing.matches("prefetcht0").count(), 8);
+}

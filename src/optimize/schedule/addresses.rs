@@ -1,18 +1,13 @@
-//! Finds the slow parts of gathers' addresses, so that they can be computed ahead of an earlier gather.
+//! Finds the gathers whose indices can be computed ahead of an earlier gather.
 //!
 //! A texture lookup is a long chain to an address, a gather, and then much arithmetic that waits for it. In that order
-//! the arithmetic fills the core's window, and the next lookup's chain can't start. Side by side the chains overlap,
-//! which is worth more than the spills of their results.
+//! the arithmetic fills the core's window, and the next lookup's chain can't start. Side by side the chains overlap.
+//! Spilling their results costs nothing, since a gather reads its indices from memory anyway.
 
 use crate::ir::{Addressing, Code, Effect, Flow, Machine, Op, Signature, Table, Val};
-use crate::optimize::costs::cost;
 
 /// The most gathers whose addresses are computed together. More would only spill more.
 const MAX_GROUP: u32 = 32;
-
-/// The quick ops that finish an address stay with its gather, up to this many deep. Neighbouring texels then share a
-/// few rows and columns, and don't keep an address each.
-const MAX_QUICK_DEPTH: u32 = 4;
 
 /// The first gather of a group, and how many have followed it.
 #[derive(Clone, Copy)]
@@ -56,9 +51,12 @@ pub(super) fn find(code: &Code, signature: &Signature, depths: &Table<Val, u32>)
                 if waits_for[index] < *leader && depths[val] == depths[*leader] && *followers < MAX_GROUP =>
             {
                 *followers += 1;
-                visit_slow_parts(code, index, MAX_QUICK_DEPTH, &mut |part| early.push((*leader, part)));
+                early.push((*leader, index));
             }
-            _ => group = Some(Group { leader: val, followers: 0 }),
+            _ => {
+                group = Some(Group { leader: val, followers: 0 });
+                early.push((val, index));
+            }
         }
     }
     early.sort_by_key(|&(leader, _)| leader);
@@ -70,12 +68,4 @@ fn is_gather(op: Op) -> bool {
         op,
         Op::Machine(Machine::Read(_, Addressing::Gather) | Machine::ReadRecord(_, Addressing::Gather))
     )
-}
-
-fn visit_slow_parts(code: &Code, val: Val, depth: u32, visit: &mut impl FnMut(Val)) {
-    if cost(code[val].op).latency > 1 {
-        visit(val);
-    } else if depth > 0 {
-        code[val].operands().for_each(|operand| visit_slow_parts(code, operand, depth - 1, visit));
-    }
 }

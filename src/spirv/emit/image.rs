@@ -100,7 +100,12 @@ impl<'b> ShaderEmitter<'_, 'b> {
     ) -> Result<Texel<'b>> {
         let ((ty, image), sampler) = (self.image(id)?, self.sampler(id)?);
         let texel = self.with_sampler(sampler, &|sampler| {
-            self.with_image(image, &|other| other.is_like(ty), &|image| body(image, sampler))
+            self.with_image(image, &|other| other.is_like(ty), &|image| {
+                if self.fragment.is_some() {
+                    image.expect_quads();
+                }
+                body(image, sampler)
+            })
         });
         self.check_size().map(|()| texel)
     }
