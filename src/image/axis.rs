@@ -121,6 +121,17 @@ impl<'b> Span<'b> {
         [0, 1].map(|i| Wrapped { index: indices[i], is_border: has_border & unwrapped[i].as_u32().ge(size) })
     }
 
+    /// As [`wrapped`](Self::wrapped), but the first texel twice where the second has no weight.
+    pub fn wrapped_or_repeated(&self) -> [Wrapped<'b>; 2] {
+        let ([first, second], has_weight) = (self.wrapped(), self.weight.gt(0.0));
+        let index = match self.coordinate.stops_at_edges {
+            // A mask that is true is -1. The last texel leaves no weight for another.
+            true => first.index - has_weight.as_u32(),
+            false => has_weight.select(second.index, first.index),
+        };
+        [first, Wrapped { index, is_border: has_weight.select(second.is_border, first.is_border) }]
+    }
+
     fn modulo(&self, period: U32<'b>) -> [U32<'b>; 2] {
         let mut first = self.first;
         if self.coordinate.is_unnormalized || self.coordinate.offset.constant() != Some(0) {

@@ -10,12 +10,14 @@ use super::handle::Image;
 use crate::builder::{I32, Mask, U32};
 use crate::pixel::{Component, Format, Packed};
 
+pub(super) type Texels<'b> = SmallVec<[Packed<'b>; 4]>;
+
 /// Where a lookup falls in one level.
 pub(super) struct Footprint<'b> {
     pub image: Image<'b>,
     pub grid: Grid<'b>,
     pub spans: SmallVec<[Span<'b>; 3]>,
-    /// What [`Span::wrapped`] gives for each.
+    /// Each one's two texels, inside the level.
     pub wrapped: SmallVec<[[Wrapped<'b>; 2]; 3]>,
     /// For a cube, its first layer.
     pub layer: U32<'b>,
@@ -35,7 +37,7 @@ impl<'b> Footprint<'b> {
         self.or_border(0, self.load(self.address(0)))
     }
 
-    /// As [`nearest`](Self::nearest), by a load that [`texels`](Self::texels) can use again.
+    /// As [`nearest`](Self::nearest), by a load that [`pairs`](Self::pairs) can use again.
     pub fn first(&self) -> Packed<'b> {
         if shares_a_load(self.image.kind.format) {
             return self.nearest();
@@ -43,22 +45,23 @@ impl<'b> Footprint<'b> {
         self.or_border(0, self.packed(&self.load_pair(self.address(0))))
     }
 
-    /// All two, four or eight texels.
-    ///
-    /// Each pair along x is first read as if it were adjacent in memory, which is one access. The few lanes where it
-    /// isn't then read again.
-    pub fn texels(&self) -> impl Iterator<Item = Packed<'b>> {
-        let count = 1 << self.spans.len();
-        let pairs = (0..count).step_by(2).flat_map(|texel| self.load_pair(self.address(texel))).collect();
+    /// The words of each pair of texels along x, read as if it were adjacent in memory, which is one access.
+    pub fn pairs(&self) -> Words<'b> {
+        (0..1 << self.spans.len()).step_by(2).flat_map(|texel| self.load_pair(self.address(texel))).collect()
+    }
+
+    /// All two, four or eight texels, given their [`pairs`](Self::pairs). The few lanes where a pair isn't adjacent
+    /// read again.
+    pub fn texels(&self, pairs: &[U32<'b>]) -> Texels<'b> {
         let words = match self.face {
             Some(face) => {
                 let is_at_an_edge = self.spans[0].is_at_an_edge() | self.spans[1].is_at_an_edge();
-                unless(pairs, is_at_an_edge, |_| self.load_across_faces(face))
+                unless(pairs.into(), is_at_an_edge, |_| self.load_across_faces(face))
             }
-            None => unless(pairs, self.spans[0].is_split(), |pairs| self.load_apart(pairs)),
+            None => unless(pairs.into(), self.spans[0].is_split(), |pairs| self.load_apart(pairs)),
         };
-        let per_texel = words.len() / count;
-        (0..count).map(move |texel| self.or_border(texel, self.packed(&words[texel * per_texel..])))
+        let texels = words.chunks(words.len() >> self.spans.len()).enumerate();
+        texels.map(|(texel, words)| self.or_border(texel, self.packed(words))).collect()
     }
 
     /// For each of a cube's four texels, whether it is beyond a corner of the face.
@@ -70,7 +73,7 @@ impl<'b> Footprint<'b> {
         [0, 1, 2, 3].map(|i| [self.spans[0].first + (i & 1), self.spans[1].first + (i >> 1)])
     }
 
-    fn packed(&self, words: &[U32<'b>]) -> Packed<'b> {
+    pub fn packed(&self, words: &[U32<'b>]) -> Packed<'b> {
         Packed::from_words(self.image.kind.format, std::array::from_fn(|i| words[i.min(words.len() - 1)]))
     }
 

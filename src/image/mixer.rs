@@ -10,6 +10,9 @@ use crate::pixel::{Component, Numeric, Packed, Texel};
 /// What 1.0 is as a [`TexelForm::FixedPoint`] channel.
 const FIXED_POINT_ONE: f32 = 255.0 * 256.0;
 
+/// The least share whose complement is exact.
+const LEAST_SHARE: f32 = 0.5 * f32::EPSILON;
+
 const COMPONENTS: [Component; 4] = [Component::Red, Component::Green, Component::Blue, Component::Alpha];
 
 #[derive(Clone, Copy)]
@@ -68,8 +71,9 @@ impl<'b> Mixer<'b> {
         matches!(self.form, TexelForm::Srgb)
     }
 
-    fn may_be_infinite(&self) -> bool {
-        matches!(self.form, TexelForm::Decoded)
+    /// Whether it averages texels that may be infinite.
+    pub fn may_be_infinite(&self) -> bool {
+        matches!((self.form, self.reduction), (TexelForm::Decoded, FilterReduction::Average))
             && matches!(self.image.kind.format.numeric(), Numeric::Float | Numeric::Ufloat)
     }
 
@@ -112,16 +116,29 @@ impl<'b> Mixer<'b> {
         }
         let mix = |x: F32<'b>, y: F32<'b>| match self.reduction {
             _ if x.constant().is_some() && x.constant() == y.constant() => x,
-            FilterReduction::Average if self.may_be_infinite() => {
-                let mixed = lerp_unbounded(x, y, weight);
-                let is_single = self.image.kind.format.channels().iter().any(|channel| channel.bits() == 32);
-                if is_single { x.eq(y).select(x, mixed) } else { mixed }
-            }
+            _ if self.may_be_infinite() => self.kept_if_equal(x, y, lerp_unbounded(x, y, weight)),
             FilterReduction::Average => x.lerp(y, weight),
             FilterReduction::Min => weight.gt(0.0).select(x.min(y), x),
             FilterReduction::Max => weight.gt(0.0).select(x.max(y), x),
         };
         pairs.map(|(x, y)| mix(x.as_f32(), y.as_f32()).as_u32()).collect()
+    }
+
+    /// As [`mix`](Self::mix), for texels that [may be infinite](Self::may_be_infinite) but are the same wherever there
+    /// is no weight. Both then get a share, so that no infinity is multiplied by zero.
+    pub fn mix_repeated(&self, x: &[U32<'b>], y: &[U32<'b>], weight: F32<'b>) -> Words<'b> {
+        let x_share = (1.0 - weight).clamp(LEAST_SHARE, 1.0 - LEAST_SHARE);
+        let mix = |x: F32<'b>, y: F32<'b>| match x.constant() {
+            Some(_) if x.constant() == y.constant() => x,
+            _ => self.kept_if_equal(x, y, y.mul_add(1.0 - x_share, x * x_share)),
+        };
+        x.iter().zip(y).map(|(x, y)| mix(x.as_f32(), y.as_f32()).as_u32()).collect()
+    }
+
+    /// `mixed`, or `x` if it equals `y`. For a narrower float than 32 bits those are the same already.
+    fn kept_if_equal(&self, x: F32<'b>, y: F32<'b>, mixed: F32<'b>) -> F32<'b> {
+        let is_single = self.image.kind.format.channels().iter().any(|channel| channel.bits() == 32);
+        if is_single { x.eq(y).select(x, mixed) } else { mixed }
     }
 
     /// Replaces a texel beyond a cube's corner with the average of the three that meet there.
@@ -179,7 +196,7 @@ impl<'b> Mixer<'b> {
 /// in any float that was stored in fewer bits.
 fn lerp_unbounded<'b>(x: F32<'b>, y: F32<'b>, weight: F32<'b>) -> F32<'b> {
     // A weight is 1 only through rounding.
-    let x_share = (1.0 - weight).max(0.5 * f32::EPSILON);
+    let x_share = (1.0 - weight).max(LEAST_SHARE);
     let y_share = 1.0 - x_share;
     y_share.gt(0.0).select(y, 0.0).mul_add(y_share, x * x_share)
 }

@@ -6,7 +6,7 @@ use super::axis::{Coordinate, Span};
 use super::branch::{Results, Words, unless};
 use super::cube::Face;
 use super::descriptor::Grid;
-use super::footprint::{Footprint, shares_a_load};
+use super::footprint::{Footprint, Texels, shares_a_load};
 use super::handle::Image;
 use super::layout::Dim;
 use super::lod::{Stretch, limited};
@@ -48,10 +48,11 @@ impl<'b> Image<'b> {
         }
         let sampling = Sampling { image: *self, sampler, lookup, mixer, is_linear, is_gather: false };
         let level = self.level_to_read(&sampler, lambda);
-        mixer.finish(&match coverage.stretch {
+        let words = match coverage.stretch {
             Some(stretch) => sampling.along(stretch, level),
             None => sampling.between_levels(lookup.coordinates, level),
-        })
+        };
+        mixer.finish(&words)
     }
 
     /// One component, from 0 to 3, of each of the four texels that a linear filter would mix in the first level.
@@ -86,7 +87,8 @@ impl<'b> Image<'b> {
             is_gather: true,
         };
         let grid = self.descriptor.grid(level, self.kind.format);
-        let texels = sampling.texels(&sampling.footprint(&sampling.point(lookup.coordinates), grid));
+        let footprint = sampling.footprint(&sampling.point(lookup.coordinates), grid);
+        let texels = sampling.unpacked(&footprint, footprint.texels(&footprint.pairs()));
         [2, 3, 1, 0].map(|i| mixer.finish(&texels[i])[component % 4])
     }
 }
@@ -131,31 +133,52 @@ impl<'b> Sampling<'b> {
     fn between_levels(&self, coordinates: [F32<'b>; 3], level: F32<'b>) -> Words<'b> {
         let (point, Image { descriptor, kind, .. }) = (self.point(coordinates), self.image);
         let finer = level.trunc_to_i32().as_u32();
-        let texel = self.within_level(&point, descriptor.grid(finer, kind.format));
-        if self.sampler.kind.mipmap == Filter::Nearest {
-            return texel;
-        }
         let weight = level.fract();
-        unless(texel, weight.gt(0.0), |texel| {
-            self.mixer.mix(
-                texel,
-                &self.within_level(&point, descriptor.next_grid(finer, kind.format)),
-                weight,
-            )
+        let first = self.footprint(&point, descriptor.grid(finer, kind.format));
+        if self.sampler.kind.mipmap == Filter::Nearest || weight.constant() == Some(0.0) {
+            return self.within_level(&first);
+        }
+        // Both levels are loaded before either is filtered, so that their chains of addresses and their cache misses
+        // overlap. Behind the branch the second's wouldn't.
+        let second = self.footprint(&point, descriptor.next_grid(finer, kind.format));
+        let loaded = [&first, &second].map(|footprint| self.load(footprint));
+        unless(self.filter_loaded(&first, &loaded[0]), weight.gt(0.0), |texel| {
+            self.mixer.mix(texel, &self.filter_loaded(&second, &loaded[1]), weight)
         })
     }
 
-    fn within_level(&self, point: &Point<'b>, grid: Grid<'b>) -> Words<'b> {
-        let footprint = self.footprint(point, grid);
-        if self.is_linear.constant() == Some(false) {
-            return self.mixer.unpack(footprint.nearest());
-        }
+    fn within_level(&self, footprint: &Footprint<'b>) -> Words<'b> {
         if !self.snaps() {
-            return self.filter(&footprint);
+            return self.filter_loaded(footprint, &self.load(footprint));
         }
-        let none = self.image.builder().mask(false);
-        let is_between = footprint.spans.iter().fold(none, |any, span| any | span.weight.gt(0.0));
-        unless(self.mixer.unpack(footprint.first()), is_between, |_| self.filter(&footprint))
+        let b = self.image.builder();
+        let result = Results::new(&self.mixer.unpack(footprint.first()));
+        let is_between = footprint.spans.iter().fold(b.mask(false), |any, span| any | span.weight.gt(0.0));
+        b.if_(is_between, || {
+            let texels = footprint.texels(&footprint.pairs());
+            // Equal texels filter to their own value, and much of a drawn picture is flat.
+            let words = texels.iter().flat_map(|texel| texel.words().iter().zip(texels[0].words()));
+            let is_flat = words.fold(b.mask(true), |all, (&word, &first)| all & word.eq(first));
+            b.if_(!is_flat, || result.set(&self.filter(footprint, texels)));
+        });
+        result.get()
+    }
+
+    fn is_nearest(&self) -> bool {
+        self.is_linear.constant() == Some(false)
+    }
+
+    /// The loads that every lookup in a level needs.
+    fn load(&self, footprint: &Footprint<'b>) -> Words<'b> {
+        if self.is_nearest() { footprint.nearest().words().into() } else { footprint.pairs() }
+    }
+
+    fn filter_loaded(&self, footprint: &Footprint<'b>, loaded: &[U32<'b>]) -> Words<'b> {
+        if self.is_nearest() {
+            self.mixer.unpack(footprint.packed(loaded))
+        } else {
+            self.filter(footprint, footprint.texels(loaded))
+        }
     }
 
     /// Whether to unpack only one texel for a lookup at its centre. An image with no further levels is often drawn
@@ -164,16 +187,29 @@ impl<'b> Sampling<'b> {
         self.mixer.is_costly() && !self.image.kind.has_levels && self.image.kind.dim != Dim::Cube
     }
 
-    fn filter(&self, footprint: &Footprint<'b>) -> Words<'b> {
-        let mut texels = self.texels(footprint);
-        for span in &footprint.spans {
+    /// Whether a row or a plane that has no weight is replaced by the one that has it all. Then only the last mix,
+    /// along x, has to keep an infinity out. Lookups that differ by an offset do better by sharing their rows.
+    fn repeats_rows(&self) -> bool {
+        let has_offset = self.lookup.offset[1..].iter().any(|offset| offset.constant() != Some(0));
+        self.mixer.may_be_infinite() && !has_offset && !self.is_gather && self.image.kind.dim != Dim::Cube
+    }
+
+    fn filter(&self, footprint: &Footprint<'b>, texels: Texels<'b>) -> Words<'b> {
+        let mut texels = self.unpacked(footprint, texels);
+        let (spans, repeated) =
+            footprint.spans.split_at(if self.repeats_rows() { 1 } else { footprint.spans.len() });
+        for span in repeated.iter().rev() {
+            let (near, far) = texels.split_at(texels.len() / 2);
+            texels = near.iter().zip(far).map(|(x, y)| self.mixer.mix_repeated(x, y, span.weight)).collect();
+        }
+        for span in spans {
             texels = texels.chunks(2).map(|pair| self.mixer.mix(&pair[0], &pair[1], span.weight)).collect();
         }
         texels.swap_remove(0)
     }
 
-    fn texels(&self, footprint: &Footprint<'b>) -> Vec<Words<'b>> {
-        let mut texels: Vec<_> = footprint.texels().map(|packed| self.mixer.unpack(packed)).collect();
+    fn unpacked(&self, footprint: &Footprint<'b>, texels: Texels<'b>) -> Vec<Words<'b>> {
+        let mut texels: Vec<_> = texels.into_iter().map(|packed| self.mixer.unpack(packed)).collect();
         if footprint.face.is_some() && !self.image.kind.is_integer() {
             self.mixer.fill_corners(&mut texels, footprint.missing_corners());
         }
@@ -194,7 +230,10 @@ impl<'b> Sampling<'b> {
         }
         let coordinate = |axis: usize| {
             let (value, offset, kind) = (coordinates[axis], lookup.offset[axis], sampler.kind);
-            let may_stop = axis == 0 && !self.is_gather && !shares_a_load(image.kind.format);
+            let may_stop = match axis {
+                0 => !self.is_gather && !shares_a_load(image.kind.format),
+                _ => self.repeats_rows(),
+            };
             match kind.address[axis] {
                 AddressMode::ClampToEdge if may_stop => {
                     Coordinate::stopping_at_edges(value, offset, kind.is_unnormalized)
@@ -212,8 +251,11 @@ impl<'b> Sampling<'b> {
             .zip(grid.size)
             .map(|(x, size)| x.span(size, self.is_linear, self.snaps()))
             .collect();
-        let (wrapped, border) =
-            (spans.iter().map(Span::wrapped).collect(), self.sampler.border(self.image.kind.one()));
+        let wrap = |(axis, span): (usize, &Span<'b>)| {
+            if axis > 0 && self.repeats_rows() { span.wrapped_or_repeated() } else { span.wrapped() }
+        };
+        let wrapped = spans.iter().enumerate().map(wrap).collect();
+        let border = self.sampler.border(self.image.kind.one());
         Footprint { image: self.image, grid, spans, wrapped, layer: point.layer, face: point.face, border }
     }
 }

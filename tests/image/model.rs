@@ -25,7 +25,7 @@ impl Random {
 }
 
 /// A format, the bytes in each channel, and which component each channel is.
-const FORMATS: [(Format, usize, &[usize]); 7] = [
+const FORMATS: [(Format, usize, &[usize]); 9] = [
     (Format::R8_UNORM, 1, &[0]),
     (Format::R8G8_UNORM, 1, &[0, 1]),
     (Format::R8G8B8_UNORM, 1, &[0, 1, 2]),
@@ -33,6 +33,8 @@ const FORMATS: [(Format, usize, &[usize]); 7] = [
     (Format::B8G8R8A8_UNORM, 1, &[2, 1, 0, 3]),
     (Format::R16_UNORM, 2, &[0]),
     (Format::R16G16B16A16_UNORM, 2, &[0, 1, 2, 3]),
+    (Format::R32_SFLOAT, 4, &[0]),
+    (Format::R32G32_SFLOAT, 4, &[0, 1]),
 ];
 
 #[derive(Debug)]
@@ -107,7 +109,11 @@ impl Case {
             .iter()
             .rev()
             .fold(0, |value, &byte| value << 8 | u32::from(byte));
-        f64::from(value) / f64::from((1 << (8 * width)) - 1)
+        if width == 4 {
+            f32::from_bits(value).into()
+        } else {
+            f64::from(value) / f64::from((1 << (8 * width)) - 1)
+        }
     }
 
     fn sample(&self, bytes: &[u8], [u, v, w, layer, lambda]: [f64; 5], component: usize) -> f64 {
@@ -199,7 +205,11 @@ fn check_random_cases(dim: Dim) {
     let mut random = Random(dim as u64);
     for _ in 0..60 {
         let case = Case::new(dim, &mut random);
-        let bytes: Vec<u8> = (0..case.layout.byte_size().unwrap()).map(|_| random.below(256) as u8).collect();
+        let size = case.layout.byte_size().unwrap();
+        let bytes: Vec<u8> = match case.format {
+            (_, 4, _) => (0..size / 4).flat_map(|_| random.around_zero(1.0).to_le_bytes()).collect(),
+            _ => (0..size).map(|_| random.below(256) as u8).collect(),
+        };
         let inputs = lookups(&mut random);
         let results = probe(&case.layout, &bytes, &inputs, |image, [u, v, w, layer, level]| {
             let offset = case.offset.map(|x| u.builder().i32(x));

@@ -365,3 +365,35 @@ fn an_infinite_texel_counts_only_where_it_has_weight() {
     let extremes = [f32::MIN, f32::MAX, f32::MIN, f32::MAX];
     assert_eq!(reds(sample_square(square(Format::R32_SFLOAT), &extremes, trilinear(), &[[0.5; 2]])), [0.0]);
 }
+
+#[test]
+fn an_infinite_row_or_plane_counts_only_where_it_has_weight() {
+    const ONE: u16 = 0x3C00;
+    const INFINITY: u16 = 0x7C00;
+    // Only the first row of the first plane is finite.
+    let texels = [ONE, ONE, INFINITY, INFINITY, INFINITY, INFINITY, INFINITY, INFINITY].map(|x| [x; 2]);
+    let layout = ImageLayout::new(Format::R16G16_SFLOAT, Dim::D3, [2, 2, 2]);
+    let at = [[0.25, 0.25], [0.75, 0.25], [0.25, 0.75], [0.75, 0.75], [0.26, 0.25], [0.25, 0.26]];
+    for mode in [Repeat, MirroredRepeat, ClampToEdge, ClampToBorder, MirrorClampToEdge] {
+        let got = reds(probe(&layout, &texels, &at, |image, [v, w]| {
+            image.sample(&trilinear().address(mode), Lookup::at([v.builder().f32(0.5), v, w]))
+        }));
+        assert_eq!((got[0], &got[1..]), (1.0, &[f32::INFINITY; 5][..]), "{mode:?}");
+    }
+}
+
+#[test]
+fn one_unlike_texel_shows_in_flat_srgb() {
+    for (unlike, share) in [0.5625, 0.1875, 0.1875, 0.0625].into_iter().enumerate() {
+        for component in 0..4 {
+            let mut texels = [[0u8; 4]; 4];
+            texels[unlike][component] = 255;
+            let got =
+                floats(sample_square(square(Format::R8G8B8A8_SRGB), &texels, trilinear(), &[[0.375; 2]]));
+            assert_near(&got[0], &[0, 1, 2, 3].map(|i| if i == component { share } else { 0.0 }), 1e-6);
+        }
+    }
+    let sample =
+        |sampler| sample_square(square(Format::R8G8B8A8_SRGB), &[[200u8, 3, 77, 9]; 4], sampler, &[[0.4; 2]]);
+    assert_eq!(sample(trilinear()), sample(Sampler::new()));
+}
