@@ -96,43 +96,46 @@ impl<'b> Span<'b> {
 
     /// Whether the second texel matters, and the address mode has put it elsewhere than just after the first.
     pub fn is_split(&self) -> Mask<'b> {
-        let [first, second] = self.wrapped().map(|texel| texel.index);
+        let first = self.wrapped(0).index;
         match self.coordinate.mode {
             _ if self.coordinate.stops_at_edges => self.size.builder().mask(false),
             Repeat => first.eq(self.size - 1),
             ClampToEdge | ClampToBorder => self.is_at_an_edge(),
-            MirroredRepeat | MirrorClampToEdge => second.ne(first + 1),
+            MirroredRepeat | MirrorClampToEdge => self.wrapped(1).index.ne(first + 1),
         }
     }
 
-    /// Both texels, brought inside the level.
-    pub fn wrapped(&self) -> [Wrapped<'b>; 2] {
+    /// Texel 0 or 1, brought inside the level.
+    pub fn wrapped(&self, side: usize) -> Wrapped<'b> {
         let (size, last) = (self.size, self.size.as_i32() - 1);
-        let unwrapped = [self.first, self.first + 1];
-        let indices = match self.coordinate.mode {
+        let x = self.first + side as i32;
+        let index = match self.coordinate.mode {
             // Only rounding, in a level of over 2²⁴ texels, can take the first past the end.
-            _ if self.coordinate.stops_at_edges => unwrapped.map(|x| x.as_u32().min(size - 1)),
-            Repeat => self.modulo(size),
-            MirroredRepeat => self.modulo(size * 2).map(|x| x.min(size * 2 - 1 - x)),
-            ClampToEdge | ClampToBorder => unwrapped.map(|x| x.clamp(0, last).as_u32()),
-            MirrorClampToEdge => unwrapped.map(|x| (x ^ x >> 31).min(last).as_u32()),
+            _ if self.coordinate.stops_at_edges => x.as_u32().min(size - 1),
+            Repeat => self.modulo(side, size),
+            MirroredRepeat => {
+                let x = self.modulo(side, size * 2);
+                x.min(size * 2 - 1 - x)
+            }
+            ClampToEdge | ClampToBorder => x.clamp(0, last).as_u32(),
+            MirrorClampToEdge => (x ^ x >> 31).min(last).as_u32(),
         };
         let has_border = size.builder().mask(self.coordinate.mode == ClampToBorder);
-        [0, 1].map(|i| Wrapped { index: indices[i], is_border: has_border & unwrapped[i].as_u32().ge(size) })
+        Wrapped { index, is_border: has_border & x.as_u32().ge(size) }
     }
 
-    /// As [`wrapped`](Self::wrapped), but the first texel twice where the second has no weight.
-    pub fn wrapped_or_repeated(&self) -> [Wrapped<'b>; 2] {
-        let ([first, second], has_weight) = (self.wrapped(), self.weight.gt(0.0));
+    /// The second texel, or the first again where the second has no weight.
+    pub fn second_or_first(&self) -> Wrapped<'b> {
+        let (first, second, has_weight) = (self.wrapped(0), self.wrapped(1), self.weight.gt(0.0));
         let index = match self.coordinate.stops_at_edges {
             // A mask that is true is -1. The last texel leaves no weight for another.
             true => first.index - has_weight.as_u32(),
             false => has_weight.select(second.index, first.index),
         };
-        [first, Wrapped { index, is_border: has_weight.select(second.is_border, first.is_border) }]
+        Wrapped { index, is_border: has_weight.select(second.is_border, first.is_border) }
     }
 
-    fn modulo(&self, period: U32<'b>) -> [U32<'b>; 2] {
+    fn modulo(&self, side: usize, period: U32<'b>) -> U32<'b> {
         let mut first = self.first;
         if self.coordinate.is_unnormalized || self.coordinate.offset.constant() != Some(0) {
             let periods = ((first.to_f32() + 0.5) / period.as_i32().to_f32()).floor();
@@ -140,6 +143,6 @@ impl<'b> Span<'b> {
         }
         // Only -1 can still be outside, or `period` if a tiny negative coordinate rounded up. Both mean the last.
         let first = first.as_u32().min(period - 1);
-        [first, first.eq(period - 1).select(period.builder().u32(0), first + 1)]
+        if side == 0 { first } else { first.eq(period - 1).select(period.builder().u32(0), first + 1) }
     }
 }

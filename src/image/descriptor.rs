@@ -128,4 +128,9 @@ impl<'b> Grid<'b> {
     pub fn address(&self, [x, y, plane]: [U32<'b>; 3]) -> U32<'b> {
         self.offset + x * self.strides[0] + plane * self.strides[2] + y * self.strides[1]
     }
+
+    /// The address that is some texels to the right of another. The sum wraps, so it may be to the left.
+    pub fn along_row(&self, address: U32<'b>, texels: U32<'b>) -> U32<'b> {
+        address + texels * self.strides[0]
+    }
 }

@@ -17,8 +17,8 @@ pub(super) struct Footprint<'b> {
     pub image: Image<'b>,
     pub grid: Grid<'b>,
     pub spans: SmallVec<[Span<'b>; 3]>,
-    /// Each one's two texels, inside the level.
-    pub wrapped: SmallVec<[[Wrapped<'b>; 2]; 3]>,
+    /// The two texels along each axis after x. The second along x is seldom needed, so it is found only then.
+    pub rows_and_planes: SmallVec<[[Wrapped<'b>; 2]; 2]>,
     /// For a cube, its first layer.
     pub layer: U32<'b>,
     pub face: Option<U32<'b>>,
@@ -83,7 +83,8 @@ impl<'b> Footprint<'b> {
 
     /// Where one of the texels is along each axis.
     fn position(&self, texel: usize) -> impl Iterator<Item = Wrapped<'b>> {
-        self.wrapped.iter().enumerate().map(move |(axis, sides)| sides[texel >> axis & 1])
+        let others = (1..).zip(&self.rows_and_planes).map(move |(axis, sides)| sides[texel >> axis & 1]);
+        std::iter::once(self.spans[0].wrapped(texel & 1)).chain(others)
     }
 
     fn address(&self, texel: usize) -> U32<'b> {
@@ -109,7 +110,10 @@ impl<'b> Footprint<'b> {
         let mut words = Words::from_slice(pairs);
         for (texel, words) in words.chunks_mut(pairs.len() >> self.spans.len()).enumerate() {
             if texel % 2 == 1 || shares_a_load(self.image.kind.format) {
-                words.copy_from_slice(self.load(self.address(texel)).words());
+                // Starting from the pair's address keeps fewer values live up to this branch.
+                let [first, own] = [0, texel & 1].map(|side| self.spans[0].wrapped(side).index);
+                let address = self.grid.along_row(self.address(texel & !1), own - first);
+                words.copy_from_slice(self.load(address).words());
             }
         }
         words

@@ -245,17 +245,17 @@ impl<'b> Sampling<'b> {
     }
 
     fn footprint(&self, point: &Point<'b>, grid: Grid<'b>) -> Footprint<'b> {
-        let spans: SmallVec<_> = point
+        let spans: SmallVec<[Span<'b>; 3]> = point
             .coordinates
             .iter()
             .zip(grid.size)
             .map(|(x, size)| x.span(size, self.is_linear, self.snaps()))
             .collect();
-        let wrap = |(axis, span): (usize, &Span<'b>)| {
-            if axis > 0 && self.repeats_rows() { span.wrapped_or_repeated() } else { span.wrapped() }
-        };
-        let wrapped = spans.iter().enumerate().map(wrap).collect();
+        let second =
+            |span: &Span<'b>| if self.repeats_rows() { span.second_or_first() } else { span.wrapped(1) };
+        let rows_and_planes = spans[1..].iter().map(|span| [span.wrapped(0), second(span)]).collect();
+        let &Point { layer, face, .. } = point;
         let border = self.sampler.border(self.image.kind.one());
-        Footprint { image: self.image, grid, spans, wrapped, layer: point.layer, face: point.face, border }
+        Footprint { image: self.image, grid, spans, rows_and_planes, layer, face, border }
     }
 }

@@ -437,7 +437,7 @@ fn gathers_take_a_bias_or_a_level() {
 #[test]
 #[cfg(feature = "jit")]
 fn only_the_first_loads_of_a_fragment_shaders_image_prefetch() {
-    let program = FragmentShader::new(&shader!("quads.frag")).unwrap().record().unwrap();
+    let program = FragmentShader::new(&shader!("quads")).unwrap().record().unwrap();
     let listing = program.dump(skvm::Tier::Assembly, skvm::Target::X86_64).unwrap();
     // Four loads of the sampled image have two each. Its other lookups, and the input attachment, have none.
     assert_eq!(listing.matches("prefetcht0").count(), 8);

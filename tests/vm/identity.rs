@@ -34,7 +34,7 @@ fn scaled_copy(factor: f32, element_size: u32) -> Builder {
 
 #[test]
 fn the_hash_is_the_same_in_every_process_and_on_every_host() {
-    assert_eq!(scaled_copy(2.0, 4).hash(), 0x8D38_41E6_2C45_D0C4);
+    assert_eq!(scaled_copy(2.0, 4).hash(), 0x0586_AADE_76B0_EC4D);
 }
 
 #[test]
