@@ -229,6 +229,24 @@ fn a_submission_waits_for_a_signal_that_comes_later() {
 }
 
 #[test]
+fn a_poll_returns_while_the_queue_is_held_up_and_sees_it_finish() {
+    let gpu = Gpu::with(&["VK_KHR_timeline_semaphore", "timeline_semaphore"]);
+    let (semaphores, fence) = ([timeline(&gpu, 0)], gpu.fence());
+    let mut values = vk::TimelineSemaphoreSubmitInfo::default().wait_semaphore_values(&[1]);
+    let submit =
+        vk::SubmitInfo::default().wait_semaphores(&semaphores).wait_dst_stage_mask(&[Stage::ALL_COMMANDS]);
+    let poll = || unsafe { (gpu.get_fence_status(fence), gpu.wait_for_fences(&[fence], true, 0)) };
+    unsafe { gpu.queue_submit(gpu.queue, &[submit.push_next(&mut values)], fence) }.unwrap();
+    assert_eq!(poll(), (Ok(false), TIMEOUT));
+
+    signal(&gpu, semaphores[0], 1);
+    let deadline = std::time::Instant::now() + std::time::Duration::from_nanos(PATIENCE);
+    while poll() != (Ok(true), Ok(())) {
+        assert!(std::time::Instant::now() < deadline, "the fence was never signalled");
+    }
+}
+
+#[test]
 fn the_second_forms_of_barriers_events_and_submissions() {
     let gpu = Gpu::with(&["VK_KHR_synchronization2", "synchronization2", "timeline_semaphore"]);
     let (words, events) = (gpu.buffer(&[7u32, 0, 0, 0]), [event(&gpu), event(&gpu)]);
