@@ -281,7 +281,9 @@ impl Scheduler<'_> {
                 Some(_) => self.stack.push(val),
                 None => self.append(val, instruction),
             }
-            next = missing.or_else(|| self.stack.pop());
+            // A field that was waiting has been issued with its record.
+            let mut waiting = std::iter::from_fn(|| self.stack.pop());
+            next = missing.or_else(|| waiting.find(|&val| !self.renamed[val].is_some()));
         }
     }
 

@@ -1,8 +1,8 @@
 //! Values that a pass needs away from where they were computed: in a store that is sunk, or in a fast version's test.
 
-use skvm::{Builder, Pass, Target};
+use skvm::{Arg, Builder, Pass, Target};
 
-use crate::support::assert_rewrites;
+use crate::support::{assert_rewrites, programs};
 
 #[test]
 fn stores_keep_an_index_that_was_loaded_inside_their_block() {
@@ -63,4 +63,26 @@ fn what_a_stretch_hands_on_is_not_computed_again_for_each_use() {
     assert!(listing.contains("has a fast version"), "{listing}");
     // Each version has the hash, and so has the code after them.
     assert!(listing.matches("shr_i32").count() < 4 * COUNT as usize, "{listing}");
+}
+
+#[test]
+fn a_record_that_is_loaded_early_for_an_index_still_serves_a_branch() {
+    let b = Builder::new();
+    let (table, pairs, lane) = (b.uniforms(0), b.uniforms(0), b.lane_id());
+    let (output, pair) = (b.varying(16), pairs.index(lane, 8));
+    output.store32(table.gather32(lane * lane));
+    output.offset(4).store32(pair.offset(4).load32());
+    b.if_(b.param(0).eq(0), || output.offset(8).store32(pair.load32()));
+    output.offset(12).store32(table.gather32(pair.load32()));
+
+    let (table, pairs) = (Vec::from_iter(100..200u32), [[3u32, 4], [5, 6], [7, 8], [9, 10], [11, 12]]);
+    let want: [_; 5] = std::array::from_fn(|i| {
+        let [first, second] = pairs[i];
+        [table[i * i], second, first, table[first as usize]]
+    });
+    for program in programs(&b) {
+        let mut got = [[0u32; 4]; 5];
+        program.eval(5, &[Arg::read(&table), Arg::read(&pairs), Arg::write(&mut got)]).unwrap();
+        assert_eq!(got, want, "on {:?}", program.backend());
+    }
 }

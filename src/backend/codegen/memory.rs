@@ -51,7 +51,7 @@ impl<E: Emitter> Codegen<'_, E> {
             self.test_mask(&inline, SlowCase::General, &mut entries);
         }
         if let Some(step) = transfer.speculated_step(&inline) {
-            // For one field, a form that checks itself is as quick as a scattered one.
+            // For one field, a scattered path would gain too little over a form that checks itself to pay for its code.
             let is_one_field = transfer.used_fields().count() == 1;
             if !is_one_field || transfer.self_checking_path(&E::CAPABILITIES).is_none() {
                 on_failure = SlowCase::Scattered;
