@@ -3,6 +3,9 @@
 //! The hash table is scoped by dominance, so it finds only values that are available at the end of the list.
 //! Loads are numbered too, until something may have written their memory, which eliminates redundant loads.
 //!
+//! Most instructions are the first to read their newest operand. Those are noted on that operand, which is still in
+//! the cache, and only the others go in the table.
+//!
 //! The Builder and each pass that rewrites a program record through a `Graph`, so they all share this, and the
 //! rules in `fold`.
 
@@ -21,6 +24,8 @@ struct Facts {
     visible: bool,
     /// It will be moved to the top of the program, so it stays visible for good.
     is_hoistable: bool,
+    /// The first numbered instruction that has it as its newest operand, or the latest that is equal to that one.
+    first_user: Val,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +35,9 @@ struct Bucket {
 }
 
 const EMPTY: Bucket = Bucket { hash: 0, val: Val::NONE };
+
+/// A larger table would miss the cache, so it waits until it is needed.
+const MAX_FIRST_BUCKETS: usize = 1 << 13;
 
 /// The table is never iterated, so its keys don't affect the code.
 const HASHER: ahash::RandomState = ahash::RandomState::with_seeds(1, 2, 3, 4);
@@ -66,7 +74,7 @@ impl Graph {
             facts: Table::with_capacity(expected_len),
             maxes: Table::with_capacity(expected_len),
             in_scope: Vec::with_capacity(expected_len),
-            buckets: vec![EMPTY; (2 * expected_len).next_power_of_two()],
+            buckets: vec![EMPTY; expected_len.min(MAX_FIRST_BUCKETS).next_power_of_two()],
             occupied: 0,
             fresh_from: Vec::new(),
             shared_fresh_from: Val(0),
@@ -139,7 +147,26 @@ impl Graph {
     /// It is inlined into the few callers, since most know what kind of op they have.
     #[inline(always)]
     pub fn intern(&mut self, instruction: Instruction) -> Val {
-        let hash = hash(&instruction);
+        let next = self.position();
+        // An absent operand is -1.
+        let [x, y, z, ..] = instruction.args;
+        let newest = Val(x.0.cast_signed().max(y.0.cast_signed()).max(z.0.cast_signed()).cast_unsigned());
+        let first_user = self.facts.get(newest).map(|facts| facts.first_user);
+        if let Some(user) = first_user.filter(|&user| !user.is_some() || self.code[user] == instruction) {
+            if user.is_some() && self.is_reusable(user) {
+                return user;
+            }
+            self.facts[newest].first_user = next;
+        } else if let Some(equal) = self.find_or_enter(&instruction, next) {
+            return equal;
+        }
+        self.append(instruction, self.is_hoistable(&instruction))
+    }
+
+    /// A reusable value in the table that is equal to `instruction`. If there is none, it enters `new` as that.
+    #[inline(always)]
+    fn find_or_enter(&mut self, instruction: &Instruction, new: Val) -> Option<Val> {
+        let hash = hash(instruction);
         let mask = self.buckets.len() - 1;
         let mut index = hash as usize & mask;
         loop {
@@ -148,20 +175,19 @@ impl Graph {
                 self.occupied += 1;
                 break;
             }
-            if bucket.hash == hash && self.code[bucket.val] == instruction {
+            if bucket.hash == hash && self.code[bucket.val] == *instruction {
                 if self.is_reusable(bucket.val) {
-                    return bucket.val;
+                    return Some(bucket.val);
                 }
                 break;
             }
             index = (index + 1) & mask;
         }
-        let val = self.append(instruction, self.is_hoistable(&instruction));
-        self.buckets[index] = Bucket { hash, val };
+        self.buckets[index] = Bucket { hash, val: new };
         if 2 * self.occupied > mask {
             self.grow();
         }
-        val
+        None
     }
 
     #[inline]
@@ -205,7 +231,7 @@ impl Graph {
         self.maxes.push(
             Bounds { code: &self.code, signature: &self.signature, maxes: &self.maxes }.of(&instruction),
         );
-        self.facts.push(Facts { visible: true, is_hoistable });
+        self.facts.push(Facts { visible: true, is_hoistable, first_user: Val::NONE });
         let val = self.code.instructions.push(instruction);
         if !is_hoistable {
             self.in_scope.push(val);
