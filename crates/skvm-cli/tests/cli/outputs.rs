@@ -1,8 +1,7 @@
 //! Output through links and to files that are already open.
 #![cfg(unix)]
 
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::os::unix::fs::symlink;
 
 use crate::Folder;
@@ -50,11 +49,13 @@ fn links_are_followed_even_if_they_dangle() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_file_that_is_already_open_is_appended_to() {
+    use std::io::Write;
+
     let folder = folder();
     for descriptor in 0..3 {
         let link = format!("link{descriptor}");
         symlink(format!("/proc/self/fd/{descriptor}"), folder.path(&link)).unwrap();
-        let mut log = File::create(folder.path("log")).unwrap();
+        let mut log = fs::File::create(folder.path("log")).unwrap();
         write!(log, "<").unwrap();
         for _ in 0..2 {
             let (mut command, open) = (folder.command(&format!("{RUN}{link}")), log.try_clone().unwrap());
