@@ -150,6 +150,7 @@ pub(crate) enum Logical {
     Turn,
     /// `(product, x, y)`: `product`, which is `x × y` rounded. `contract` may give a sum that reads it the exact
     /// `x × y` instead, and then removes it. The operands are all singles or all 64-bit values.
+    #[cfg_attr(not(feature = "spirv"), allow(dead_code))]
     MayFuse,
     /// `(value)`: a [`Machine::Greatest`] of a uniform value.
     Greatest,

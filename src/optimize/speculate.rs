@@ -20,7 +20,7 @@
 //! ```
 //!
 //! This is range check elimination by splitting the iteration space into a main loop and a post loop, for the lanes
-//! as well as for the trips. A wrong guess costs only the test.
+//! as well as for the trips. A wrong guess costs time, and never changes a result.
 //!
 //! | File | Job |
 //! |---|---|
