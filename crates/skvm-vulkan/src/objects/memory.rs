@@ -44,8 +44,8 @@ impl Region {
     /// New memory. It is zeroed, aligned to a page, and takes no physical memory until it is touched.
     pub fn allocate(len: usize) -> Result<Self> {
         // Linux aligns a mapping to huge pages only if it is a whole number of them.
-        let mapped =
-            if len < HUGE_PAGE { len } else { len.checked_next_multiple_of(HUGE_PAGE).unwrap_or(len) };
+        let is_huge = cfg!(target_os = "linux") && len >= HUGE_PAGE;
+        let mapped = if is_huge { len.checked_next_multiple_of(HUGE_PAGE).unwrap_or(len) } else { len };
         let mapping = MmapMut::map_anon(mapped).map_err(|_| vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?;
         // Huge pages take far fewer faults, and a walk down an image's column far fewer TLB misses. It is only advice.
         #[cfg(target_os = "linux")]
