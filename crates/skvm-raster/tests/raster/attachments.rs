@@ -99,6 +99,24 @@ fn srgb_shows_through_an_opaque_source_only_if_the_blend_says_so() {
 }
 
 #[test]
+fn opaque_and_translucent_fragments_in_one_block_blend_with_srgb_as_each_does_alone() {
+    let pipeline = pipeline(spirv!("smooth.frag")).blend(0, Blend::ALPHA);
+    let (format, red) = (Format::R8G8B8A8_SRGB, [255u8, 0, 0, 51]);
+    // Alpha is 0.25, 0.75, 1.25 and 1.75 at the pixels' centres.
+    let mut ramp = everywhere(0.5, [0.0; 4]);
+    ramp[2][1][3] = 4.0;
+    let got = on_every_backend(|renderer| {
+        let mut pixels = [red; 4];
+        let pass = Pass::new(4, 1).color(0, Attachment::new(format, Arg::write(&mut pixels)));
+        renderer.render(&pass.draw(draw(&pipeline, &ramp))).unwrap();
+        pixels
+    });
+    let alone = |alpha| render_pixel(format, red, &draw(&pipeline, &everywhere(0.5, [0.0, 0.0, 0.0, alpha])));
+    assert_eq!(got, [0.25, 0.75, 1.0, 1.0].map(alone));
+    assert_eq!(got.map(|[red, ..]| red), [225, 137, 0, 0]);
+}
+
+#[test]
 fn snorm_blend_factors_are_clamped() {
     use BlendFactor::*;
     let vertices = everywhere(0.5, [-3.0; 4]);
