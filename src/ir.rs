@@ -17,7 +17,7 @@ mod table;
 
 pub(crate) use bounds::upper_bounds;
 pub(crate) use code::{Code, Joins};
-pub(crate) use constants::{INFINITY, LANES, Lanes, RECORD_WORDS, SIGN_BIT, TRUE};
+pub(crate) use constants::{INFINITY, LANES, Lanes, RECORD_BYTES, RECORD_WORDS, SIGN_BIT, TRUE};
 pub use constants::{PARAM_COUNT, SUBGROUP_SIZE};
 pub(crate) use graph::Graph;
 pub(crate) use instruction::{Instruction, MAX_OPERANDS, Val};

@@ -9,6 +9,7 @@ pub const PARAM_COUNT: usize = 4;
 
 /// The most words that one memory op moves for each lane.
 pub(crate) const RECORD_WORDS: usize = 4;
+pub(crate) const RECORD_BYTES: u32 = 4 * RECORD_WORDS as u32;
 
 /// One word for each lane of a subgroup.
 pub(crate) type Lanes = [u32; LANES];

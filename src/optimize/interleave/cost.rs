@@ -8,19 +8,13 @@ use super::differences::Differences;
 use super::regions::{RegionId, Regions, Span, has_any};
 use super::{Body, Declined, Tail};
 use crate::ir::{Class, Flow, Machine, Op, Table, Val};
-use crate::optimize::costs::{Cost, cost};
+use crate::optimize::costs::{Cost, cost, loop_weight};
 
 /// Time is counted in issue slots, of which a cycle has this many.
 const SLOTS_PER_CYCLE: u64 = 3;
 
 /// Times are multiplied by this, so that dividing them among copies loses nothing.
 const SCALE: u64 = 16;
-
-/// Each loop is taken to run this many times, which weighs its body against the code around it.
-const ASSUMED_TRIPS: u64 = 8;
-
-/// Deeper loops weigh no more than those at this depth, so that the sums can't overflow.
-const MAX_WEIGHED_DEPTH: usize = 4;
 
 /// The vector registers that values can have.
 const REGISTERS: u64 = 14;
@@ -246,7 +240,7 @@ fn measure_blocks(body: Body<'_>, differs: &Table<Val, bool>, barriers: &[Val]) 
             let tight_loop = loops.last().filter(|open| !open.has_barrier);
             block.last = val;
             block.region = regions.owner[val];
-            block.weight = ASSUMED_TRIPS.pow(loops.len().min(MAX_WEIGHED_DEPTH) as u32);
+            block.weight = loop_weight(loops.len() as u32);
             block.pressure = most - tight_loop.map_or(fewest, |open| open.live_outside.min(fewest));
             block.carried = tight_loop.map_or(0, |open| open.carried);
             block.stretch = u64::from(tight_loop.is_none());

@@ -9,13 +9,11 @@
 use super::Lowering;
 use crate::ir::LaneOp::*;
 use crate::ir::{
-    Access, Addressing, Class, Instruction, Logical, Machine, MemoryId, Op, RECORD_WORDS, SIGN_BIT,
-    SUBGROUP_SIZE, TRUE, Test, Val, Width,
+    Access, Addressing, Class, Instruction, Logical, Machine, MemoryId, Op, RECORD_BYTES, RECORD_WORDS,
+    SIGN_BIT, SUBGROUP_SIZE, TRUE, Test, Val, Width,
 };
 use crate::optimize::scalarize::Demand;
 use crate::optimize::shapes::addressing::addressing;
-
-const RECORD_BYTES: u32 = 4 * RECORD_WORDS as u32;
 
 /// The bytes of one word of private memory, for all lanes.
 const PRIVATE_STRIDE: u32 = 4 * SUBGROUP_SIZE;

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::fmt;
 use std::ops::Range;
 
-use crate::ir::{Effect, Flow, Label, LaneOp, Logical, Op, RECORD_WORDS, Table, Val, upper_bounds};
+use crate::ir::{Effect, Flow, Label, LaneOp, Logical, Op, RECORD_BYTES, Table, Val, upper_bounds};
 use crate::optimize::costs::{cost, loop_weight, savings};
 use crate::optimize::rewrite::Source;
 use crate::optimize::shapes::shape::Shape;
@@ -13,8 +13,6 @@ use crate::optimize::shapes::shape::Shape;
 /// region's work, and one part in the second figure of the program's.
 const MIN_SHARE_OF_REGION: u64 = 10;
 const MIN_SHARE_OF_PROGRAM: u64 = 24;
-
-const RECORD_BYTES: u32 = 4 * RECORD_WORDS as u32;
 
 /// Two versions of a longer region would push each other out of the instruction cache.
 const MAX_WORK: u64 = 4096;
